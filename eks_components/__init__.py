@@ -1,0 +1,1 @@
+"""Pulumi components for Amazon EKS."""

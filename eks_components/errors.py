@@ -1,0 +1,37 @@
+"""Errors that are the user's to fix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+KeyPath = tuple[str | int, ...]
+
+
+class InputError(Exception):
+    """Bad input. The message says what is wrong and how to fix it."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One mistake: where it is, and a message that holds the value and the way out."""
+
+    path: KeyPath
+    message: str
+    source: str | None = None
+    line: int | None = None
+
+    @property
+    def key(self) -> str:
+        """The path as users write it: `node_groups.batch.taints[0].effect`."""
+        return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in self.path).removeprefix(".")
+
+    def __str__(self) -> str:
+        place = f"{self.source}:{self.line}" if self.source and self.line else self.source
+        return ": ".join(part for part in (place, self.key, self.message) if part)
+
+
+class SpecError(InputError):
+    """All the mistakes of one spec, one a line."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(map(str, self.problems)))
