@@ -1,0 +1,1 @@
+"""Pure functions from settings to the text that AWS and Kubernetes are given."""

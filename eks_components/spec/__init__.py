@@ -1,0 +1,58 @@
+"""Typed settings, their checks and the file reader. Nothing here creates a resource."""
+
+from eks_components.spec.access import (
+    AccessEntrySpec,
+    AccessPolicySpec,
+    AwsAuthSpec,
+    KubeconfigSpec,
+    MappingSpec,
+    NodeMappingSpec,
+    OidcLoginSpec,
+)
+from eks_components.spec.addons import AddonSpec
+from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec, EncryptionSpec, ImportSpec, LogsSpec
+from eks_components.spec.compute import (
+    AutoModeSpec,
+    FargateProfileSpec,
+    HybridNodesSpec,
+    KarpenterSpec,
+    NodeGroupSpec,
+    SelectorSpec,
+    TaintSpec,
+    TimeoutsSpec,
+    VolumeSpec,
+)
+from eks_components.spec.iam import AddonIdentitySpec, RoleSpec, WorkloadIdentitySpec
+from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
+
+__all__ = [
+    "AccessEntrySpec",
+    "AccessPolicySpec",
+    "AddonIdentitySpec",
+    "AddonSpec",
+    "AutoModeSpec",
+    "AwsAuthSpec",
+    "ClusterSpec",
+    "ControlPlaneSpec",
+    "EncryptionSpec",
+    "EndpointSpec",
+    "FargateProfileSpec",
+    "HybridNodesSpec",
+    "ImportSpec",
+    "KarpenterSpec",
+    "KubeconfigSpec",
+    "LogsSpec",
+    "MappingSpec",
+    "NetworkSpec",
+    "NodeGroupSpec",
+    "NodeMappingSpec",
+    "OidcLoginSpec",
+    "RoleSpec",
+    "RuleSpec",
+    "SecurityGroupSpec",
+    "SelectorSpec",
+    "TaintSpec",
+    "TimeoutsSpec",
+    "VolumeSpec",
+    "WorkloadIdentitySpec",
+]

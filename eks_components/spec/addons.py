@@ -1,0 +1,30 @@
+"""Settings of EKS managed add-ons."""
+
+from typing import Any, Literal
+
+from eks_components.spec.base import Settings, Tags, setting
+from eks_components.spec.iam import AddonIdentitySpec
+
+DEFAULT_ADDONS = ("vpc-cni", "kube-proxy", "coredns")
+POD_IDENTITY_AGENT = "eks-pod-identity-agent"
+
+# Nodes need these, and as DaemonSets they turn active with no node. Any other add-on waits for compute.
+EARLY_ADDONS = frozenset({"vpc-cni", "kube-proxy", POD_IDENTITY_AGENT})
+
+
+class AddonSpec(Settings):
+    """An add-on. `coredns: false` is short for `enabled: false`, and `true` for the defaults."""
+
+    enabled: bool = setting(True, "False leaves out an add-on that is on by default.")
+    version: str | None = setting(
+        None,
+        "A version, or `latest` to take each new one. "
+        "By default EKS's default is taken, and stays until the Kubernetes version changes.",
+    )
+    values: dict[str, Any] = setting(dict, "Its configuration.")
+    conflicts: Literal["overwrite", "preserve", "none"] = setting(
+        "overwrite", "What an update does to fields that others changed. `preserve` overwrites on create."
+    )
+    keep: bool = setting(False, "Leave its Kubernetes objects running when the add-on is removed.")
+    identity: AddonIdentitySpec | None = setting(None, "AWS permissions for its pods.", None)
+    tags: Tags = setting(dict, "More tags.")

@@ -1,0 +1,131 @@
+"""Settings of a control plane, and of a whole cluster."""
+
+from typing import Any, Literal
+
+from eks_components.spec.access import AccessEntrySpec, AuthMode, AwsAuthSpec, KubeconfigSpec, OidcLoginSpec
+from eks_components.spec.addons import AddonSpec
+from eks_components.spec.base import Id, Settings, Tags, setting
+from eks_components.spec.compute import (
+    AutoModeSpec,
+    FargateProfileSpec,
+    HybridNodesSpec,
+    KarpenterSpec,
+    NodeGroupSpec,
+    TimeoutsSpec,
+)
+from eks_components.spec.iam import RoleSpec, WorkloadIdentitySpec
+from eks_components.spec.network import EndpointSpec, IpFamily, NetworkSpec, SecurityGroupSpec
+
+LogType = Literal["api", "audit", "authenticator", "controllerManager", "scheduler"]
+
+
+class LogsSpec(Settings):
+    """Control plane logs."""
+
+    types: list[LogType] = setting(lambda: ["api", "audit", "authenticator"], "Which logs. `[]` for none.")
+    retention_days: int = setting(90, "One of CloudWatch's periods; 0 for ever.")
+    kms_key_arn: Id | None = setting(None, "A key for the log group.")
+    keep: bool = setting(False, "Keep the log group when the cluster is deleted.")
+    manage_group: bool = setting(True, "False leaves the log group to EKS or to you.")
+
+
+class EncryptionSpec(Settings):
+    """Encryption of secrets with a KMS key. It can be turned on later, but never off or to another key."""
+
+    enabled: bool = setting(True, "`encryption: false` is short for turning this off.", "generation")
+    key_arn: Id | None = setting(None, "A key of your own. By default one is made.", "generation")
+    deletion_window_days: int = setting(30, "How long a deleted key of ours can be restored, 7 to 30.")
+
+
+class ImportSpec(Settings):
+    """An existing resource to take over. A plain string is short for its `id`."""
+
+    id: str = setting(..., "The provider's import id.")
+    ignore: list[str] = setting(
+        list, "Provider arguments that keep their live value while this entry stands."
+    )
+
+
+class ControlPlaneSpec(Settings):
+    """What `Cluster` builds: the control plane, its network and who may use it."""
+
+    name: str | None = setting(None, "Exact name of the cluster.", "generation")
+    name_prefix: str | None = setting(None, "Or the start of a generated name.", "generation")
+    version: str = setting(..., "Kubernetes version, such as `1.34`. It moves one minor at a time.", "roll")
+    generation: int = setting(1, "Raise it to replace the cluster on purpose.", "replace")
+    allow_rollback: bool = setting(False, "Let `version` go back one minor, within 7 days of an upgrade.")
+    force_upgrade: bool = setting(False, "Change `version` in spite of EKS's readiness findings.")
+    protect: bool = setting(False, "Pulumi refuses to delete or replace the cluster and its key.")
+    deletion_protection: bool = setting(False, "EKS refuses to delete the cluster. Lift it before a destroy.")
+    tags: Tags = setting(dict, "Tags for everything, instances and volumes included.", "roll")
+    resource_tags: Tags = setting(dict, "Tags for everything but instances, volumes and interfaces.")
+
+    network: NetworkSpec = setting(NetworkSpec, "The VPC.", None)
+    ip_family: IpFamily = setting("ipv4", "Addresses of pods and services.", "generation")
+    service_cidr: str | None = setting(None, "IPv4 range of services. By default EKS chooses.", "generation")
+    endpoint: EndpointSpec = setting(EndpointSpec, "The API endpoint.", None)
+    security_group: SecurityGroupSpec | None = setting(
+        SecurityGroupSpec, "The group of the control plane alone. `false` makes none.", None
+    )
+    security_group_ids: list[Id] = setting(list, "More groups for the control plane.")
+    node_security_group: SecurityGroupSpec | None = setting(
+        None,
+        "A group for nodes, in place of the one that EKS shares with the control plane. Rolls them.",
+        None,
+    )
+
+    role_arn: Id | None = setting(None, "A cluster role of your own. By default one is made.", "generation")
+    role: RoleSpec = setting(RoleSpec, "The cluster role. A new name or path needs a new `generation`.", None)
+    permissions_boundary: Id | None = setting(None, "ARN of a boundary policy for every role that is made.")
+    logs: LogsSpec = setting(LogsSpec, "Logs.", None)
+    encryption: EncryptionSpec = setting(EncryptionSpec, "Encryption.", None)
+    irsa: bool = setting(False, "Make the OIDC provider for IAM roles for service accounts.")
+
+    auth_mode: AuthMode = setting("API", "It moves one step at a time, and only towards `API`.")
+    admins: list[Id] | None = setting(None, "Principals with admin entries. Default: the first deployer.")
+    creator_admin: bool | None = setting(
+        None,
+        "EKS itself makes the first deployer an admin. Default: only if the cluster began in `CONFIG_MAP`.",
+        "generation",
+    )
+    access_entries: dict[str, AccessEntrySpec] = setting(dict, "Access entries, by a key of yours.", None)
+    oidc_login: dict[str, OidcLoginSpec] = setting(
+        dict, "An external login provider, by name. At most one.", None
+    )
+    kubeconfig: KubeconfigSpec = setting(KubeconfigSpec, "The kubeconfig output.", None)
+
+    cni: Literal["vpc-cni", "other"] = setting("vpc-cni", "`other`: you install the CNI yourself.")
+    prefix_delegation: bool = setting(False, "Give nodes address prefixes, and so 110 pods each.", "roll")
+    auto_mode: AutoModeSpec | None = setting(None, "EKS Auto Mode.", None)
+    hybrid_nodes: HybridNodesSpec | None = setting(None, "Hybrid nodes.", None)
+    support: Literal["standard", "extended"] | None = setting(
+        None,
+        "`standard` has EKS upgrade the cluster when standard support ends. EKS's default is `extended`.",
+    )
+    zonal_shift: bool = setting(False, "Let Application Recovery Controller move traffic out of a zone.")
+    scaling_tier: str | None = setting(
+        None, "Control plane tier: `standard`, `tier-xl`, `tier-2xl` and so on."
+    )
+    timeouts: TimeoutsSpec = setting(TimeoutsSpec, "Timeouts of the cluster.", None)
+
+
+class ClusterSpec(ControlPlaneSpec):
+    """What `Platform` builds: a control plane with its compute, add-ons and identities."""
+
+    aws_auth: AwsAuthSpec = setting(AwsAuthSpec, "aws-auth. Not in `API` mode.", None)
+    node_group_defaults: dict[str, Any] = setting(
+        dict, "Settings for every node group; a group's own win.", None
+    )
+    node_groups: dict[str, NodeGroupSpec] = setting(dict, "Node groups, by a key that must not change.", None)
+    fargate_profiles: dict[str, FargateProfileSpec] = setting(dict, "Fargate profiles, by key.", None)
+    karpenter: KarpenterSpec | None = setting(None, "Karpenter.", None)
+    addons: dict[str, AddonSpec] = setting(
+        dict, "Add-ons, by name. `vpc-cni`, `kube-proxy` and `coredns` are on by default.", None
+    )
+    workload_identities: dict[str, WorkloadIdentitySpec] = setting(dict, "Roles for pods, by key.", None)
+    overrides: dict[str, dict[str, Any]] = setting(
+        dict, "Provider arguments that the spec does not model, by resource address."
+    )
+    imports: dict[str, ImportSpec] = setting(
+        dict, "Existing resources to take over, by resource address.", None
+    )
