@@ -1,0 +1,23 @@
+"""Plan a Pulumi program offline and assert on what it would build.
+
+result = plan(my_program)
+result.assert_before(result.one("eks.Addon", addonName="vpc-cni"), result.select("eks.NodeGroup"))
+result.assert_policies_pass()
+"""
+
+from eks_components.testing.duration import Estimate, estimate
+from eks_components.testing.entry import plan, plan_project, plan_spec
+from eks_components.testing.records import UNKNOWN, Lookup, Resource
+from eks_components.testing.result import Plan
+
+__all__ = [
+    "UNKNOWN",
+    "Estimate",
+    "Lookup",
+    "Plan",
+    "Resource",
+    "estimate",
+    "plan",
+    "plan_project",
+    "plan_spec",
+]

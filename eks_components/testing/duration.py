@@ -1,0 +1,54 @@
+"""How long a first deploy would take on AWS."""
+
+from dataclasses import dataclass
+
+from eks_components.testing.records import Resource, dotted
+from eks_components.testing.result import Plan
+
+# Typical times to create, as users report them. None was measured by this project.
+TYPICAL_SECONDS = {
+    "aws.eks.Cluster": 600,
+    "aws.eks.IdentityProviderConfig": 600,
+    "aws.eks.FargateProfile": 210,
+    "aws.eks.NodeGroup": 180,
+    "aws.autoscaling.Group": 60,
+    "aws.eks.Addon": 45,
+    "aws.ec2.NatGateway": 100,
+    "aws.ec2.VpcEndpoint": 60,
+    "aws.sqs.Queue": 25,
+    "aws.sqs.QueuePolicy": 25,
+    "aws.kms.Key": 15,
+    "aws.ec2.Vpc": 12,
+    "aws.iam.InstanceProfile": 6,
+    "aws.ec2.LaunchTemplate": 6,
+}
+OTHER_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    seconds: int
+    chain: list[Resource]
+    """The longest chain of dependencies, first step first."""
+
+
+def typical_seconds(resource: Resource) -> int:
+    is_local = not resource.custom or resource.type.startswith(("pulumi:", "pulumi-python:"))
+    if is_local or resource.external or resource.import_id:
+        return 0
+    return TYPICAL_SECONDS.get(dotted(resource.type), OTHER_SECONDS)
+
+
+def estimate(plan: Plan) -> Estimate:
+    """The longest chain of dependencies, weighted by typical durations. All else runs beside it."""
+    done_at: dict[str, int] = {}
+    slowest: dict[str, str | None] = {}
+    for resource in plan.resources:
+        before = slowest[resource.urn] = max(resource.depends_on, key=done_at.__getitem__, default=None)
+        done_at[resource.urn] = (done_at[before] if before else 0) + typical_seconds(resource)
+    chain: list[Resource] = []
+    step = max(done_at, key=done_at.__getitem__, default=None)
+    while step:
+        chain.append(plan[step])
+        step = slowest[step]
+    return Estimate(max(done_at.values(), default=0), chain[::-1])

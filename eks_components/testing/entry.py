@@ -1,0 +1,100 @@
+"""The three ways to plan: a function, a spec, a project."""
+
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from eks_components.testing.account import DEFAULT_ACCOUNT, DEFAULT_REGION, Account
+from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer
+from eks_components.testing.result import Plan
+from eks_components.testing.runner import Deployment, Program, run
+
+if TYPE_CHECKING:
+    from eks_components import ClusterSpec
+
+
+class Options(TypedDict, total=False):
+    """What all three functions accept."""
+
+    preview: bool
+    """True: a first preview, where computed outputs are unknown. Default: they get placeholders."""
+    region: str
+    """The default provider's region. Default: `aws:region` of the config, or eu-west-1."""
+    account: str
+    stack: str
+    project: str
+    config: Mapping[str, Any]
+    """Stack config. A key with no namespace belongs to the project."""
+    outputs: Mapping[str, OutputsAnswer]
+    """By resource type: outputs to lay over the placeholders, or a function of the `Resource`."""
+    lookups: Mapping[str, LookupAnswer]
+    """By function (`ec2.getSubnet`): results to lay over the placeholders, or a function of the `Lookup`."""
+    stacks: Mapping[str, Mapping[str, Any]]
+    """By stack name: the outputs that a `StackReference` finds."""
+    previous: Plan
+    """An earlier plan. Dynamic resources meet it as their state, so that guards judge the change."""
+    run_dynamic: bool
+    """True runs the program's own dynamic providers too. Default: only this library's run."""
+
+
+def plan(program: Program, **options: Unpack[Options]) -> Plan:
+    """Run a function that makes resources, with no engine, account or network."""
+    return _plan(program, Path.cwd(), options)
+
+
+def plan_spec(
+    spec: "ClusterSpec | Mapping[str, Any] | str | PathLike[str]", **options: Unpack[Options]
+) -> Plan:
+    """Plan `Platform("cluster", spec)` from a `ClusterSpec`, a mapping or a file."""
+    from eks_components import ClusterSpec, Platform, load_spec
+
+    if isinstance(spec, str | PathLike):
+        checked = load_spec(Path(spec))
+    else:
+        checked = spec if isinstance(spec, ClusterSpec) else ClusterSpec(**spec)
+    return plan(lambda: Platform("cluster", checked), **options)
+
+
+def plan_project(directory: str | PathLike[str], **options: Unpack[Options]) -> Plan:
+    """Plan the project in `directory`, with `config` laid over the config of `stack`."""
+    from eks_components.testing.project import Project
+
+    project = Project.load(Path(directory))
+    name = options.setdefault("project", project.name)
+    on_disk = project.config(options.get("stack", "dev"))
+    options["config"] = _qualified(on_disk, name) | _qualified(options.get("config", {}), name)
+    return _plan(project.run, project.root, options)
+
+
+def _plan(program: Program, root: Path, options: Options) -> Plan:
+    if unknown := sorted(set(options) - set(Options.__annotations__)):
+        raise TypeError(
+            f"Unknown option {unknown[0]!r}. The options are: {', '.join(Options.__annotations__)}."
+        )
+    project = options.get("project", "eks-components")
+    config = _qualified(options.get("config", {}), project)
+    config["aws:region"] = options.get("region") or config.get("aws:region", DEFAULT_REGION)
+    previous = options.get("previous")
+    mocks = Mocks(
+        Account(options.get("account", DEFAULT_ACCOUNT), config["aws:region"]),
+        preview=options.get("preview", False),
+        outputs=options.get("outputs", {}),
+        lookups=options.get("lookups", {}),
+        stacks=options.get("stacks", {}),
+        previous={resource.urn: resource for resource in previous.resources} if previous else {},
+        run_dynamic=options.get("run_dynamic", False),
+    )
+    return run(program, Deployment(project, options.get("stack", "dev"), config, str(root), mocks))
+
+
+def _qualified(config: Mapping[str, Any], project: str) -> dict[str, str]:
+    return {
+        key if ":" in key else f"{project}:{key}": value if isinstance(value, str) else _json(value)
+        for key, value in config.items()
+    }
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, default=str)

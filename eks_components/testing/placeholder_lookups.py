@@ -1,0 +1,206 @@
+"""Plausible results for the lookups of an EKS program. Any other lookup gets its arguments back."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from eks_components.testing.account import Account, digits
+from eks_components.testing.placeholder_outputs import cluster_outputs
+from eks_components.testing.records import Lookup, dotted
+
+Values = dict[str, Any]
+
+
+def answer(lookup: Lookup, account: Account) -> Values:
+    build = _ANSWERS.get(dotted(lookup.token))
+    result = build(lookup.args, account) if build else {}
+    return {"id": digits(lookup.token, 8)} | lookup.args | result
+
+
+def _partition(_: Values, account: Account) -> Values:
+    reverse = ".".join(reversed(account.dns_suffix.split(".")))
+    name = account.partition
+    return {"id": name, "partition": name, "dnsSuffix": account.dns_suffix, "reverseDnsPrefix": reverse}
+
+
+def _caller(_: Values, account: Account) -> Values:
+    arn = account.arn("sts", "assumed-role/deployer/session")
+    return {"id": account.id, "accountId": account.id, "arn": arn, "userId": "AROAEXAMPLE:session"}
+
+
+def _session_context(args: Values, _: Account) -> Values:
+    arn = args["arn"]
+    if assumed := re.fullmatch(r"arn:([^:]+):sts::(\d+):assumed-role/([^/]+)/(.+)", arn):
+        partition, account, role, session = assumed.groups()
+        issuer = f"arn:{partition}:iam::{account}:role/{role}"
+        return {"issuerArn": issuer, "issuerName": role, "sessionName": session}
+    return {"issuerArn": arn, "issuerName": arn.rpartition("/")[2], "sessionName": ""}
+
+
+def _service_principal(args: Values, account: Account) -> Values:
+    is_chinese_ec2 = account.partition == "aws-cn" and args["serviceName"] == "ec2"
+    suffix = account.dns_suffix if is_chinese_ec2 else "amazonaws.com"
+    return {"name": f"{args['serviceName']}.{suffix}", "suffix": suffix, "region": account.region}
+
+
+def _zones(args: Values, account: Account) -> Values:
+    kept = [
+        index
+        for index in range(account.zone_count)
+        if account.zone(index) not in args.get("excludeNames", ())
+        and account.zone_id(index) not in args.get("excludeZoneIds", ())
+    ]
+    return {"names": [account.zone(i) for i in kept], "zoneIds": [account.zone_id(i) for i in kept]}
+
+
+def _subnet(args: Values, account: Account) -> Values:
+    id_ = args.get("id") or f"subnet-0{digits(str(args), 16)}"
+    index = account.subnets.setdefault(id_, len(account.subnets))
+    return {
+        "id": id_,
+        "arn": account.arn("ec2", f"subnet/{id_}"),
+        "availabilityZone": account.zone(index),
+        "availabilityZoneId": account.zone_id(index),
+        "availableIpAddressCount": 251,
+        "cidrBlock": f"10.0.{index % 256}.0/24",
+        "ipv6CidrBlock": f"2001:db8:1234:1a{index % 256:02x}::/64",
+        "mapPublicIpOnLaunch": False,
+        "vpcId": args.get("vpcId", f"vpc-0{digits(account.region, 16)}"),
+    } | account.made.get(id_, {})
+
+
+def _vpc(args: Values, account: Account) -> Values:
+    id_ = args.get("id") or f"vpc-0{digits(account.region, 16)}"
+    made = account.made.get(id_, {})
+    cidr = made.get("cidrBlock", "10.0.0.0/16")
+    return {
+        "id": id_,
+        "arn": account.arn("ec2", f"vpc/{id_}"),
+        "cidrBlock": cidr,
+        "cidrBlockAssociations": [
+            {"associationId": "vpc-cidr-assoc-0", "cidrBlock": cidr, "state": "associated"}
+        ],
+        "ipv6CidrBlock": "2001:db8:1234:1a00::/56",
+        "enableDnsHostnames": True,
+        "enableDnsSupport": True,
+    } | made
+
+
+def _parameter(args: Values, account: Account) -> Values:
+    name = args["name"]
+    version = found.group() if (found := re.search(r"\d\.\d+", name)) else "1.35"
+    value = {
+        "image_id": f"ami-0{digits(f'{account.region}{name}', 16)}",
+        "release_version": f"{version}.0-20260101",
+        "image_version": "1.50.0-0a1b2c3d",
+    }.get(name.rpartition("/")[2], "placeholder")
+    arn = account.arn("ssm", f"parameter/{name.lstrip('/')}")
+    return {"id": name, "arn": arn, "type": "String", "value": value, "insecureValue": value, "version": 1}
+
+
+def _instance_type(args: Values, _: Account) -> Values:
+    """Guessed from the name: `m7g.2xlarge` is ARM with 8 CPUs."""
+    family, _dot, size = args["instanceType"].partition(".")
+    multiple = re.match(r"(\d*)xlarge", size)
+    cpus = 4 * int(multiple[1] or 1) if multiple else 96 if size.startswith("metal") else 2
+    interfaces, addresses = (
+        (3, 10) if cpus <= 2 else (4, 15) if cpus <= 8 else (8, 30) if cpus <= 48 else (15, 50)
+    )
+    is_arm = family == "a1" or bool(re.match(r"[a-z]+\d+g", family))
+    gpus = [{"count": 1, "manufacturer": "NVIDIA", "name": "A10G"}] if re.match(r"(p|gr?)\d", family) else []
+    return {
+        "supportedArchitectures": ["arm64" if is_arm else "x86_64"],
+        "defaultVcpus": cpus,
+        "memorySize": cpus * 1024 * {"c": 2, "r": 8}.get(family[:1], 4),
+        "maximumNetworkInterfaces": interfaces,
+        "maximumIpv4AddressesPerInterface": addresses,
+        "maximumIpv6AddressesPerInterface": addresses,
+        "maximumNetworkCards": 1,
+        "networkCards": [{"index": 0, "maximumInterfaces": interfaces}],
+        "hypervisor": "nitro",
+        "efaSupported": cpus >= 32,
+        "efaMaximumInterfaces": int(cpus >= 32),
+        "gpuses": gpus,
+    }
+
+
+def _launch_template(args: Values, account: Account) -> Values:
+    id_ = args.get("id") or f"lt-0{digits(str(args), 16)}"
+    made = account.made.get(id_, {})
+    return {
+        "id": id_,
+        "name": args.get("name", made.get("name", id_)),
+        "latestVersion": 1,
+        "defaultVersion": 1,
+    }
+
+
+def _policy_document(args: Values, _: Account) -> Values:
+    sources = [*args.get("sourcePolicyDocuments", ()), *args.get("overridePolicyDocuments", ())]
+    statements = [statement for source in sources for statement in json.loads(source)["Statement"]]
+    statements += map(_statement, args.get("statements", ()))
+    text = json.dumps({"Version": "2012-10-17", "Statement": statements})
+    return {"json": text, "minifiedJson": text}
+
+
+def _statement(given: Values) -> Values:
+    lists = {
+        "actions": "Action",
+        "notActions": "NotAction",
+        "resources": "Resource",
+        "notResources": "NotResource",
+    }
+    statement: Values = {"Effect": given.get("effect", "Allow")}
+    statement |= {field: given[key] for key, field in (lists | {"sid": "Sid"}).items() if key in given}
+    for principal in given.get("principals", ()):
+        statement.setdefault("Principal", {}).setdefault(principal["type"], []).extend(
+            principal["identifiers"]
+        )
+    for condition in given.get("conditions", ()):
+        tests = statement.setdefault("Condition", {}).setdefault(condition["test"], {})
+        tests[condition["variable"]] = condition["values"]
+    return statement
+
+
+def _ids(prefix: str) -> Callable[[Values, Account], Values]:
+    return lambda args, _: {"ids": [f"{prefix}-0{digits(f'{args}{index}', 16)}" for index in range(3)]}
+
+
+def _iam(arn_type: str) -> Callable[[Values, Account], Values]:
+    return lambda args, account: {
+        "arn": args.get("arn") or account.arn("iam", f"{arn_type}/{args.get('name')}")
+    }
+
+
+_ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
+    "aws.getAvailabilityZones": _zones,
+    "aws.getCallerIdentity": _caller,
+    "aws.getDefaultTags": lambda _, __: {"tags": {}},
+    "aws.getPartition": _partition,
+    "aws.getRegion": lambda _, account: dict.fromkeys(("id", "name", "region"), account.region),
+    "aws.getServicePrincipal": _service_principal,
+    "aws.ec2.getAmi": lambda args, _: (
+        dict.fromkeys(("id", "imageId"), f"ami-0{digits(str(args), 16)}") | {"rootDeviceName": "/dev/xvda"}
+    ),
+    "aws.ec2.getInstanceType": _instance_type,
+    "aws.ec2.getLaunchTemplate": _launch_template,
+    "aws.ec2.getRouteTable": lambda args, _: dict.fromkeys(
+        ("id", "routeTableId"), f"rtb-0{digits(str(args), 16)}"
+    ),
+    "aws.ec2.getRouteTables": _ids("rtb"),
+    "aws.ec2.getSecurityGroup": lambda args, _: {"id": args.get("id", f"sg-0{digits(str(args), 16)}")},
+    "aws.ec2.getSubnet": _subnet,
+    "aws.ec2.getSubnets": _ids("subnet"),
+    "aws.ec2.getVpc": _vpc,
+    "aws.eks.getAddonVersion": lambda _, __: {"version": "v1.0.0-eksbuild.1"},
+    "aws.eks.getCluster": lambda args, account: cluster_outputs(args["name"], {}, account),
+    "aws.eks.getClusterAuth": lambda _, __: {"token": "k8s-aws-v1.placeholder"},
+    "aws.eks.getNodeGroups": lambda _, __: {"names": []},
+    "aws.iam.getInstanceProfile": _iam("instance-profile"),
+    "aws.iam.getPolicy": _iam("policy"),
+    "aws.iam.getPolicyDocument": _policy_document,
+    "aws.iam.getRole": _iam("role"),
+    "aws.iam.getSessionContext": _session_context,
+    "aws.ssm.getParameter": _parameter,
+}

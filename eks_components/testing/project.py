@@ -1,0 +1,77 @@
+"""A Pulumi project on disk: its program and a stack's config."""
+
+import runpy
+import sys
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from eks_components.errors import InputError
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: dict[str, Any]
+
+    @classmethod
+    def load(cls, directory: Path) -> "Project":
+        settings = _read(directory / "Pulumi.yaml")
+        if "name" not in settings:
+            raise InputError(f"{directory / 'Pulumi.yaml'}: has no `name`. Add the project's name.")
+        return cls(directory.resolve(), settings)
+
+    @property
+    def name(self) -> str:
+        return str(self.settings["name"])
+
+    def config(self, stack: str) -> dict[str, Any]:
+        """The project's defaults, then the stack's file if there is one. Secrets get a placeholder."""
+        config = {}
+        for key, value in (self.settings.get("config") or {}).items():
+            default = value.get("value", value.get("default")) if isinstance(value, dict) else value
+            if default is not None:
+                config[key] = default
+        file = self.root / self.settings.get("stackConfigDir", "") / f"Pulumi.{stack}.yaml"
+        if file.exists():
+            config |= _read(file).get("config") or {}
+        return {key: _without_ciphertext(value) for key, value in config.items()}
+
+    def run(self) -> None:
+        main = self.root / self.settings.get("main", "")
+        script = main if main.is_file() else main / "__main__.py"
+        loaded = set(sys.modules)
+        sys.path.insert(0, str(script.parent))
+        try:
+            with chdir(script.parent):
+                runpy.run_path(str(script), run_name="__main__")
+        finally:
+            sys.path.remove(str(script.parent))
+            _forget_modules(set(sys.modules) - loaded, script.parent)
+
+
+def _forget_modules(names: set[str], directory: Path) -> None:
+    """The program's own modules make resources as they are imported, so the next plan imports them anew."""
+    for name in names:
+        top = name.partition(".")[0]
+        if top != "eks_components" and ((directory / top).is_dir() or (directory / f"{top}.py").exists()):
+            del sys.modules[name]
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        document = YAML(typ="safe").load(file)
+    except (OSError, YAMLError) as error:
+        raise InputError(f"{file}: cannot be read: {error}") from None
+    if not isinstance(document, dict | None):
+        raise InputError(f"{file}: is not a mapping of settings.")
+    return document or {}
+
+
+def _without_ciphertext(value: Any) -> Any:
+    if isinstance(value, dict):
+        return "secret" if set(value) == {"secure"} else {k: _without_ciphertext(v) for k, v in value.items()}
+    return [_without_ciphertext(item) for item in value] if isinstance(value, list) else value
