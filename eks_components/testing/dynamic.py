@@ -25,8 +25,8 @@ def load_provider(pickled: str, *, trust_any: bool) -> ResourceProvider | None:
     return provider
 
 
-def deploy(provider: ResourceProvider, resource: Resource, old: Resource | None, *, preview: bool) -> None:
-    """Check, then keep, update or create. Fills in the resource's id and outputs."""
+def deploy(provider: ResourceProvider, resource: Resource, old: Resource | None, *, check_only: bool) -> None:
+    """Check, then keep, update or create. With `check_only` the outputs are the inputs, as in a preview."""
     given = resource.inputs
     resource.inputs = _check(provider, resource, old.inputs if old else {})
     if old:
@@ -40,7 +40,7 @@ def deploy(provider: ResourceProvider, resource: Resource, old: Resource | None,
             old, resource.inputs = None, given
             resource.inputs = _check(provider, resource, {})
     news = copy.deepcopy(resource.inputs)
-    if preview:
+    if check_only:
         resource.id, resource.outputs = old.id if old else "", news
     elif old:
         resource.id, resource.outputs = old.id, provider.update(old.id, _to_sdk(old.outputs), news).outs or {}

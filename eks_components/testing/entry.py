@@ -36,7 +36,7 @@ class Options(TypedDict, total=False):
     previous: Plan
     """An earlier plan. Dynamic resources meet it as their state, so that guards judge the change."""
     run_dynamic: bool
-    """True runs the program's own dynamic providers too. Default: only this library's run."""
+    """True runs every dynamic provider in full. Default: only this library's run, and only their `check`."""
 
 
 def plan(program: Program, **options: Unpack[Options]) -> Plan:

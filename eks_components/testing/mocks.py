@@ -28,7 +28,11 @@ class Mocks:
         """Fill in the id and outputs of a resource that the program manages."""
         pickled = resource.inputs.pop(dynamic.PROVIDER_KEY, None)
         if pickled and (code := dynamic.load_provider(pickled, trust_any=self.run_dynamic)):
-            dynamic.deploy(code, resource, self.previous.get(resource.urn), preview=self.preview)
+            # Once created, this library's guards allow reads of live values, which a plan does not have.
+            check_only = self.preview or not self.run_dynamic
+            dynamic.deploy(code, resource, self.previous.get(resource.urn), check_only=check_only)
+            if not self.preview:
+                resource.id = resource.id or resource.name
         else:
             resource.outputs = self._placeholders(resource, provider)
             resource.id = resource.outputs.pop("id")
