@@ -1,0 +1,1 @@
+"""A local cloud in which `pulumi up` runs for real."""

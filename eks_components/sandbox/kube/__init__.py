@@ -1,0 +1,43 @@
+"""The Kubernetes side of the sandbox: a real API server for each cluster, and a model of all around it."""
+
+from eks_components.sandbox.kube.aws_auth import AwsAuth, MalformedAwsAuth, Mapping
+from eks_components.sandbox.kube.cluster import Cluster
+from eks_components.sandbox.kube.fleet import Kube
+from eks_components.sandbox.kube.model import (
+    AccessEntry,
+    AccessPolicy,
+    AddonHealth,
+    Caller,
+    ClusterSettings,
+    FargateProfile,
+    Identity,
+    Machine,
+    ManagedBy,
+    NodeStatus,
+    Principal,
+    Selector,
+    Taint,
+)
+from eks_components.sandbox.kube.policies import ACCESS_POLICIES
+
+__all__ = [
+    "ACCESS_POLICIES",
+    "AccessEntry",
+    "AccessPolicy",
+    "AddonHealth",
+    "AwsAuth",
+    "Caller",
+    "Cluster",
+    "ClusterSettings",
+    "FargateProfile",
+    "Identity",
+    "Kube",
+    "Machine",
+    "MalformedAwsAuth",
+    "ManagedBy",
+    "Mapping",
+    "NodeStatus",
+    "Principal",
+    "Selector",
+    "Taint",
+]

@@ -1,0 +1,112 @@
+"""The Kubernetes objects of EKS add-ons, as far as they decide where an add-on's pods can run."""
+
+from eks_components.sandbox.kube.model import ClusterSettings, Json
+from eks_components.sandbox.kube.nodes import COMPUTE_TYPE
+
+DEFAULTS = ("vpc-cni", "kube-proxy", "coredns")
+# The DaemonSets that give nodes their network.
+CNI_PLUGINS = frozenset({"aws-node", "antrea-agent", "calico-node", "cilium", "kube-flannel-ds", "weave-net"})
+
+_LINUX = {"kubernetes.io/os": "linux"}
+_CRITICAL = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
+_DAEMON_SETS = {
+    "aws-ebs-csi-driver": "ebs-csi-node",
+    "aws-efs-csi-driver": "efs-csi-node",
+    "aws-guardduty-agent": "aws-guardduty-agent",
+    "aws-mountpoint-s3-csi-driver": "s3-csi-node",
+    "aws-network-flow-monitoring-agent": "aws-network-flow-monitor-agent",
+    "eks-node-monitoring-agent": "eks-node-monitoring-agent",
+    "eks-pod-identity-agent": "eks-pod-identity-agent",
+    "kube-proxy": "kube-proxy",
+    "vpc-cni": "aws-node",
+}
+_CONTROLLERS = {"aws-ebs-csi-driver": "ebs-csi-controller", "aws-efs-csi-driver": "efs-csi-controller"}
+_ENI_CONFIG = {
+    "apiVersion": "apiextensions.k8s.io/v1",
+    "kind": "CustomResourceDefinition",
+    "metadata": {"name": "eniconfigs.crd.k8s.amazonaws.com"},
+    "spec": {
+        "group": "crd.k8s.amazonaws.com",
+        "scope": "Cluster",
+        "names": {"kind": "ENIConfig", "plural": "eniconfigs"},
+        "versions": [
+            {
+                "name": "v1alpha1",
+                "served": True,
+                "storage": True,
+                "schema": {
+                    "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+                },
+            }
+        ],
+    },
+}
+
+
+def manifests(name: str, version: str, configuration: Json, settings: ClusterSettings) -> list[Json]:
+    """An add-on that is not known to be only a DaemonSet is taken to have a Deployment."""
+    container = {"name": name, "image": f"eks/{name}:{version}"}
+    items = []
+    if name in _DAEMON_SETS:
+        variables = [
+            {"name": key, "value": str(value)} for key, value in configuration.get("env", {}).items()
+        ]
+        items.append(_daemon_set(_DAEMON_SETS[name], container | {"env": variables}))
+    if name in _CONTROLLERS:
+        items.append(_deployment(_CONTROLLERS[name], container, configuration.get("controller", {})))
+    if not items:
+        items.append(_deployment(name, container, configuration))
+    if name == "coredns":
+        ports = [{"name": "dns", "port": 53, "protocol": "UDP"}]
+        spec = {"clusterIP": settings.dns_ip, "selector": _labels(name), "ports": ports}
+        items.append(_object("v1", "Service", "kube-dns") | {"spec": spec})
+    if name == "vpc-cni":
+        data = {"enable-windows-ipam": str(configuration.get("enableWindowsIpam", "false")).lower()}
+        items += [_object("v1", "ConfigMap", "amazon-vpc-cni") | {"data": data}, _ENI_CONFIG]
+    return items
+
+
+def delegates_prefixes(daemon_set: Json) -> bool:
+    variables = daemon_set["spec"]["template"]["spec"]["containers"][0].get("env", ())
+    return {"name": "ENABLE_PREFIX_DELEGATION", "value": "true"} in variables
+
+
+def _labels(name: str) -> dict[str, str]:
+    if name == "coredns":
+        return {"k8s-app": "kube-dns", "eks.amazonaws.com/component": name}
+    return {"k8s-app": name, "app.kubernetes.io/name": name}
+
+
+def _object(api_version: str, kind: str, name: str) -> Json:
+    metadata = {"name": name, "namespace": "kube-system", "labels": _labels(name)}
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata}
+
+
+def _workload(kind: str, name: str, pod_spec: Json, annotations: Json, **spec: int) -> Json:
+    template = {"metadata": {"labels": _labels(name), "annotations": annotations}, "spec": pod_spec}
+    selector = {"matchLabels": _labels(name)}
+    return _object("apps/v1", kind, name) | {"spec": {"selector": selector, "template": template, **spec}}
+
+
+def _daemon_set(name: str, container: Json) -> Json:
+    own_networking = {"key": COMPUTE_TYPE, "operator": "NotIn", "values": ["fargate", "auto"]}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [own_networking]}]}
+    pod_spec = {
+        "containers": [container],
+        "nodeSelector": _LINUX,
+        "tolerations": [{"operator": "Exists"}],
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
+    }
+    return _workload("DaemonSet", name, pod_spec, {})
+
+
+def _deployment(name: str, container: Json, values: Json) -> Json:
+    pod_spec = {
+        "containers": [container],
+        "nodeSelector": _LINUX | values.get("nodeSelector", {}),
+        "tolerations": values.get("tolerations", _CRITICAL),
+        "affinity": values.get("affinity", {}),
+    }
+    annotations = {COMPUTE_TYPE: values["computeType"].lower()} if "computeType" in values else {}
+    replicas = values.get("replicaCount", values.get("replicas", 2))
+    return _workload("Deployment", name, pod_spec, annotations, replicas=replicas)

@@ -1,0 +1,152 @@
+"""The real programs: one etcd for the sandbox, and a kube-apiserver for each cluster."""
+
+import json
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from eks_components.sandbox.errors import SandboxError
+from eks_components.sandbox.kube.api import Api
+from eks_components.sandbox.kube.certificates import FRONT_PROXY, Certificates
+from eks_components.sandbox.loopback import HOST, DeadEnd
+from eks_components.sandbox.processes import Supervisor
+
+START_SECONDS = 180
+
+# Sockets in the working directory: no port to race for, and no limit on the path's length.
+_ETCD_SOCKET = "etcd:0"
+_ETCD_PEERS = "unix://etcd-peers:0"
+_ETCD_FLAGS = {
+    "data-dir": "etcd",
+    "listen-client-urls": f"unix://{_ETCD_SOCKET}",
+    "advertise-client-urls": f"unix://{_ETCD_SOCKET}",
+    "listen-peer-urls": _ETCD_PEERS,
+    "initial-advertise-peer-urls": _ETCD_PEERS,
+    "initial-cluster": f"default={_ETCD_PEERS}",
+    "unsafe-no-fsync": "true",
+    "backend-batch-interval": "2s",
+    "election-timeout": "500",
+    "enable-grpc-gateway": "false",
+    "logger": "zap",
+    "log-level": "error",
+}
+_APISERVER_FLAGS = {
+    "bind-address": HOST,
+    "advertise-address": HOST,
+    "permit-port-sharing": "true",
+    "etcd-servers": f"unix://{_ETCD_SOCKET}",
+    "allow-privileged": "true",
+    "service-account-issuer": "https://kubernetes.default.svc",
+    "requestheader-allowed-names": FRONT_PROXY,
+    "requestheader-username-headers": "X-Remote-User",
+    "requestheader-group-headers": "X-Remote-Group",
+    "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+    "authorization-mode": "RBAC,Webhook",
+    "authorization-webhook-version": "v1",
+    "authorization-webhook-cache-authorized-ttl": "0s",
+    "authorization-webhook-cache-unauthorized-ttl": "0s",
+    # Each of these leaves work for a controller that does not run here.
+    "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
+    # The rest saves time at the start, or while idle.
+    "endpoint-reconciler-type": "none",
+    "watch-cache": "false",
+    "enable-priority-and-fairness": "false",
+    "profiling": "false",
+    "etcd-compaction-interval": "0",
+    "etcd-count-metric-poll-period": "0",
+    "etcd-db-metric-poll-interval": "0",
+    "feature-gates": "APIServerIdentity=false,SizeBasedListCostEstimate=false",
+}
+
+
+class Programs:
+    """Starts etcd and API servers in one directory, and ends them."""
+
+    def __init__(self, directory: Path, bin_dir: Path) -> None:
+        self.directory = directory
+        self._bin_dir = bin_dir
+        self.supervisor = Supervisor()
+        self._dead_end = DeadEnd()  # An admission webhook may name any host.
+        self._etcd = self.start("etcd", _ETCD_FLAGS, directory / "etcd.log")
+
+    def start(self, program: str, flags: dict[str, str], log: Path) -> subprocess.Popen[Any]:
+        # A start allocates much that stays; collecting garbage during it only costs time.
+        tuning = {"GOGC": "400", "GOMAXPROCS": "2", "ETCD_UNSUPPORTED_ARCH": "arm64"}
+        with log.open("wb") as output:
+            return self.supervisor.start(
+                [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
+                cwd=self.directory,
+                env=tuning | self._dead_end.variables,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+
+    def wait_for_etcd(self) -> None:
+        _wait(self._etcd, (self.directory / _ETCD_SOCKET).exists, self.directory / "etcd.log")
+
+    def close(self) -> None:
+        self.supervisor.end(self._etcd, grace=0)
+        self.supervisor.close()
+        self._dead_end.close()
+
+
+class ApiServer:
+    """One cluster's kube-apiserver. Only the cluster's gateway and controllers talk to it."""
+
+    def __init__(self, programs: Programs, directory: Path, service_cidr: str, authorizer: str) -> None:
+        self._programs = programs
+        self._log = directory / "kube-apiserver.log"
+        self.certificates = Certificates(directory)
+        # Bound but not listening, this keeps others off the port until the server shares it.
+        self._reservation = socket.socket()
+        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        self._reservation.bind((HOST, 0))
+        port = self._reservation.getsockname()[1]
+        self.api = Api(port, self.certificates)
+        flags = {
+            "secure-port": port,
+            "etcd-prefix": f"/{directory.name}",
+            "service-cluster-ip-range": service_cidr,
+            "tls-cert-file": self.certificates.server,
+            "tls-private-key-file": self.certificates.server,
+            "requestheader-client-ca-file": self.certificates.ca,
+            "service-account-key-file": self.certificates.service_accounts,
+            "service-account-signing-key-file": self.certificates.service_accounts,
+            "authorization-webhook-config-file": _webhook_file(directory, authorizer),
+        }
+        programs.wait_for_etcd()
+        self._process = programs.start(
+            "kube-apiserver", _APISERVER_FLAGS | {k: str(v) for k, v in flags.items()}, self._log
+        )
+
+    def wait_ready(self) -> None:
+        _wait(self._process, self.api.is_ready, self._log)
+
+    def close(self) -> None:
+        self._programs.supervisor.end(self._process, grace=0)
+        self._reservation.close()
+
+
+def _webhook_file(directory: Path, url: str) -> Path:
+    path = directory / "authorizer.json"
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "eks", "cluster": {"server": url}}],
+        "contexts": [{"name": "eks", "context": {"cluster": "eks"}}],
+        "current-context": "eks",
+    }
+    path.write_text(json.dumps(config))
+    return path
+
+
+def _wait(process: subprocess.Popen[Any], is_ready: Callable[[], bool], log: Path) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not is_ready():
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise SandboxError(f"{log.stem} did not start:\n{log.read_text(errors='replace')[-2000:]}")
+        time.sleep(0.1)

@@ -1,0 +1,107 @@
+"""What kubelet is started with, and what makes it exit."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from eks_components.sandbox.kube.model import Json, Taint
+
+DEFAULT_MAX_PODS = 110
+
+_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
+_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_KEY = re.compile(rf"([a-z0-9]([-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_NAME}")
+_VALUE = re.compile(rf"({_NAME})?")
+_RESERVED = re.compile(r"(.+\.)?(kubernetes|k8s)\.io/.*")
+_ALLOWED = re.compile(
+    r"(.+\.)?(kubelet|node)\.kubernetes\.io/.*"
+    r"|kubernetes\.io/(arch|hostname|os)"
+    r"|beta\.kubernetes\.io/(arch|instance-type|os)"
+    r"|(topology|failure-domain\.beta)\.kubernetes\.io/(region|zone)"
+)
+
+
+class BootFailure(Exception):
+    """The machine never becomes a node. The message says why."""
+
+
+@dataclass
+class Kubelet:
+    """The outcome of a machine's user data. An endpoint or CA of None is looked up by the cluster's name."""
+
+    cluster: str | None = None
+    endpoint: str | None = None
+    ca_data: str | None = None
+    dns_ip: str | None = None
+    max_pods: int | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    taints: list[Taint] = field(default_factory=list)
+    named_by_instance_id: bool = False
+
+    def configure(self, config: Json) -> None:
+        """Take a KubeletConfiguration. Call `take_flags` afterwards, as flags win."""
+        if "maxPods" in config:
+            self.max_pods = whole_number(config["maxPods"], "maxPods")
+        if config.get("clusterDNS"):
+            self.dns_ip = config["clusterDNS"][0]
+        if "registerWithTaints" in config:
+            self.taints = [
+                Taint(t["key"], t.get("value", ""), t["effect"]) for t in config["registerWithTaints"]
+            ]
+
+    def take_flags(self, arguments: Iterable[str]) -> None:
+        for flag, value in _flags(arguments):
+            if flag == "--node-labels":  # Repeated, this flag adds up; the others replace.
+                self.labels.update(map(_label, filter(None, value.split(","))))
+            elif flag == "--register-with-taints":
+                self.taints = [parse_taint(text) for text in value.split(",") if text]
+            elif flag == "--max-pods":
+                self.max_pods = whole_number(int(value) if value.isdecimal() else value, flag)
+            elif flag == "--cluster-dns":
+                self.dns_ip = value.split(",")[0]
+
+    def check(self) -> None:
+        for key, value in self.labels.items():
+            if not _KEY.fullmatch(key) or not _VALUE.fullmatch(value):
+                raise BootFailure(f"kubelet exits: {key}={value} is not a valid label")
+            if _RESERVED.fullmatch(key) and not _ALLOWED.fullmatch(key):
+                raise BootFailure(f"kubelet exits: it may not give itself the reserved label {key}")
+        for taint in self.taints:
+            if not (
+                _KEY.fullmatch(taint.key) and _VALUE.fullmatch(taint.value or "") and taint.effect in _EFFECTS
+            ):
+                raise BootFailure(
+                    f"kubelet exits: {taint.key}={taint.value}:{taint.effect} is not a valid taint"
+                )
+
+
+def whole_number(value: Any, name: str) -> int:
+    if type(value) is not int or value < 0:
+        raise BootFailure(f"{name} is {value!r}, not a whole number")
+    return value
+
+
+def parse_taint(text: str) -> Taint:
+    pair, _, effect = text.partition(":")
+    key, _, value = pair.partition("=")
+    return Taint(key, value, effect)
+
+
+def _label(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise BootFailure(f"kubelet exits: the label {text!r} has no value")
+    return key.strip(), value.strip()
+
+
+def _flags(arguments: Iterable[str]) -> Iterable[tuple[str, str]]:
+    words = list(arguments)
+    while words:
+        word = words.pop(0)
+        if not word.startswith("-"):
+            raise BootFailure(f"kubelet exits: unknown command {word!r}")
+        flag, equals, value = word.partition("=")
+        if not equals and words and not words[0].startswith("-"):
+            value = words.pop(0)
+        yield flag, value

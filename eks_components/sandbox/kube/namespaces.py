@@ -1,0 +1,46 @@
+"""The controller manager's work on namespaces: fit out a new one, and empty one that is being deleted."""
+
+from collections.abc import Iterator
+
+from eks_components.sandbox.kube.api import Api, ApiError
+
+
+def settle(api: Api) -> None:
+    accounts = api.items("/api/v1/serviceaccounts?fieldSelector=metadata.name=default")
+    fitted = {account["metadata"]["namespace"] for account in accounts}
+    for namespace in api.items("/api/v1/namespaces"):
+        name = namespace["metadata"]["name"]
+        if "deletionTimestamp" in namespace["metadata"]:
+            if _empty(api, name):
+                api.request(
+                    "PUT", f"/api/v1/namespaces/{name}/finalize", namespace | {"spec": {"finalizers": []}}
+                )
+        elif name not in fitted:
+            metadata = {"name": "default", "namespace": name}
+            api.apply(
+                {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata},
+                "kube-controller-manager",
+            )
+
+
+def _empty(api: Api, namespace: str) -> bool:
+    """Delete all that is in a namespace. An object with a finalizer stays, and so keeps the namespace."""
+    emptied = True
+    for root, plural in _namespaced_kinds(api):
+        collection = f"{root}/namespaces/{namespace}/{plural}"
+        for item in api.items(collection):
+            api.delete(f"{collection}/{item['metadata']['name']}")
+            emptied &= not item["metadata"].get("finalizers")
+    return emptied
+
+
+def _namespaced_kinds(api: Api) -> Iterator[tuple[str, str]]:
+    groups = api.request("GET", "/apis")["groups"]
+    for root in ["/api/v1", *(f"/apis/{group['preferredVersion']['groupVersion']}" for group in groups)]:
+        try:
+            kinds = api.request("GET", root)["resources"]
+        except ApiError:  # An aggregated API: its server is a pod, and no pod runs.
+            continue
+        for kind in kinds:
+            if kind["namespaced"] and {"list", "delete"} <= set(kind["verbs"]):
+                yield root, kind["name"]

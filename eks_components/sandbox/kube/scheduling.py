@@ -1,0 +1,47 @@
+"""Whether a pod may run on a node: selectors, required node affinity and taints. Resources are not counted."""
+
+from eks_components.sandbox.kube.model import Json
+
+
+def is_ready(node: Json) -> bool:
+    return any(c["type"] == "Ready" and c["status"] == "True" for c in node["status"].get("conditions", ()))
+
+
+def fits(pod_spec: Json, labels: dict[str, str], taints: list[Json]) -> bool:
+    affinity = pod_spec.get("affinity", {}).get("nodeAffinity", {})
+    terms = affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms", [{}])
+    return (
+        pod_spec.get("nodeSelector", {}).items() <= labels.items()
+        and any(all(_holds(rule, labels) for rule in term.get("matchExpressions", ())) for term in terms)
+        and all(tolerates(pod_spec, taint) for taint in taints if taint["effect"] != "PreferNoSchedule")
+    )
+
+
+def fits_node(pod_spec: Json, node: Json) -> bool:
+    return fits(pod_spec, node["metadata"].get("labels", {}), node["spec"].get("taints", []))
+
+
+def tolerates(pod_spec: Json, taint: Json) -> bool:
+    return any(
+        toleration.get("key", "") in ("", taint["key"])
+        and toleration.get("effect", "") in ("", taint["effect"])
+        and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
+        for toleration in pod_spec.get("tolerations", ())
+    )
+
+
+def _holds(rule: Json, labels: dict[str, str]) -> bool:
+    value, values = labels.get(rule["key"]), rule.get("values", ())
+    match rule["operator"]:
+        case "In":
+            return value in values
+        case "NotIn":
+            return value not in values
+        case "Exists":
+            return value is not None
+        case "DoesNotExist":
+            return value is None
+        case _ if not (value or "").isdecimal() or not values[0].isdecimal():
+            return False
+        case operator:
+            return int(value or 0) > int(values[0]) if operator == "Gt" else int(value or 0) < int(values[0])
