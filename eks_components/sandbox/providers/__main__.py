@@ -1,0 +1,51 @@
+"""The providers daemon. It prints one line once the engine can use it."""
+
+import argparse
+import os
+import signal
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from .aws.catalog import Catalog
+from .aws.plugin import AwsPlugin
+from .aws.pool import Pool
+from .aws.schema import Schemas
+from .daemon import Daemon
+from .kubernetes.plugin import KubernetesPlugin
+from .plugin import Plugin
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dir", type=Path, required=True, help="the sandbox's directory")
+    parser.add_argument("--endpoint", required=True, help="the URL of the sandbox's AWS")
+    parser.add_argument("--provider", type=Path, required=True, help="the terraform-provider-aws program")
+    parser.add_argument("--cache", type=Path, default=user_cache_path("eks-components"))
+    arguments = parser.parse_args()
+    program, cache = arguments.provider.resolve(), arguments.cache.resolve()
+
+    arguments.dir.mkdir(parents=True, exist_ok=True)
+    os.chdir(arguments.dir)
+    # botocore reads these for the STS client behind a profile, which it gives no other way to aim.
+    os.environ.update(AWS_ENDPOINT_URL=arguments.endpoint, AWS_EC2_METADATA_DISABLED="true")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+
+    with closing(Pool(program, arguments.endpoint)) as pool, suppress(KeyboardInterrupt):
+        catalog = Catalog(Schemas(program, cache, pool.fetch_schemas))
+        daemon = Daemon(
+            {
+                "aws": lambda package, engine: AwsPlugin(package, engine, catalog, pool),
+                "kubernetes": KubernetesPlugin,
+                "eks": Plugin,
+            }
+        )
+        daemon.write_launchers(Path("bin"))
+        print("ready", flush=True)
+        daemon.serve_forever(poll_interval=5)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""What changes between two forms of an object, and which changes replace it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..plugin import Change, Diff
+from ..values import UNKNOWN, Path, Properties, is_under, lookup, parse_path
+
+AUTONAMED = "pulumi.com/autonamed"
+
+_IDENTITY = ("metadata.name", "metadata.namespace")
+_IMMUTABLE = {
+    "ClusterRoleBinding": ("roleRef",),
+    "DaemonSet": ("spec.selector",),
+    "Deployment": ("spec.selector",),
+    "Job": ("spec.selector", "spec.template"),
+    "PersistentVolumeClaim": (
+        "spec.accessModes",
+        "spec.selector",
+        "spec.storageClassName",
+        "spec.volumeName",
+    ),
+    "Pod": ("spec.affinity", "spec.containers[*].ports", "spec.containers[*].resources"),
+    "ReplicaSet": ("spec.selector",),
+    "RoleBinding": ("roleRef",),
+    "Secret": ("type",),
+    "Service": ("spec.clusterIP",),
+    "StatefulSet": (
+        "spec.podManagementPolicy",
+        "spec.selector",
+        "spec.serviceName",
+        "spec.volumeClaimTemplates",
+    ),
+    "StorageClass": ("parameters", "provisioner", "reclaimPolicy", "volumeBindingMode"),
+}
+_DATA = {"ConfigMap": ("data", "binaryData"), "Secret": ("data", "stringData")}
+
+
+def diff(old: Properties, new: Properties, patch: bool, mutable: set[str]) -> Diff:
+    """`mutable` holds the kinds whose data the provider is set to update in place."""
+    kind = new.get("kind", "")
+    forcing = [*_IDENTITY]
+    if not patch:
+        forcing += _IMMUTABLE.get(kind, ())
+        if kind not in mutable or old.get("immutable"):
+            forcing += _DATA.get(kind, ())
+    patterns = list(map(parse_path, forcing))
+    changes = [
+        Change.between(path, before, after, any(_touches(path, before, after, p) for p in patterns))
+        for path, before, after in _differences(_placed(old, new), _placed(new, old), ())
+    ]
+    # Two objects cannot share a name, so an explicit one that stays must be freed first.
+    moves = any(is_under(change.path, identity) for change in changes for identity in patterns[:2])
+    autonamed = lookup(new, "metadata", "annotations", AUTONAMED) == "true"
+    return Diff(changes, any(change.replaces for change in changes) and not moves and not autonamed)
+
+
+def _placed(one: Properties, other: Properties) -> Properties:
+    """Naming the namespace `default` changes nothing."""
+    if lookup(one, "metadata", "namespace") is None and lookup(other, "metadata", "namespace") == "default":
+        return {**one, "metadata": {**one.get("metadata", {}), "namespace": "default"}}
+    return one
+
+
+def _touches(path: Path, before: Any, after: Any, pattern: Path) -> bool:
+    if is_under(path, pattern):
+        return True
+    inside = [str(step) for step in pattern[len(path) :]]
+    return is_under(path, pattern[: len(path)]) and lookup(before, *inside) != lookup(after, *inside)
+
+
+def _differences(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            yield from _differences(old.get(key), new.get(key), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, (*path, index))
+    elif new is UNKNOWN or (old != new and not (old in (None, {}, []) and new in (None, {}, []))):
+        yield path, old, new
+
+
+def pruned(live: Any, inputs: Any) -> Any:
+    """The part of the live object that the inputs speak of."""
+    if isinstance(live, dict) and isinstance(inputs, dict):
+        return {key: pruned(live[key], item) for key, item in inputs.items() if key in live}
+    if isinstance(live, list) and isinstance(inputs, list):
+        return [pruned(item, shape) for item, shape in zip(live, inputs, strict=False)] + live[len(inputs) :]
+    return live

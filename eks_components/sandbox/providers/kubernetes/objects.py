@@ -1,0 +1,111 @@
+"""Creating, changing and deleting one object on a cluster."""
+
+import time
+from contextlib import suppress
+
+from ..plugin import Engine, ProviderError
+from ..values import Properties, lookup
+from . import ownership
+from .client import ApiError, Client
+
+_CREATE_BACKOFF = (0.1, 0.2, 0.4, 0.8, 1.6)
+_DELETE_TIMEOUT = 300
+
+
+def annotation(body: Properties, name: str) -> str | None:
+    value = lookup(body, "metadata", "annotations", f"pulumi.com/{name}")
+    return value if isinstance(value, str) else None
+
+
+def identify(body: Properties) -> str:
+    metadata = body.get("metadata", {})
+    return "/".join(filter(None, (metadata.get("namespace"), metadata.get("name"))))
+
+
+class Objects:
+    def __init__(self, client: Client, engine: Engine, force: bool) -> None:
+        self._client = client
+        self._engine = engine
+        self._force = force
+
+    def get(self, body: Properties) -> Properties | None:
+        try:
+            return dict(self._client.request("GET", self._path(body)))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def create(self, body: Properties, manager: str | None, dry_run: bool) -> Properties:
+        """With a manager this is an apply, which takes an existing object. Without, it collides with one."""
+        for pause in () if dry_run else _CREATE_BACKOFF:
+            try:
+                return self._create(body, manager, dry_run)
+            except ApiError as error:
+                if error.status != 404:  # Its namespace or its definition may still be on the way.
+                    raise
+            self._engine.sleep(pause)
+        return self._create(body, manager, dry_run)
+
+    def _create(self, body: Properties, manager: str | None, dry_run: bool) -> Properties:
+        if manager:
+            return self.apply(body, manager, dry_run)
+        query = _write_query(ownership.CREATOR, dry_run)
+        return dict(self._client.request("POST", self._path(body, named=False), body, "json", **query))
+
+    def apply(self, body: Properties, manager: str, dry_run: bool = False, force: bool = False) -> Properties:
+        query = _write_query(manager, dry_run)
+        if force or self._force or annotation(body, "patchForce") == "true":
+            query["force"] = "true"
+        try:
+            return dict(self._client.request("PATCH", self._path(body), body, "apply-patch+yaml", **query))
+        except ApiError as error:
+            if error.reason != "Conflict":
+                raise
+            raise ApiError(409, f"Server-Side Apply field conflict detected. {error}", error.reason) from None
+
+    def update(self, body: Properties, manager: str, dry_run: bool) -> Properties:
+        live = self.get(body)
+        entries = ownership.taken_over(live, manager) if live else None
+        if entries and not dry_run:
+            patch = [{"op": "replace", "path": "/metadata/managedFields", "value": entries}]
+            self._client.request("PATCH", self._path(body), patch, "json-patch+json")
+        # A dry run has not taken the fields over, and would conflict with the object's own create.
+        return self.apply(body, manager, dry_run, force=dry_run and bool(entries))
+
+    def release(self, body: Properties, manager: str) -> None:
+        """Delete a patch: fields that only it owned are removed, and the object stays."""
+        if live := self.get(body):
+            metadata = {
+                key: live["metadata"][key] for key in ("name", "namespace") if key in live["metadata"]
+            }
+            self.apply(
+                {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata}, manager
+            )
+
+    def delete(self, body: Properties, timeout: float) -> None:
+        # Foreground, the real default, needs a garbage collector, and the sandbox's clusters run none.
+        try:
+            self._client.request("DELETE", self._path(body), {"propagationPolicy": "Background"})
+        except ApiError as error:
+            if error.status != 404:
+                raise
+        with suppress(TypeError, ValueError):
+            timeout = timeout or float(annotation(body, "timeoutSeconds") or "")
+        deadline = time.monotonic() + (timeout or _DELETE_TIMEOUT)
+        while annotation(body, "skipAwait") != "true" and (live := self.get(body)):
+            if time.monotonic() > deadline:
+                finalizers = live["metadata"].get("finalizers", [])
+                raise ProviderError(
+                    f"timed out waiting for {identify(body)} to be deleted; finalizers: {finalizers}"
+                )
+            self._engine.sleep(0.2)
+
+    def _path(self, body: Properties, named: bool = True) -> str:
+        metadata = body.get("metadata", {})
+        kind = self._client.kind(body["apiVersion"], body["kind"])
+        return kind.path(metadata.get("namespace"), metadata["name"] if named else "")
+
+
+def _write_query(manager: str, dry_run: bool) -> dict[str, str | None]:
+    return {"fieldManager": manager, "dryRun": "All" if dry_run else None}

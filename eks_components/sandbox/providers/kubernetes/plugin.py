@@ -1,0 +1,215 @@
+"""The `kubernetes` plugin."""
+
+import base64
+import hashlib
+import os
+import threading
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from ..plugin import Diff, Engine, InvalidInputs, Options, Plugin, ProviderError, State, Urn
+from ..values import UNKNOWN, Properties, Secret, has_unknowns, lookup
+from . import diff, ownership, settings
+from .client import ApiError, Client, Unreachable
+from .kubeconfig import active_context
+from .objects import Objects, annotation, identify
+
+MANAGER = "__fieldManager"
+
+_CLUSTER_WIDE = frozenset(
+    """APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding
+    CustomResourceDefinition DeviceClass FlowSchema IngressClass MutatingWebhookConfiguration Namespace Node
+    PersistentVolume PriorityClass PriorityLevelConfiguration RuntimeClass StorageClass
+    ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttachment
+    """.split()  # noqa: SIM905
+)
+
+
+class KubernetesPlugin(Plugin):
+    def __init__(self, package: str, engine: Engine) -> None:
+        super().__init__(package, engine)
+        self._settings: Properties = {}
+        self._objects: Objects | None = None
+        self._lock = threading.Lock()
+
+    def check_config(self, config: Properties) -> None:
+        settings.check(config)
+
+    def diff_config(self, old: Properties, new: Properties) -> Diff:
+        return settings.diff(old, new, self.engine)
+
+    def configure(self, config: Properties) -> None:
+        self._settings = config
+
+    def check(self, urn: Urn, old: Properties, new: Properties, seed: bytes) -> Properties:
+        if urn.token.startswith("kubernetes:helm.sh/") or _type_of(urn)["kind"].endswith("List"):
+            raise self.unsupported(urn.token)
+        inputs: Properties = _type_of(urn) | _without_nulls(new)
+        if inputs.get("metadata") is UNKNOWN:
+            return inputs
+        metadata = inputs["metadata"] = dict(inputs.get("metadata", {}))
+        if "name" not in metadata and _is_patch(urn):
+            raise InvalidInputs((("metadata", "name"), "patch resources require the `.metadata.name` field"))
+        if "name" not in metadata and "generateName" not in metadata:
+            kept = annotation(old, "autonamed") == "true" and old["metadata"]["name"]
+            metadata["name"] = kept or f"{urn.name}-{hashlib.sha256(seed or os.urandom(32)).hexdigest()[:8]}"
+            if metadata.get("annotations") is not UNKNOWN:
+                metadata["annotations"] = {**metadata.get("annotations", {}), diff.AUTONAMED: "true"}
+        if inputs["kind"] not in _CLUSTER_WIDE and (namespace := self._default_namespace()):
+            metadata.setdefault("namespace", namespace)
+        return inputs
+
+    def diff(self, urn: Urn, state: State, inputs: Properties, options: Options) -> Diff:
+        mutable = {kind for kind in ("ConfigMap", "Secret") if self._enabled(f"enable{kind}Mutable")}
+        return diff.diff(state.inputs, inputs, _is_patch(urn), mutable)
+
+    def create(self, urn: Urn, inputs: Properties, options: Options) -> State:
+        if options.preview and has_unknowns(inputs):
+            return State("", inputs, inputs)
+        manager = annotation(inputs, "patchFieldManager") or _new_manager()
+        applies = "name" in inputs["metadata"] and (_is_patch(urn) or self._enabled("upsertExistingObjects"))
+        try:
+            live = self._cluster().create(inputs, manager if applies else None, options.preview)
+        except (ApiError, Unreachable) as error:
+            if options.preview and _hidden_by_preview(error):
+                return State("", inputs, inputs)
+            raise _failed(inputs, "created", error) from None
+        return State("" if options.preview else identify(live), _outputs(live, manager), inputs)
+
+    def update(self, urn: Urn, state: State, inputs: Properties, options: Options) -> State:
+        if options.preview and has_unknowns(inputs):
+            return State(state.id, inputs, inputs)
+        old_manager = state.outputs.get(MANAGER)
+        manager = annotation(inputs, "patchFieldManager") or old_manager or _new_manager()
+        body = _at(state.id, inputs)
+        try:
+            objects = self._cluster()
+            live = (objects.apply if _is_patch(urn) else objects.update)(body, manager, options.preview)
+            if old_manager and old_manager != manager and not options.preview:
+                objects.release(body, old_manager)
+        except (ApiError, Unreachable) as error:
+            if isinstance(error, Unreachable) and (options.preview or self._enabled("skipUpdateUnreachable")):
+                return State(state.id, state.outputs | inputs if options.preview else state.outputs, inputs)
+            raise _failed(body, "updated", error) from None
+        return State(state.id, _outputs(live, manager), inputs)
+
+    def read(self, urn: Urn, state: State) -> State | None:
+        try:
+            live = self._cluster().get(_at(state.id, _type_of(urn)))
+        except Unreachable as error:
+            if self._enabled("deleteUnreachable"):
+                return None
+            if self._enabled("skipUpdateUnreachable"):
+                return state
+            raise ProviderError(
+                f"failed to read resource state due to unreachable cluster: {error}"
+            ) from None
+        if live is None:
+            return None
+        inputs = _refreshed(state.inputs, live) if state.inputs else ownership.importable(live)
+        return State(identify(live), _outputs(live, state.outputs.get(MANAGER)), _conceal(inputs))
+
+    def delete(self, urn: Urn, state: State, options: Options) -> None:
+        body = _at(state.id, _type_of(urn) | state.inputs)
+        try:
+            if _is_patch(urn):
+                self._cluster().release(body, state.outputs[MANAGER])
+            else:
+                self._cluster().delete(body, options.timeout)
+        except Unreachable as error:
+            if not self._enabled("deleteUnreachable"):
+                advice = (
+                    "If the cluster was deleted, set `deleteUnreachable` to remove this resource from state."
+                )
+                raise ProviderError(f"{error}\n{advice}") from None
+
+    def invoke(self, token: str, arguments: Properties) -> Properties:
+        if token != "kubernetes:yaml:decode":
+            raise self.unsupported(token)
+        return {"result": [document for document in YAML(typ="safe").load_all(arguments["text"]) if document]}
+
+    def _enabled(self, name: str) -> bool:
+        return settings.enabled(self._settings, name, self.engine)
+
+    def _default_namespace(self) -> str | None:
+        try:
+            return self._settings.get("namespace") or active_context(self._settings, self.engine).namespace
+        except ProviderError:
+            return None
+
+    def _cluster(self) -> Objects:
+        with self._lock:
+            if self._objects is None:
+                try:
+                    client = Client(active_context(self._settings, self.engine), self.engine)
+                except ProviderError as error:
+                    raise Unreachable(error) from None
+                self._objects = Objects(client, self.engine, self._enabled("enablePatchForce"))
+            return self._objects
+
+
+def _is_patch(urn: Urn) -> bool:
+    return urn.token.endswith("Patch")
+
+
+def _type_of(urn: Urn) -> Properties:
+    _, api_version, kind = urn.token.split(":")
+    return {"apiVersion": api_version.removeprefix("core/"), "kind": kind.removesuffix("Patch")}
+
+
+def _at(id_: str, body: Properties) -> Properties:
+    """The body, addressed to the object that exists. Only its id has a name that the server generated."""
+    namespace, _, name = id_.rpartition("/")
+    place = {"name": name, "namespace": namespace} if namespace else {"name": name}
+    return {**body, "metadata": {**body.get("metadata", {}), **place}}
+
+
+def _new_manager() -> str:
+    return f"{ownership.CREATOR}-{os.urandom(4).hex()}"
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
+def _hidden_by_preview(error: ApiError | Unreachable) -> bool:
+    """The update itself may bring the cluster, the namespace or the definition, or free the name."""
+    return isinstance(error, Unreachable) or error.status == 404 or error.reason == "AlreadyExists"
+
+
+def _failed(body: Properties, verb: str, error: ProviderError) -> ProviderError:
+    if isinstance(error, Unreachable):
+        return error
+    return ProviderError(
+        f'resource "{identify(body)}" was not successfully {verb} by the Kubernetes API server: {error}'
+    )
+
+
+def _refreshed(inputs: Properties, live: Properties) -> Properties:
+    """The old inputs with their live values, so that the next diff sees drift."""
+    if live["kind"] == "Secret" and "stringData" in inputs:  # The server stores it as `data`.
+        data = live.get("data", {})
+        texts = {
+            key: base64.b64decode(data[key]).decode(errors="replace")
+            for key in inputs["stringData"]
+            if key in data
+        }
+        live = {**live, "stringData": texts}
+    if namespace := lookup(
+        inputs, "metadata", "namespace"
+    ):  # The server drops it from a cluster-wide object.
+        live = {**live, "metadata": {"namespace": namespace, **live["metadata"]}}
+    return dict(diff.pruned(live, inputs))
+
+
+def _outputs(live: Properties, manager: str | None) -> Properties:
+    return _conceal(live) | ({MANAGER: manager} if manager else {})
+
+
+def _conceal(body: Properties) -> Properties:
+    if body.get("kind") != "Secret":
+        return body
+    return {key: Secret(item) if key in ("data", "stringData") else item for key, item in body.items()}

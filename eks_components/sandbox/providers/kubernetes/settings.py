@@ -1,0 +1,51 @@
+"""The provider's settings, and when a change to them means another cluster."""
+
+from typing import Any
+
+from ..plugin import Diff, Engine, InvalidInputs, ProviderError, changed_settings
+from ..values import Properties, has_unknowns
+from .kubeconfig import active_context
+
+_ENV = {
+    "deleteUnreachable": "PULUMI_K8S_DELETE_UNREACHABLE",
+    "enableConfigMapMutable": "PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE",
+    "enablePatchForce": "PULUMI_K8S_ENABLE_PATCH_FORCE",
+    "enableSecretMutable": "PULUMI_K8S_ENABLE_SECRET_MUTABLE",
+    "skipUpdateUnreachable": "PULUMI_K8S_SKIP_UPDATE_UNREACHABLE",
+    "upsertExistingObjects": "PULUMI_K8S_UPSERT_EXISTING_OBJECTS",
+}
+_TARGET = {"kubeconfig", "context", "cluster"}
+
+
+def enabled(settings: Properties, name: str, engine: Engine) -> bool:
+    return settings.get(name, engine.env.get(_ENV[name])) in (True, "true")
+
+
+def check(settings: Properties) -> None:
+    if settings.get("renderYamlToDirectory"):
+        raise InvalidInputs(
+            (("renderYamlToDirectory",), "the sandbox cannot render manifests. Leave it out.")
+        )
+    if settings.get("enableServerSideApply") in (False, "false"):
+        raise InvalidInputs(
+            (("enableServerSideApply",), "the sandbox has only server-side apply. Leave it out.")
+        )
+
+
+def diff(old: Properties, new: Properties, engine: Engine) -> Diff:
+    """Replacing the provider replaces every resource that it manages."""
+    if old.get("clusterIdentifier") and new.get("clusterIdentifier"):
+        return changed_settings(old, new, {"clusterIdentifier"})
+    if old.get("clusterIdentifier") or new.get("clusterIdentifier"):
+        return changed_settings(old, new, set())
+    unknown = has_unknowns([new.get(key) for key in _TARGET])
+    return changed_settings(
+        old, new, _TARGET if unknown or _cluster(old, engine) != _cluster(new, engine) else set()
+    )
+
+
+def _cluster(settings: Properties, engine: Engine) -> Any:
+    try:
+        return active_context(settings, engine).cluster
+    except ProviderError:
+        return None
