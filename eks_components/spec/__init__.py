@@ -24,6 +24,7 @@ from eks_components.spec.compute import (
 )
 from eks_components.spec.iam import AddonIdentitySpec, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec.reader import load_spec, parse_spec, spec_from_config
 
 __all__ = [
     "AccessEntrySpec",
@@ -55,4 +56,7 @@ __all__ = [
     "TimeoutsSpec",
     "VolumeSpec",
     "WorkloadIdentitySpec",
+    "load_spec",
+    "parse_spec",
+    "spec_from_config",
 ]

@@ -1,8 +1,9 @@
 """Settings of who may call the cluster: aws-auth, access entries, OIDC login and the kubeconfig."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from eks_components.spec.base import Id, Settings, setting
+from eks_components.spec import values as v
+from eks_components.spec.base import Settings, setting
 
 AuthMode = Literal["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]  # In the only order that EKS allows.
 EntryType = Literal[
@@ -10,19 +11,43 @@ EntryType = Literal[
 ]
 NodeKind = Literal["linux", "windows", "fargate", "hybrid"]
 
+MappedArn = Annotated[
+    v.Id,
+    v.shape(
+        r"arn:aws[a-z-]*:(iam::\d{12}:(root|(role|user)/[!-~]+)|sts::\d{12}:federated-user/[!-~]+)",
+        "the ARN of an IAM role or user",
+        "Give one like arn:aws:iam::111122223333:role/name.",
+    ),
+]
+PolicyName = Annotated[
+    str,
+    v.shape(
+        r"(arn:aws[a-z-]*:eks::aws:cluster-access-policy/)?[A-Za-z0-9]+",
+        "an EKS access policy",
+        "Give a name such as ClusterAdmin or View; IAM policies do not work here.",
+    ),
+]
+NamespacePattern = Annotated[str, v.name(63, r"[a-z0-9*?-]+", "lower-case letters, digits, - and wildcards")]
+IssuerUrl = Annotated[
+    str, v.shape(r"https://[^\s?#/]+[^\s?#]*", "an issuer's URL", "Give an https URL with no query.")
+]
+ProxyUrl = Annotated[
+    str, v.shape(r"(https?|socks5)://\S+", "a proxy's URL", "Start it with http://, https:// or socks5://.")
+]
+
 
 class MappingSpec(Settings):
     """One row of aws-auth."""
 
-    arn: Id = setting(..., "ARN of the role or user. A role's path is removed, as EKS requires.")
-    username: str | None = setting(None, "Kubernetes user name.")
-    groups: list[str] = setting(list, "Kubernetes groups.")
+    arn: MappedArn = setting(..., "ARN of the role or user. A role's path is removed, as EKS requires.")
+    username: v.Text | None = setting(None, "Kubernetes user name.")
+    groups: v.Unique[v.Text] = setting(list, "Kubernetes groups.")
 
 
 class NodeMappingSpec(Settings):
     """The aws-auth row of nodes that are made elsewhere, such as in another stack."""
 
-    arn: Id = setting(..., "ARN of the node role.")
+    arn: v.RoleArn = setting(..., "ARN of the node role.")
     kind: NodeKind = setting("linux", "Decides the user name and groups.")
 
 
@@ -31,32 +56,38 @@ class AwsAuthSpec(Settings):
 
     roles: list[MappingSpec] = setting(list, "`mapRoles`.")
     users: list[MappingSpec] = setting(list, "`mapUsers`.")
-    accounts: list[str] = setting(list, "`mapAccounts`: account ids of 12 digits.")
+    accounts: v.Unique[v.AccountId] = setting(list, "`mapAccounts`: account ids of 12 digits.")
     node_roles: list[NodeMappingSpec] = setting(list, "Roles of nodes that are not in this spec.")
 
 
 class AccessPolicySpec(Settings):
-    """An EKS access policy, for the cluster or some namespaces."""
+    """An EKS access policy, for the cluster or some namespaces. A plain string is short for its `name`."""
 
-    name: str = setting(..., "`ClusterAdmin`, `View` and so on; or the policy's full name or ARN.", "replace")
-    namespaces: list[str] = setting(list, "Namespaces it applies to. Default: the whole cluster.", "replace")
+    short_field = "name"
+
+    name: PolicyName = setting(
+        ..., "`ClusterAdmin`, `View` and so on; or the policy's full name or ARN.", "replace"
+    )
+    namespaces: v.Unique[NamespacePattern] = setting(
+        list, "Namespaces it applies to. Default: the whole cluster.", "replace"
+    )
 
 
 class AccessEntrySpec(Settings):
     """An EKS access entry."""
 
-    principal: Id = setting(..., "ARN of a role or user.", "replace")
+    principal: v.PrincipalArn = setting(..., "ARN of a role or user.", "replace")
     type: EntryType = setting("STANDARD", "Only `STANDARD` takes a user name and groups.", "replace")
-    username: str | None = setting(None, "Kubernetes user name. By default EKS chooses it.")
-    groups: list[str] = setting(list, "Kubernetes groups.")
+    username: v.Text | None = setting(None, "Kubernetes user name. By default EKS chooses it.")
+    groups: v.Unique[v.Text] = setting(list, "Kubernetes groups.")
     policies: list[AccessPolicySpec] = setting(list, "Access policies.")
 
 
 class OidcLoginSpec(Settings):
     """An external OpenID Connect provider that people log in with."""
 
-    issuer_url: str = setting(..., "The provider's https URL.", "replace")
-    client_id: str = setting(..., "The audience.", "replace")
+    issuer_url: IssuerUrl = setting(..., "The provider's https URL.", "replace")
+    client_id: v.Text = setting(..., "The audience.", "replace")
     username_claim: str | None = setting(None, "Claim that holds the user name.", "replace")
     username_prefix: str | None = setting(None, "Put before user names.", "replace")
     groups_claim: str | None = setting(None, "Claim that holds the groups.", "replace")
@@ -67,6 +98,6 @@ class OidcLoginSpec(Settings):
 class KubeconfigSpec(Settings):
     """How the kubeconfig gets its token. By default it acts as the AWS provider does."""
 
-    role_arn: Id | None = setting(None, "A role to assume. Default: the provider's.")
-    profile: str | None = setting(None, "An AWS profile. Default: the provider's.")
-    proxy_url: str | None = setting(None, "A proxy on the way to the endpoint.")
+    role_arn: v.RoleArn | None = setting(None, "A role to assume. Default: the provider's.")
+    profile: v.Text | None = setting(None, "An AWS profile. Default: the provider's.")
+    proxy_url: ProxyUrl | None = setting(None, "A proxy on the way to the endpoint.")

@@ -1,8 +1,9 @@
 """Settings of EKS managed add-ons."""
 
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from eks_components.spec.base import Settings, Tags, setting
+from eks_components.spec import values as v
+from eks_components.spec.base import ENABLED_OR_NOT, Settings, setting
 from eks_components.spec.iam import AddonIdentitySpec
 
 DEFAULT_ADDONS = ("vpc-cni", "kube-proxy", "coredns")
@@ -11,20 +12,32 @@ POD_IDENTITY_AGENT = "eks-pod-identity-agent"
 # Nodes need these, and as DaemonSets they turn active with no node. Any other add-on waits for compute.
 EARLY_ADDONS = frozenset({"vpc-cni", "kube-proxy", POD_IDENTITY_AGENT})
 
+AddonName = Annotated[
+    str, v.name(100, r"[a-z0-9][a-z0-9_.-]*", "its name in EKS, such as aws-ebs-csi-driver")
+]
+AddonVersion = Annotated[
+    str,
+    v.shape(
+        r"latest|v\d+\.\d+[\w.+-]*", "a version of an add-on", "Give one like v1.12.1-eksbuild.2, or latest."
+    ),
+]
+
 
 class AddonSpec(Settings):
     """An add-on. `coredns: false` is short for `enabled: false`, and `true` for the defaults."""
 
+    switch = ENABLED_OR_NOT
+
     enabled: bool = setting(True, "False leaves out an add-on that is on by default.")
-    version: str | None = setting(
+    version: AddonVersion | None = setting(
         None,
         "A version, or `latest` to take each new one. "
         "By default EKS's default is taken, and stays until the Kubernetes version changes.",
     )
-    values: dict[str, Any] = setting(dict, "Its configuration.")
+    values: v.Data = setting(dict, "Its configuration.")
     conflicts: Literal["overwrite", "preserve", "none"] = setting(
         "overwrite", "What an update does to fields that others changed. `preserve` overwrites on create."
     )
     keep: bool = setting(False, "Leave its Kubernetes objects running when the add-on is removed.")
     identity: AddonIdentitySpec | None = setting(None, "AWS permissions for its pods.", None)
-    tags: Tags = setting(dict, "More tags.")
+    tags: v.Tags = setting(dict, "More tags.")

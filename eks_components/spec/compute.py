@@ -1,8 +1,14 @@
 """Settings of node groups, Fargate, Auto Mode, Karpenter and hybrid nodes."""
 
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
 
-from eks_components.spec.base import Id, Ids, Settings, Tags, setting
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from eks_components.errors import Problem
+from eks_components.spec import values as v
+from eks_components.spec.access import NamespacePattern
+from eks_components.spec.base import ON_OR_ABSENT, Settings, setting
 from eks_components.spec.iam import RoleChoice, RoleSpec
 from eks_components.spec.network import RuleSpec
 
@@ -11,29 +17,86 @@ Architecture = Literal["x86_64", "arm64"]
 Accelerator = Literal["none", "nvidia", "neuron"]
 TaintEffect = Literal["NoSchedule", "NoExecute", "PreferNoSchedule"]
 
+PLACEHOLDER = r"\{\{\s*(\w+)\s*\}\}"
+EKS_EFFECTS = {
+    "NoSchedule": "NO_SCHEDULE",
+    "NoExecute": "NO_EXECUTE",
+    "PreferNoSchedule": "PREFER_NO_SCHEDULE",
+}
+
+
+def _effect(value: Any) -> Any:
+    return next((ours for ours, eks in EKS_EFFECTS.items() if value in (eks, eks.lower())), value)
+
+
+def _no_alias(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith("$"):
+        raise ValueError("is read back as a number, so every run would differ. Give the version's number.")
+    return value
+
+
+def _ssh_source(text: str) -> str | None:
+    if text.startswith("sg-"):
+        return None
+    return (
+        v.cidr_complaint(text)
+        if text[:1].isdigit() or ":" in text
+        else "is neither a range nor a security group. Give one like 10.0.0.0/8 or sg-0a1b2c3d."
+    )
+
+
+Count = Annotated[int, Field(ge=0)]
+DiskSize = Annotated[int, Field(ge=1, le=65536)]
+AwsName = Annotated[v.Id, v.name(255, r"[ -~]+", "ASCII characters")]
+SshSource = Annotated[v.Id, v.rule(_ssh_source)]
+Device = Annotated[
+    str, v.shape(r"(/dev/)?(sd|xvd|hd)[a-z]{1,2}\d{0,2}", "a device name", "Give one like /dev/xvdf.")
+]
+Price = Annotated[str, v.shape(r"\d*\.?\d+", "a price", 'Give dollars an hour, like "0.25".')]
+Flag = Annotated[
+    v.Script,
+    v.shape(
+        r"(?s)--?[a-zA-Z][\w.-]*(=.*)?", "one flag", "Write each as --name=value, as an item of its own."
+    ),
+]
+Release = Annotated[
+    str, v.shape(r"latest|\d+\.\d+[\w.-]+", "an AMI release", "Give one like 1.34.1-20251120, or latest.")
+]
+InstanceType = Annotated[
+    str,
+    AfterValidator(lambda text: text.lower()),
+    v.shape(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", "an instance type", "Give family and size, like m6i.large."),
+]
+ProfileName = Annotated[str, v.name(100, f"(?!eks-){v.EKS_NAME[0]}", f"{v.EKS_NAME[1]}, but not with eks-")]
+RemoteRanges = Annotated[v.Unique[Annotated[str, v.ipv4_range(8, 32)]], Field(max_length=15)]
+
 
 class TaintSpec(Settings):
     key: str = setting(..., "Key.")
     value: str | None = setting(None, "Value.")
-    effect: TaintEffect = setting(..., "Also as EKS spells it: `NO_SCHEDULE`.")
+    effect: Annotated[TaintEffect, BeforeValidator(_effect)] = setting(
+        ..., "Also as EKS spells it: `NO_SCHEDULE`."
+    )
 
 
 class VolumeSpec(Settings):
     """An EBS volume of each node."""
 
-    size_gb: int | None = setting(None, "Size. Needed for an extra volume.", "roll")
+    size_gb: DiskSize | None = setting(None, "Size. Needed for an extra volume.", "roll")
     type: Literal["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"] = setting("gp3", "Type.", "roll")
-    iops: int | None = setting(None, "For `gp3`, `io1` and `io2`.", "roll")
-    throughput: int | None = setting(None, "MiB/s, for `gp3`.", "roll")
+    iops: Annotated[int, Field(ge=100)] | None = setting(None, "For `gp3`, `io1` and `io2`.", "roll")
+    throughput: Annotated[int, Field(ge=125)] | None = setting(None, "MiB/s, for `gp3`.", "roll")
     encrypted: bool = setting(True, "Encrypt it.", "roll")
-    kms_key_arn: Id | None = setting(None, "Its key. Default: the account's key for EBS.", "roll")
+    kms_key_arn: v.KeyArn | None = setting(None, "Its key. Default: the account's key for EBS.", "roll")
 
 
 class LaunchTemplateSpec(Settings):
     """A launch template of your own, used as it is."""
 
-    id: Id = setting(..., "Its id.", "replace")
-    version: int | Id = setting(..., "A version number. `$Latest` would differ on every run.", "roll")
+    id: v.LaunchTemplateId = setting(..., "Its id.", "replace")
+    version: Annotated[v.Number, BeforeValidator(_no_alias)] = setting(
+        ..., "A version number. `$Latest` would differ on every run.", "roll"
+    )
     has_image: bool = setting(
         False, "It names an AMI, so EKS neither chooses one nor adds user data.", "replace"
     )
@@ -41,30 +104,32 @@ class LaunchTemplateSpec(Settings):
 
 
 class KubeletSpec(Settings):
-    args: list[str] = setting(list, "More flags, such as `--v=2`. Not on Bottlerocket.", "roll")
-    config: dict[str, Any] = setting(dict, "KubeletConfiguration fields. AL2023 only.", "roll")
+    args: list[Flag] = setting(list, "More flags, such as `--v=2`. Not on Bottlerocket.", "roll")
+    config: v.PlainData = setting(dict, "KubeletConfiguration fields. AL2023 only.", "roll")
 
 
 class MetadataSpec(Settings):
     """The instance metadata service."""
 
     require_tokens: bool = setting(True, "IMDSv2 only.", "roll")
-    hop_limit: int = setting(1, "2 lets pods reach it, and so use the node's role.", "roll")
+    hop_limit: Annotated[int, Field(ge=1, le=64)] = setting(
+        1, "2 lets pods reach it, and so use the node's role.", "roll"
+    )
 
 
 class PlacementSpec(Settings):
     strategy: Literal["cluster", "spread", "partition"] | None = setting(
         None, "Make a placement group of this kind. `cluster` needs a single zone.", "roll"
     )
-    group_name: Id | None = setting(None, "Or use a placement group of your own.", "roll")
+    group_name: AwsName | None = setting(None, "Or use a placement group of your own.", "roll")
     tenancy: Literal["default", "dedicated", "host"] | None = setting(None, "Tenancy.", "roll")
 
 
 class ReservationSpec(Settings):
     """A capacity reservation. It has exactly one of these."""
 
-    id: Id | None = setting(None, "One reservation or Capacity Block.", "roll")
-    group_arn: Id | None = setting(None, "A resource group of reservations.", "roll")
+    id: v.ReservationId | None = setting(None, "One reservation or Capacity Block.", "roll")
+    group_arn: v.ResourceGroupArn | None = setting(None, "A resource group of reservations.", "roll")
     preference: Literal["open", "none", "capacity-reservations-only"] | None = setting(
         None, "Whether to use open reservations.", "roll"
     )
@@ -73,20 +138,22 @@ class ReservationSpec(Settings):
 class SpotSpec(Settings):
     """How a self-managed group with `capacity: spot` mixes in on-demand nodes."""
 
-    on_demand_base: int = setting(0, "The first so many nodes are on-demand.", "roll")
-    on_demand_percent: int = setting(0, "Share of on-demand nodes above the base.", "roll")
+    on_demand_base: Count = setting(0, "The first so many nodes are on-demand.", "roll")
+    on_demand_percent: Annotated[int, Field(ge=0, le=100)] = setting(
+        0, "Share of on-demand nodes above the base.", "roll"
+    )
     strategy: Literal[
         "price-capacity-optimized", "capacity-optimized", "capacity-optimized-prioritized", "lowest-price"
     ] = setting("price-capacity-optimized", "How spot pools are chosen.", "roll")
-    max_price: str | None = setting(None, "US dollars an hour. Default: the on-demand price.", "roll")
+    max_price: Price | None = setting(None, "US dollars an hour. Default: the on-demand price.", "roll")
 
 
 class TimeoutsSpec(Settings):
     """How long the provider waits, such as `45m` or `1h30m`."""
 
-    create: str | None = setting(None, "For a create.")
-    update: str | None = setting(None, "For an update.")
-    delete: str | None = setting(None, "For a delete.")
+    create: v.Duration | None = setting(None, "For a create.")
+    update: v.Duration | None = setting(None, "For an update.")
+    delete: v.Duration | None = setting(None, "For a delete.")
 
 
 class NodeGroupSpec(RoleChoice):
@@ -101,28 +168,30 @@ class NodeGroupSpec(RoleChoice):
     name: str | None = setting(
         None, "Exact name. It has to change whenever the group is replaced.", "replace"
     )
-    name_prefix: str | None = setting(None, "Start of the generated name. Default: from the key.", "replace")
-    after: list[str] = setting(list, "Keys of groups that are created and upgraded before this one.")
+    name_prefix: Annotated[str, v.name(v.PREFIX_LIMIT, *v.EKS_NAME)] | None = setting(
+        None, "Start of the generated name. Default: from the key.", "replace"
+    )
+    after: v.Unique[str] = setting(list, "Keys of groups that are created and upgraded before this one.")
 
     os: Os = setting("al2023", "Operating system. Must be stated with `ami_id`.", "replace")
-    os_variant: str | None = setting(
+    os_variant: Annotated[str, AfterValidator(lambda text: text.lower())] | None = setting(
         None,
         "Windows: `core-2022` (default), `full-2022`, `core-2019` and so on. Bottlerocket: `fips`.",
         "replace",
     )
-    version: str | None = setting(
+    version: v.Version | None = setting(
         None, "Kubernetes version. Default: the cluster's. With `ami_id`, the image's own version.", "roll"
     )
-    release_version: str | None = setting(
+    release_version: Release | None = setting(
         None,
         "`latest` takes each new AMI release; a managed group can also name one. "
         "By default the release stays until `version` changes.",
         "roll",
     )
-    ami_id: Id | None = setting(
+    ami_id: v.AmiId | None = setting(
         None, "An image of your own. Adding or removing it replaces the group.", "roll"
     )
-    instance_types: list[str] = setting(
+    instance_types: Annotated[v.Unique[InstanceType], Field(min_length=1, max_length=40)] = setting(
         lambda: ["m6i.large"], "Instance types, of one architecture.", "replace"
     )
     architecture: Architecture | None = setting(None, "Default: that of the instance types.", "replace")
@@ -132,14 +201,18 @@ class NodeGroupSpec(RoleChoice):
     capacity: Literal["on_demand", "spot", "capacity_block"] = setting("on_demand", "How you pay.", "replace")
     spot: SpotSpec = setting(SpotSpec, "Self-managed only.", None)
 
-    min_size: int = setting(1, "Fewest nodes.")
-    desired_size: int = setting(
+    min_size: Count = setting(1, "Fewest nodes. Default: 1, or 0 if another size is 0.")
+    desired_size: Count = setting(
         2,
         "Nodes at creation, and when you edit it; otherwise the live size stays. Default: 2, within bounds.",
     )
-    max_size: int = setting(3, "Most nodes. Default: 3, or `min_size` or `desired_size` if larger.")
-    max_unavailable: int | None = setting(None, "Managed only: nodes that an update takes at once.")
-    max_unavailable_percent: int | None = setting(None, "The same as a share. Default: 33.")
+    max_size: Count = setting(3, "Most nodes. Default: 3, or `min_size` or `desired_size` if larger.")
+    max_unavailable: Annotated[int, Field(ge=1, le=100)] | None = setting(
+        None, "Managed only: nodes that an update takes at once."
+    )
+    max_unavailable_percent: Annotated[int, Field(ge=1, le=100)] | None = setting(
+        None, "The same as a share. Default: 33."
+    )
     force_update: bool = setting(False, "Managed only: update even if a disruption budget blocks the drain.")
     node_repair: bool = setting(False, "Managed only: EKS replaces unhealthy nodes.")
     instance_refresh: bool = setting(True, "Self-managed only: roll the nodes when their template changes.")
@@ -152,12 +225,16 @@ class NodeGroupSpec(RoleChoice):
         dict, "Node labels. A managed group with no `ami_id` updates in place.", "roll"
     )
     taints: list[TaintSpec] = setting(list, "Node taints. They change as labels do.", "roll")
-    max_pods: int | None = setting(None, "Pods on a node. Default: what the network allows.", "roll")
+    max_pods: Annotated[int, Field(ge=1)] | None = setting(
+        None, "Pods on a node. Default: what the network allows.", "roll"
+    )
     kubelet: KubeletSpec = setting(KubeletSpec, "Kubelet settings.", None)
-    pre_script: str | None = setting(None, "Runs before the node joins. Not on Bottlerocket.", "roll")
-    post_script: str | None = setting(None, "Runs after the bootstrap, where that is ours to call.", "roll")
-    bottlerocket_settings: dict[str, Any] = setting(dict, "Bottlerocket's `settings` table.", "roll")
-    user_data_template: str | None = setting(
+    pre_script: v.Script | None = setting(None, "Runs before the node joins. Not on Bottlerocket.", "roll")
+    post_script: v.Script | None = setting(
+        None, "Runs after the bootstrap, where that is ours to call.", "roll"
+    )
+    bottlerocket_settings: v.PlainData = setting(dict, "Bottlerocket's `settings` table.", "roll")
+    user_data_template: Annotated[v.Script, v.NOT_BLANK] | None = setting(
         None,
         "All of the user data, for an `ami_id` that is not EKS-optimised. `{{cluster_name}}`, `{{endpoint}}`, "
         "`{{certificate_authority}}` and `{{service_cidr}}` are filled in.",
@@ -165,14 +242,18 @@ class NodeGroupSpec(RoleChoice):
     )
 
     launch_template: LaunchTemplateSpec | None = setting(None, "In place of the one that is made.", None)
-    instance_profile_arn: Id | None = setting(None, "Self-managed only: the profile of `role_arn`.", "roll")
-    disk_gb: int | None = setting(
+    instance_profile_arn: v.ProfileArn | None = setting(
+        None, "Self-managed only: the profile of `role_arn`.", "roll"
+    )
+    disk_gb: DiskSize | None = setting(
         None, "Size of the disk that holds containers. Default: 20; Windows 50.", "roll"
     )
     disk: VolumeSpec = setting(VolumeSpec, "That disk's other settings.", None)
-    volumes: dict[str, VolumeSpec] = setting(dict, "More disks, by device name.", "roll")
-    ssh_key: Id | None = setting(None, "Name of an EC2 key pair. It opens no port: see `ssh_from`.", "roll")
-    ssh_from: list[Id] = setting(
+    volumes: dict[Device, VolumeSpec] = setting(dict, "More disks, by device name.", "roll")
+    ssh_key: AwsName | None = setting(
+        None, "Name of an EC2 key pair. It opens no port: see `ssh_from`.", "roll"
+    )
+    ssh_from: v.Unique[SshSource] = setting(
         list, "Ranges and security group ids that may reach SSH (Windows: RDP).", "roll"
     )
     metadata: MetadataSpec = setting(MetadataSpec, "Instance metadata.", None)
@@ -181,47 +262,67 @@ class NodeGroupSpec(RoleChoice):
     placement: PlacementSpec = setting(PlacementSpec, "Placement.", None)
     capacity_reservation: ReservationSpec | None = setting(None, "Reserved capacity.", None)
 
-    subnet_ids: Ids | None = setting(None, "Subnets. Default: the cluster's private ones.", "replace")
+    subnet_ids: v.SubnetIds | None = setting(None, "Subnets. Default: the cluster's private ones.", "replace")
     public: bool = setting(False, "Use the public subnets of a VPC that the library made.", "replace")
-    zones: list[str] = setting(list, "Use only the default subnets in these zones.", "replace")
-    security_group_ids: list[Id] = setting(list, "More security groups.", "roll")
+    zones: v.Unique[v.Zone] = setting(list, "Use only the default subnets in these zones.", "replace")
+    security_group_ids: v.Unique[v.SecurityGroupId] = setting(list, "More security groups.", "roll")
     cluster_security_group: bool = setting(
         True,
         "Attach the group that the cluster's nodes share. If false, `security_group_ids` must do its job.",
         "roll",
     )
-    security_group_rules: dict[str, RuleSpec] = setting(
+    security_group_rules: dict[v.Key, RuleSpec] = setting(
         dict, "Rules for these nodes alone, by name. The first rule adds a group, which rolls them."
     )
 
-    tags: Tags = setting(dict, "Tags for everything of the group, instances and volumes included.", "roll")
-    resource_tags: Tags = setting(dict, "Tags for everything but instances, volumes and interfaces.")
+    tags: v.Tags = setting(dict, "Tags for everything of the group, instances and volumes included.", "roll")
+    resource_tags: v.Tags = setting(dict, "Tags for everything but instances, volumes and interfaces.")
     timeouts: TimeoutsSpec = setting(TimeoutsSpec, "Timeouts of the group.", None)
+
+    def _settle(self, data: Mapping[Any, Any]) -> Iterable[Problem]:
+        """A size that is not stated gives way to those that are."""
+        names = ("min_size", "desired_size", "max_size")
+        if any(name not in vars(self) for name in names):  # One was refused, so the others mean nothing.
+            for name in set(names) - self.model_fields_set:
+                del vars(self)[name]
+            return ()
+        stated = {name: getattr(self, name) for name in names if name in self.model_fields_set}
+        low = stated.get("min_size", min([self.min_size, *stated.values()]))
+        high = stated.get("max_size", max([self.max_size, *stated.values()]))
+        desired = stated.get("desired_size", max(low, min(self.desired_size, high)))
+        vars(self).update(min_size=low, desired_size=desired, max_size=high)
+        return ()
 
 
 class SelectorSpec(Settings):
-    namespace: str = setting(..., "Namespace; `*` and `?` are wildcards.", "replace")
-    labels: dict[str, str] = setting(dict, "Labels that a pod must have.", "replace")
+    namespace: NamespacePattern = setting(..., "Namespace; `*` and `?` are wildcards.", "replace")
+    labels: Annotated[dict[v.Text, str], Field(max_length=5)] = setting(
+        dict, "Labels that a pod must have.", "replace"
+    )
 
 
 class FargateProfileSpec(RoleChoice):
     """Pods that run on Fargate."""
 
     selectors: list[SelectorSpec] = setting(..., "Which pods: one to five selectors.", "replace")
-    name: str | None = setting(
+    name: ProfileName | None = setting(
         None, "Exact name. It has to change whenever the profile is replaced.", "replace"
     )
-    subnet_ids: Ids | None = setting(None, "Private subnets. Default: the cluster's.", "replace")
-    tags: Tags = setting(dict, "More tags.")
+    subnet_ids: v.SubnetIds | None = setting(None, "Private subnets. Default: the cluster's.", "replace")
+    tags: v.Tags = setting(dict, "More tags.")
 
 
 class AutoModeSpec(Settings):
     """EKS Auto Mode. `auto_mode: true` takes these defaults."""
 
-    node_pools: list[Literal["general-purpose", "system"]] = setting(
+    switch = ON_OR_ABSENT
+
+    node_pools: v.Unique[Literal["general-purpose", "system"]] = setting(
         lambda: ["general-purpose", "system"], "Built-in node pools. With none, you define your own."
     )
-    role_arn: Id | None = setting(None, "A node role of your own. By default one is made.", "generation")
+    role_arn: v.RoleArn | None = setting(
+        None, "A node role of your own. By default one is made.", "generation"
+    )
     role: RoleSpec = setting(RoleSpec, "The node role that is made when there is no `role_arn`.", None)
 
 
@@ -231,8 +332,10 @@ class KarpenterSpec(RoleChoice):
     `role` and `role_arn` are those of the nodes that it starts.
     """
 
-    namespace: str = setting("kube-system", "Namespace of the controller.", "replace")
-    service_account: str = setting("karpenter", "Its service account.", "replace")
+    switch = ON_OR_ABSENT
+
+    namespace: v.Namespace = setting("kube-system", "Namespace of the controller.", "replace")
+    service_account: v.ServiceAccount = setting("karpenter", "Its service account.", "replace")
     mode: Literal["pod_identity", "irsa"] = setting("pod_identity", "A controller on Fargate needs `irsa`.")
     controller_role: RoleSpec = setting(RoleSpec, "The controller's role.", None)
 
@@ -240,6 +343,8 @@ class KarpenterSpec(RoleChoice):
 class HybridNodesSpec(RoleChoice):
     """Machines outside AWS that join the cluster."""
 
-    node_cidrs: list[str] = setting(..., "Ranges of the machines.")
-    pod_cidrs: list[str] = setting(list, "Ranges of their pods.")
-    trust_anchor_arn: Id | None = setting(None, "Use IAM Roles Anywhere with this anchor. Default: SSM.")
+    node_cidrs: Annotated[RemoteRanges, Field(min_length=1)] = setting(..., "Ranges of the machines.")
+    pod_cidrs: RemoteRanges = setting(list, "Ranges of their pods.")
+    trust_anchor_arn: v.TrustAnchorArn | None = setting(
+        None, "Use IAM Roles Anywhere with this anchor. Default: SSM."
+    )

@@ -1,37 +1,84 @@
 """Settings of the VPC, the API endpoint and security groups."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from eks_components.spec.base import Id, Ids, Settings, Tags, setting
+from pydantic import BeforeValidator, Discriminator, Field, Tag
+
+from eks_components.spec import values as v
+from eks_components.spec.base import ON_OR_ABSENT, Settings, setting
 
 IpFamily = Literal["ipv4", "ipv6"]
+
+
+def _protocol(value: Any) -> Any:
+    """One spelling for each protocol, so that a check or a duplicate is not missed for another."""
+    text = str(value).lower() if type(value) is int or isinstance(value, str) else None
+    names = {"-1": "all", "1": "icmp", "6": "tcp", "17": "udp", "58": "icmpv6"}
+    return value if text is None else names.get(text, text)
+
+
+_TEXT = r"[\w .:/()#,@\[\]+=&;{}!$*-]+"
+_CHARACTERS = "letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*"
+GroupName = Annotated[str, v.name(255, f"(?!sg-){_TEXT}", f"{_CHARACTERS}, not starting with sg-")]
+Description = Annotated[str, v.name(255, _TEXT, _CHARACTERS)]
+Port = Annotated[int, Field(ge=-1, le=65535)]
+Protocol = Annotated[
+    str,
+    v.shape(
+        r"tcp|udp|icmp|icmpv6|all|1?\d?\d|2[0-4]\d|25[0-5]",
+        "a protocol",
+        "Use tcp, udp, icmp, icmpv6, all, or a number up to 255.",
+    ),
+    BeforeValidator(_protocol, json_schema_input_type=str | int),
+]
+Peer = Annotated[
+    v.Id,
+    v.shape(
+        r"self|control_plane|nodes|(\d{12}/)?sg-[0-9a-zA-Z-]+",
+        "a security group",
+        "Give an id like sg-0a1b2c3d, or self, control_plane or nodes.",
+    ),
+]
+Service = Annotated[
+    str,
+    v.shape(
+        r"(?!com\.amazonaws\.)[a-z0-9][a-z0-9.-]*", "the short name of a service", "Give one like ecr.api."
+    ),
+]
+Zones = Annotated[
+    Annotated[int, Field(ge=2, le=6), Tag("count")]
+    | Annotated[v.Unique[v.Zone], Field(min_length=2, max_length=6), Tag("names")],
+    Discriminator(lambda value: "names" if isinstance(value, list | tuple) else "count"),
+]
 
 
 class NetworkSpec(Settings):
     """A VPC that the library makes or, with `vpc_id` and `subnet_ids`, one of your own."""
 
-    cidr: str = setting("10.0.0.0/16", "Range of a new VPC, /16 to /22.", "generation")
-    zones: int | list[str] = setting(
-        3, "How many zones (2 to 6) a new VPC has, or their names.", "generation"
+    cidr: Annotated[str, v.ipv4_range(16, 22)] = setting(
+        "10.0.0.0/16", "Range of a new VPC, /16 to /22.", "generation"
     )
+    zones: Zones = setting(3, "How many zones (2 to 6) a new VPC has, or their names.", "generation")
     nat: Literal["single", "per_zone", "none"] = setting("single", "NAT gateways of a new VPC.")
-    endpoints: list[str] | None = setting(
+    endpoints: v.Unique[Service] | None = setting(
         None,
         "Services that get a VPC endpoint in a new VPC, such as `s3` or `ecr.api`. "
         "Default: none, or with `nat: none` those that nodes need.",
     )
-    pod_cidr: str | None = setting(
+    pod_cidr: Annotated[str, v.ipv4_range(16, 25)] | None = setting(
         None, "Custom networking in a new VPC: a second range, /16 to /25, for pods alone.", "roll"
     )
-    public_subnet_tags: Tags = setting(dict, "More tags for the public subnets of a new VPC.")
-    private_subnet_tags: Tags = setting(dict, "More tags for the private subnets of a new VPC.")
+    public_subnet_tags: v.Tags = setting(dict, "More tags for the public subnets of a new VPC.")
+    private_subnet_tags: v.Tags = setting(dict, "More tags for the private subnets of a new VPC.")
 
-    vpc_id: Id | None = setting(None, "Your own VPC.", "generation")
-    subnet_ids: Ids | None = setting(None, "Its subnets for nodes, in two or more zones.", "replace")
-    control_plane_subnet_ids: Ids | None = setting(
+    vpc_id: v.VpcId | None = setting(None, "Your own VPC.", "generation")
+    subnet_ids: v.SubnetIds | None = setting(None, "Its subnets for nodes, in two or more zones.", "replace")
+    control_plane_subnet_ids: v.SubnetIds | None = setting(
         None, "Its subnets for the control plane. Default: `subnet_ids`. The zones cannot change."
     )
-    pod_subnet_ids: Ids | None = setting(None, "Custom networking: its subnets for pods, one a zone.", "roll")
+    pod_subnet_ids: v.SubnetIds | None = setting(
+        None, "Custom networking: its subnets for pods, one a zone.", "roll"
+    )
 
 
 class EndpointSpec(Settings):
@@ -39,31 +86,35 @@ class EndpointSpec(Settings):
 
     private: bool = setting(True, "From inside the VPC.")
     public: bool = setting(False, "From the internet.")
-    public_cidrs: list[str] = setting(list, "Who may reach the public endpoint. Default: everyone.")
-    private_cidrs: list[str] = setting(list, "Ranges, such as a VPN's, that may reach the private endpoint.")
+    public_cidrs: v.Unique[v.Cidr] = setting(list, "Who may reach the public endpoint. Default: everyone.")
+    private_cidrs: v.Unique[v.Cidr] = setting(
+        list, "Ranges, such as a VPN's, that may reach the private endpoint."
+    )
 
 
 class RuleSpec(Settings):
     """A security group rule. It has exactly one of `cidr`, `security_group` and `prefix_list_id`."""
 
     direction: Literal["ingress", "egress"] = setting("ingress", "Inbound or outbound.", "replace")
-    protocol: str = setting("tcp", "`tcp`, `udp`, `icmp`, `icmpv6`, `all` or a protocol number.")
-    port: int | None = setting(None, "The port, or the first of a range. Needed for `tcp` and `udp`.")
-    to_port: int | None = setting(None, "The last port of a range.")
-    cidr: str | None = setting(None, "An IPv4 or IPv6 range at the other end.")
-    security_group: Id | None = setting(
+    protocol: Protocol = setting("tcp", "`tcp`, `udp`, `icmp`, `icmpv6`, `all` or a protocol number.")
+    port: Port | None = setting(None, "The port, or the first of a range. Needed for `tcp` and `udp`.")
+    to_port: Port | None = setting(None, "The last port of a range.")
+    cidr: v.Cidr | None = setting(None, "An IPv4 or IPv6 range at the other end.")
+    security_group: Peer | None = setting(
         None, "A group at the other end: an id, `self`, `control_plane` or `nodes`."
     )
-    prefix_list_id: Id | None = setting(None, "A prefix list at the other end.")
-    description: str | None = setting(None, "Description.")
+    prefix_list_id: v.PrefixListId | None = setting(None, "A prefix list at the other end.")
+    description: Description | None = setting(None, "Description.")
 
 
 class SecurityGroupSpec(Settings):
     """A security group that the library makes."""
 
-    name: str | None = setting(None, "Exact name. By default it is generated.", "replace")
-    name_prefix: str | None = setting(None, "Start of the generated name.", "replace")
-    description: str | None = setting(None, "Description.", "replace")
+    switch = ON_OR_ABSENT
+
+    name: GroupName | None = setting(None, "Exact name. By default it is generated.", "replace")
+    name_prefix: GroupName | None = setting(None, "Start of the generated name.", "replace")
+    description: Description | None = setting(None, "Description.", "replace")
     default_rules: bool = setting(True, "Add the rules that nodes and control plane need to talk.")
-    rules: dict[str, RuleSpec] = setting(dict, "More rules, by name.")
-    tags: Tags = setting(dict, "More tags for the group.")
+    rules: dict[v.Key, RuleSpec] = setting(dict, "More rules, by name.")
+    tags: v.Tags = setting(dict, "More tags for the group.")

@@ -1,0 +1,87 @@
+"""The user data of a node group, as pure functions. Each OS has a bootstrapper in a module of its own."""
+
+from base64 import b64encode
+from collections.abc import Callable
+
+from eks_components.errors import Problem, SpecError
+from eks_components.render.user_data import al2, al2023, bottlerocket, template, windows
+from eks_components.render.user_data.node import ClusterFacts, Node
+from eks_components.spec import NodeGroupSpec
+from eks_components.spec.scope import bootstraps_itself, takes_max_pods
+
+__all__ = ["ClusterFacts", "bootstraps_itself", "encode", "problems", "render", "takes_max_pods"]
+
+MAX_BYTES = 16 * 1024  # EC2's limit, before base64.
+
+_BOOTSTRAPPERS: dict[str, Callable[[Node], str | None]] = {
+    "al2": al2.render,
+    "al2023": al2023.render,
+    "bottlerocket": bottlerocket.render,
+    "windows": windows.render,
+}
+
+# As long as a real cluster's can be: the longest name, and the CA of a 2048-bit key.
+_TYPICAL_CLUSTER = ClusterFacts(
+    name="n" * 100,
+    endpoint=f"https://{'0' * 32}.gr7.cn-northwest-1.eks.amazonaws.com.cn",
+    certificate_authority="A" * 1476,
+    service_cidr="192.168.100.0/24",
+    ip_family="ipv4",
+)
+_TYPICAL_MAX_PODS = 110
+
+
+def render(group: NodeGroupSpec, cluster: ClusterFacts | None, max_pods: int | None) -> str | None:
+    """The user data, or None if there is nothing to say. Raises `SpecError` if EC2 or EKS would refuse it.
+
+    `cluster` is needed where `bootstraps_itself(group)`. `max_pods` is used where `takes_max_pods(group)`.
+    """
+    if group.launch_template is not None:
+        return None
+    if bootstraps_itself(group) and cluster is None:
+        raise ValueError("A group that bootstraps itself needs the facts of its cluster.")
+    node = Node(
+        group,
+        cluster if bootstraps_itself(group) else None,
+        (max_pods or group.max_pods) if takes_max_pods(group) else None,
+    )
+    text = template.render(node) if group.user_data_template else _BOOTSTRAPPERS[group.os](node)
+    if text is not None and (size := len(text.encode())) > MAX_BYTES:
+        raise SpecError([_too_large(group, size)])
+    return text
+
+
+def encode(text: str) -> str:
+    """User data as a launch template takes it."""
+    return b64encode(text.encode()).decode()
+
+
+def problems(group: NodeGroupSpec) -> list[Problem]:
+    """What only rendering can tell, judged before the cluster exists. Paths are relative to the group."""
+    try:
+        render(
+            group,
+            _TYPICAL_CLUSTER,
+            group.max_pods or (_TYPICAL_MAX_PODS if bootstraps_itself(group) else None),
+        )
+    except SpecError as error:
+        return list(error.problems)
+    return []
+
+
+def _too_large(group: NodeGroupSpec, size: int) -> Problem:
+    parts = (
+        "pre_script",
+        "post_script",
+        "user_data_template",
+        "bottlerocket_settings",
+        "kubelet",
+        "labels",
+        "taints",
+    )
+    largest = max(parts, key=lambda name: len(str(getattr(group, name))))
+    return Problem(
+        (largest,),
+        f"makes the user data {size:,} bytes, and EC2's limit is {MAX_BYTES:,}. "
+        "Shorten it, or have the node download the rest.",
+    )

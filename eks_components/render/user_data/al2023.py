@@ -1,0 +1,52 @@
+"""Amazon Linux 2023: a NodeConfig for nodeadm, and the user's script, as MIME parts."""
+
+from io import StringIO
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from eks_components.render.user_data.mime import Part, multipart, parts_of
+from eks_components.render.user_data.node import Node, in_key_order
+
+NODE_CONFIG = "application/node.eks.aws"
+
+
+def render(node: Node) -> str | None:
+    spec = _without_empty({"cluster": _cluster(node), "kubelet": _kubelet(node)})
+    document = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec}
+    ours = [Part(NODE_CONFIG, _yaml(document))] if spec else []
+    # Later NodeConfig parts win, so one of the user's can refine ours.
+    return multipart([*ours, *parts_of(node.group.pre_script, "pre_script")])
+
+
+def _cluster(node: Node) -> dict[str, str]:
+    if node.cluster is None:
+        return {}
+    return {
+        "name": node.cluster.name,
+        "apiServerEndpoint": node.cluster.endpoint,
+        "certificateAuthority": node.cluster.certificate_authority,
+        "cidr": node.cluster.service_cidr,
+    }
+
+
+def _kubelet(node: Node) -> dict[str, Any]:
+    limit = {"maxPods": node.max_pods} if node.max_pods else {}
+    flags = [*node.registration_flags(), *node.group.kubelet.args]
+    return _without_empty({"config": in_key_order(limit | node.group.kubelet.config), "flags": flags})
+
+
+def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value}
+
+
+def _yaml(document: dict[str, Any]) -> str:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.version = (1, 1)  # As nodeadm reads it: the text `yes` needs quotes.
+    yaml.default_flow_style = False
+    yaml.allow_unicode = False
+    yaml.width = 1 << 20
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    stream = StringIO()
+    yaml.dump(document, stream)
+    return stream.getvalue().removeprefix("%YAML 1.1\n")

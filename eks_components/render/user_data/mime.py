@@ -1,0 +1,93 @@
+"""MIME multipart documents, as cloud-init, nodeadm and EKS's merge read them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from email.message import EmailMessage, MIMEPart
+from hashlib import sha256
+
+from eks_components.errors import Problem, SpecError
+
+SHELL = "text/x-shellscript"
+_BOUNDARY = "//"
+_POLICY = policy.default.clone(max_line_length=100)
+# How cloud-init tells a part's type from its first line.
+_TYPES = {
+    "#cloud-config": "text/cloud-config",
+    "#cloud-boothook": "text/cloud-boothook",
+    "#include": "text/x-include-url",
+    "#!": SHELL,
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    content_type: str
+    text: str
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+def parts_of(script: str | None, setting: str) -> list[Part]:
+    """A user's script as parts. One that is MIME already is flattened: EKS does not merge nested documents."""
+    if not script or not script.strip():
+        return []
+    script = script.replace("\r\n", "\n")  # `#!/bin/bash\r` names no program.
+    start = script.lstrip()
+    if start.lower().startswith(("mime-version:", "content-type:")):
+        return list(_flatten(start, setting))
+    for marker, content_type in _TYPES.items():
+        if start.startswith(marker):
+            return [Part(content_type, start)]
+    if "apiVersion: node.eks.aws/" in script and start.startswith(("---", "apiVersion:", "kind:")):
+        return [Part("application/node.eks.aws", script)]
+    return [
+        Part(SHELL, f"#!/bin/bash\n{script}")
+    ]  # cloud-init cannot run a script that names no interpreter.
+
+
+def _flatten(document: str, setting: str) -> Iterator[Part]:
+    for part in message_from_bytes(document.encode(), policy=_POLICY).walk():
+        payload = part.get_payload(decode=True)
+        if part.defects:
+            reason = (type(part.defects[0]).__doc__ or "").strip().rstrip(".")
+            message = f"starts as MIME but is broken ({reason}). Correct it, or give the bare script."
+            raise SpecError([Problem((setting,), message)])
+        if isinstance(payload, bytes):
+            try:
+                text = payload.decode()
+            except UnicodeDecodeError:
+                message = f"has a {part.get_content_type()} part that is not UTF-8. Give it as plain text."
+                raise SpecError([Problem((setting,), message)]) from None
+            kept = [(k, str(v)) for k, v in part.items() if k.lower().endswith(("merge-type", "disposition"))]
+            yield Part(part.get_content_type(), text, tuple(kept))
+
+
+def multipart(parts: Sequence[Part]) -> str | None:
+    if not parts:
+        return None
+    message = EmailMessage(_POLICY)
+    message["MIME-Version"] = "1.0"
+    message.add_header("Content-Type", "multipart/mixed", boundary=_boundary(parts))
+    message.set_payload([_mime_part(part) for part in parts])
+    return message.as_bytes().decode()
+
+
+def _boundary(parts: Sequence[Part]) -> str:
+    """Fixed, as a random one would roll the nodes on every run; but never one that a part holds."""
+    text = "".join(part.text for part in parts)
+    return sha256(text.encode()).hexdigest() if f"--{_BOUNDARY}" in text else _BOUNDARY
+
+
+def _mime_part(part: Part) -> MIMEPart:
+    mime = MIMEPart(_POLICY)
+    # cloud-init garbles raw text that is not ASCII, and the mail library turns a lone CR into a line feed.
+    plain = part.text.isascii() and "\r" not in part.text
+    maintype, subtype = part.content_type.split("/")
+    if plain:
+        mime["Content-Type"] = part.content_type
+        mime.set_payload(part.text)
+    else:
+        mime.set_content(part.text.encode(), maintype, subtype, cte="base64", params={"charset": "utf-8"})
+    for name, value in part.headers:
+        mime[name] = value
+    return mime

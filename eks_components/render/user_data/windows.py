@@ -1,0 +1,51 @@
+"""Windows: one PowerShell block, with the call of EKS's bootstrap between the user's scripts."""
+
+import re
+
+from eks_components.errors import Problem, SpecError
+from eks_components.render.user_data.node import ClusterFacts, Node
+
+_WRAPPED = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
+_TAG = re.compile(r"</?powershell>", re.IGNORECASE)
+
+
+def render(node: Node) -> str | None:
+    steps = [
+        _script(node.group.pre_script, "pre_script"),
+        _bootstrap(node, node.cluster) if node.cluster else "",
+        _script(node.group.post_script, "post_script"),
+    ]
+    body = "\n".join(filter(None, steps))
+    return f"<powershell>\n{body}\n</powershell>\n" if body else None
+
+
+def _script(script: str | None, setting: str) -> str:
+    script = (script or "").replace("\r\n", "\n")
+    if wrapped := _WRAPPED.fullmatch(script):
+        script = wrapped[1]
+    if tag := _TAG.search(script):
+        message = f"has {tag[0]} inside it, which would cut the user data short. Give the bare script."
+        raise SpecError([Problem((setting,), message)])
+    return script.strip("\n") if script.strip() else ""
+
+
+def _bootstrap(node: Node, cluster: ClusterFacts) -> str:
+    options = {
+        "-EKSClusterName": cluster.name,
+        "-APIServerEndpoint": cluster.endpoint,
+        "-Base64ClusterCA": cluster.certificate_authority,
+        "-DNSClusterIP": cluster.dns_ip,
+        "-ServiceCIDR": cluster.service_cidr,
+    }
+    if flags := node.kubelet_flags():
+        options["-KubeletExtraArgs"] = " ".join(flags)
+    arguments = " ".join(f"{name} {_quote(value)}" for name, value in options.items())
+    return (
+        '[string]$EKSBootstrapScriptFile = "$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1"\n'
+        f"& $EKSBootstrapScriptFile {arguments} 3>&1 4>&1 5>&1 6>&1"
+    )
+
+
+def _quote(text: str) -> str:
+    """A verbatim string. PowerShell ends one at a typographic quote too."""
+    return "'" + re.sub("['\u2018\u2019\u201a\u201b]", r"\g<0>\g<0>", text) + "'"

@@ -1,0 +1,103 @@
+"""`node_group_defaults`: merging them into each group, and tracing a mistake back to them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from eks_components.errors import KeyPath, Problem
+from eks_components.spec.base import given
+from eks_components.spec.compute import NodeGroupSpec
+from eks_components.spec.messages import listed
+from eks_components.spec.scope import holder_of, ignored_settings
+
+DEFAULTS = "node_group_defaults"
+
+# Two ways to say one thing. A group that uses one inherits nothing of the other.
+_RIVALS: tuple[tuple[KeyPath, KeyPath], ...] = (
+    (("name",), ("name_prefix",)),
+    (("max_unavailable",), ("max_unavailable_percent",)),
+    (("disk_gb",), ("disk", "size_gb")),
+    (("role_arn",), ("role",)),
+    (("role",), ("instance_profile_arn",)),
+    (("role", "name"), ("role", "name_prefix")),
+    (("subnet_ids",), ("zones",)),
+    (("subnet_ids",), ("public",)),
+    (("placement", "strategy"), ("placement", "group_name")),
+    (("capacity_reservation",), ("capacity_reservation",)),
+)
+_ABSENT = object()
+
+
+def with_defaults(own: Any, defaults: Mapping[str, Any]) -> Any:
+    """One group's input with the defaults under it. Mappings merge; a list or a null replaces."""
+    own = {} if own is None else given(own)
+    if not isinstance(own, dict):
+        return own
+    inherited = given(defaults)
+    for pair in _RIVALS:
+        for used, other in (pair, pair[::-1]):
+            if _at(own, used) not in (_ABSENT, None) and isinstance(
+                holder := _at(inherited, other[:-1]), dict
+            ):
+                holder.pop(other[-1], None)
+    return _merge(inherited, own)
+
+
+def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    for key, value in own.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            _merge(base[key], value)
+            for dropped in [
+                name for name, item in value.items() if item is None and key in ("labels", "tags")
+            ]:
+                del base[key][dropped]
+        else:
+            base[key] = value
+    return base
+
+
+def _at(data: Any, path: KeyPath) -> Any:
+    for part in path:
+        if (isinstance(data, Mapping) and part in data) or (
+            isinstance(data, list | tuple) and isinstance(part, int) and part < len(data)
+        ):
+            data = data[part]
+        else:
+            return _ABSENT
+    return data
+
+
+def _is_inherited(data: Mapping[str, Any], key: str | int, path: KeyPath) -> bool:
+    keys = tuple(path[: next((i for i, part in enumerate(path) if isinstance(part, int)), len(path))])
+    return (
+        bool(keys)
+        and _at(data, (DEFAULTS, *keys)) is not _ABSENT
+        and _at(data, ("node_groups", key, *keys)) is _ABSENT
+    )
+
+
+def drop_unsuitable(groups: Mapping[str, NodeGroupSpec], data: Mapping[str, Any]) -> None:
+    """Take from each group the defaults that do nothing for it. One that suits no group stays, and is refused."""
+    ignored = {key: {path for path, _ in ignored_settings(group)} for key, group in groups.items()}
+    for path in set().union(*ignored.values()):
+        if any(path not in paths and _is_inherited(data, key, path) for key, paths in ignored.items()):
+            for key in (key for key in groups if path in ignored[key] and _is_inherited(data, key, path)):
+                holder = holder_of(groups[key], path)
+                vars(holder)[path[-1]] = (
+                    type(holder).model_fields[path[-1]].get_default(call_default_factory=True)
+                )
+                holder.model_fields_set.discard(path[-1])
+
+
+def trace_to_defaults(problems: list[Problem], data: Mapping[str, Any]) -> Iterator[Problem]:
+    """Report a mistake that groups inherit once, where it was written."""
+    heirs: dict[Problem, list[str | int]] = {}
+    for problem in problems:
+        match problem.path:
+            case ("node_groups", key, *rest) if _is_inherited(data, key, tuple(rest)):
+                heirs.setdefault(Problem((DEFAULTS, *rest), problem.message), []).append(key)
+            case _:
+                yield problem
+    reported = set(problems)
+    for problem, keys in heirs.items():
+        if problem not in reported:
+            yield Problem(problem.path, f"{problem.message} (Inherited by {listed(keys, most=5)}.)")

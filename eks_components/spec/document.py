@@ -1,0 +1,177 @@
+"""YAML or JSON text as plain data that keeps its source text and its line numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.reader import ReaderError
+
+from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.spec.scalars import Unquoted
+from eks_components.spec.values import MAX_DEPTH
+
+MAX_BYTES = 1024 * 1024
+MAX_VALUES = 100_000
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_STANDARD_TAG = "tag:yaml.org,2002:"
+_TAGS = {_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+
+
+@dataclass
+class Node:
+    """A value, its line, and the same for each of its entries."""
+
+    value: Any
+    line: int
+    children: dict[str | int, "Node"] = field(default_factory=dict)
+    size: int = 1  # Values in it, with aliases expanded.
+    height: int = 0
+
+    def line_of(self, path: KeyPath) -> int:
+        """The line of `path` or, if that is not written, of the nearest section that is."""
+        child = self.children.get(path[0]) if path else None
+        return child.line_of(path[1:]) if child else self.line
+
+
+def read_document(text: str | bytes, source: str | None) -> tuple[Node, list[Problem]]:
+    """The one document in `text`, and its repeated keys. Raises `SpecError` if it cannot be read."""
+    if len(text) > MAX_BYTES:
+        raise SpecError(
+            [Problem((), f"is larger than {MAX_BYTES // 1024} KiB. Is it the right file?", source)]
+        )
+    try:
+        builder = _Builder(YAML(typ="safe", pure=True).parse(text), source)
+        return builder.document(), builder.problems
+    except ReaderError as error:
+        message = f"is not text in UTF-8 ({error.reason}, at position {error.position}). Save it as UTF-8."
+        raise SpecError([Problem((), message, source)]) from None
+    except MarkedYAMLError as error:
+        raise SpecError([_syntax_problem(error, source)]) from None
+    except (
+        YAMLError,
+        ValueError,
+        OverflowError,
+        AssertionError,
+    ) as error:  # The last: a `%YAML` of the future.
+        raise SpecError([Problem((), f"is not valid YAML or JSON: {error}. Correct it.", source)]) from None
+
+
+def _syntax_problem(error: MarkedYAMLError, source: str | None) -> Problem:
+    what = str(error.problem)
+    if error.context and error.context_mark:
+        what += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+    fix = (
+        "Indent with spaces, not tabs." if "'\\t'" in what else "Check the indentation, quotes and brackets."
+    )
+    line = error.problem_mark.line + 1 if error.problem_mark else None
+    return Problem((), f"is not valid YAML or JSON: {what}. {fix}", source, line)
+
+
+class _Builder:
+    """Builds from the parser's events, so that a limit stops the reading and not only its result."""
+
+    def __init__(self, stream: Iterator[Any], source: str | None) -> None:
+        self.stream = stream
+        self.source = source
+        self.anchors: dict[str, Node] = {}
+        self.problems: list[Problem] = []
+        self.count = 0
+
+    def document(self) -> Node:
+        found = None
+        for event in self.stream:
+            if isinstance(event, events.DocumentStartEvent):
+                node = self._node(next(self.stream), ())
+                if node.value is None:
+                    continue
+                if found:
+                    self._refuse((), node.line, "a second document starts here. Keep one cluster in a file.")
+                found = node
+        return found or self._refuse((), None, "is empty. A spec needs at least `name_prefix` and `version`.")
+
+    def _refuse(self, path: KeyPath, line: int | None, message: str) -> NoReturn:
+        raise SpecError([*self.problems, Problem(path, message, self.source, line)])
+
+    def _node(self, event: Any, path: KeyPath) -> Node:
+        line = event.start_mark.line + 1
+        if isinstance(event, events.AliasEvent):
+            return self._alias(str(event.anchor), path, line)
+        self._grow(1, len(path), path, line)
+        if event.tag and str(event.tag) not in _TAGS:
+            self._refuse(path, line, f"the YAML tag {event.tag} is not supported. Write the value itself.")
+        before = self.count
+        if isinstance(event, events.ScalarEvent):
+            node = Node(self._scalar(event, path, line), line)
+        elif isinstance(event, events.SequenceStartEvent):
+            items = [self._node(item, (*path, index)) for index, item in enumerate(self._until_end())]
+            node = Node([item.value for item in items], line, dict(enumerate(items)))
+        else:
+            entries = self._entries(path)
+            node = Node({key: entry.value for key, entry in entries.items()}, line, entries)
+        node.size += self.count - before
+        node.height = max((child.height + 1 for child in node.children.values()), default=0)
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def _alias(self, anchor: str, path: KeyPath, line: int) -> Node:
+        if anchor not in self.anchors:
+            self._refuse(
+                path,
+                line,
+                f"*{anchor} has no finished anchor before it. Define &{anchor}, or quote the text.",
+            )
+        node = self.anchors[anchor]
+        self._grow(node.size, len(path) + node.height, path, line)
+        return node
+
+    def _grow(self, values: int, depth: int, path: KeyPath, line: int) -> None:
+        self.count += values
+        if depth > MAX_DEPTH:
+            self._refuse(path[:3], line, f"is nested over {MAX_DEPTH} levels deep. Flatten it.")
+        if self.count > MAX_VALUES:
+            self._refuse(
+                path, line, f"the spec has over {MAX_VALUES:,} values, with aliases expanded. Use fewer."
+            )
+
+    def _scalar(self, event: Any, path: KeyPath, line: int) -> str | None:
+        try:  # JSON writes a character such as an emoji as two escapes, which the parser leaves apart.
+            text: str = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeDecodeError:
+            self._refuse(path, line, "an escape is half of a surrogate pair. Write the character itself.")
+        if event.style or str(event.tag) == _STANDARD_TAG + "str":
+            return text
+        return None if text in _NULLS else Unquoted(text)
+
+    def _until_end(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
+            yield event
+
+    def _entries(self, path: KeyPath) -> dict[str | int, Node]:
+        own: dict[str | int, Node] = {}
+        merged: dict[str | int, Node] = {}
+        for event in self._until_end():
+            line = event.start_mark.line + 1
+            key = self._node(event, (*path, "?")).value
+            if isinstance(key, dict | list):
+                self._refuse(path, line, "a key is not plain text. Quote text that starts with { or [.")
+            name = str(event.value if key is None and isinstance(event, events.ScalarEvent) else key)
+            node = self._node(next(self.stream), (*path, name))
+            if isinstance(key, Unquoted) and key == "<<":
+                for inherited, entry in self._merge(node, path, line):
+                    merged.setdefault(inherited, entry)
+            elif name in own:
+                message = f"is given twice, first on line {own[name].line}. Keep one."
+                self.problems.append(Problem((*path, name), message, self.source, line))
+            else:
+                own[name] = Node(node.value, line, node.children, node.size, node.height)
+        return merged | own
+
+    def _merge(self, node: Node, path: KeyPath, line: int) -> Iterator[tuple[str | int, Node]]:
+        for part in node.children.values() if isinstance(node.value, list) else [node]:
+            if not isinstance(part.value, dict):
+                self._refuse(path, line, "`<<` merges only mappings. Give it an alias of one.")
+            yield from part.children.items()

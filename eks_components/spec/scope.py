@@ -1,0 +1,141 @@
+"""Which settings of a node group take effect for its kind, OS and launch template."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+
+from eks_components.spec.base import Settings, Unreadable
+from eks_components.spec.compute import NodeGroupSpec
+from eks_components.spec.images import has_own_image
+
+
+def bootstraps_itself(group: NodeGroupSpec) -> bool:
+    """Whether our user data joins the node. Otherwise EKS merges its own bootstrap into it."""
+    return group.kind == "self_managed" or has_own_image(group)
+
+
+def takes_max_pods(group: NodeGroupSpec) -> bool:
+    """Whether the user data can set the pod limit and other kubelet settings."""
+    if group.launch_template is not None or group.user_data_template is not None:
+        return False
+    return group.os in ("al2023", "bottlerocket") or bootstraps_itself(group)
+
+
+@dataclass(frozen=True)
+class _Limit:
+    """`settings` have no effect on a group for which `holds` is true."""
+
+    holds: Callable[[NodeGroupSpec], object]
+    settings: str
+    reason: str
+
+
+_USER_DATA = "max_pods kubelet.args kubelet.config pre_script post_script bottlerocket_settings"
+_LIMITS = (
+    _Limit(
+        lambda g: g.kind == "self_managed",
+        "force_update node_repair max_unavailable",
+        "on a self-managed group. Remove it, or use `kind: managed`.",
+    ),
+    _Limit(
+        lambda g: g.kind == "managed",
+        "spot instance_refresh instance_profile_arn",
+        "on a managed group. Remove it, or use `kind: self_managed`.",
+    ),
+    _Limit(lambda g: g.capacity != "spot", "spot", "without `capacity: spot`. Remove it, or set that."),
+    _Limit(
+        lambda g: g.kind == "self_managed" and not g.instance_refresh,
+        "max_unavailable_percent",
+        "with `instance_refresh: false`, as nothing rolls the nodes. Remove one of them.",
+    ),
+    _Limit(
+        lambda g: g.launch_template,
+        f"{_USER_DATA} user_data_template ami_id disk_gb disk volumes ssh_key ssh_from metadata efa placement "
+        "detailed_monitoring capacity_reservation security_group_ids cluster_security_group "
+        "security_group_rules instance_profile_arn",
+        "with your own `launch_template`, which is used as it is. Set it in that template, or remove the template.",
+    ),
+    _Limit(
+        lambda g: g.launch_template and g.kind == "self_managed",
+        "labels taints release_version",
+        "on a self-managed group with your own `launch_template`. Set it in that template, or remove the template.",
+    ),
+    _Limit(
+        lambda g: g.launch_template and g.launch_template.has_instance_type,
+        "instance_types",
+        "when the launch template names the type. Remove it (set `architecture` for ARM), or `has_instance_type`.",
+    ),
+    _Limit(
+        has_own_image,
+        "release_version os_variant",
+        "with an image of your own. Remove it, and change the image to get another.",
+    ),
+    _Limit(
+        lambda g: g.user_data_template is not None,
+        _USER_DATA,
+        "with `user_data_template`, which is all of the user data. Put it in the template.",
+    ),
+    _Limit(
+        lambda g: g.user_data_template is not None and g.kind == "self_managed",
+        "labels taints",
+        "on a self-managed group with `user_data_template`. Pass it to kubelet in the template.",
+    ),
+    _Limit(
+        lambda g: g.os == "bottlerocket",
+        "kubelet.args kubelet.config pre_script post_script",
+        "on Bottlerocket, which has no shell and no kubelet flags. Use `bottlerocket_settings`.",
+    ),
+    _Limit(
+        lambda g: g.os != "bottlerocket",
+        "bottlerocket_settings",
+        "without `os: bottlerocket`. Remove it, or set that.",
+    ),
+    _Limit(lambda g: g.os in ("al2", "windows"), "kubelet.config", "except on AL2023. Use `kubelet.args`."),
+    _Limit(lambda g: g.os in ("al2", "al2023"), "os_variant", "on Amazon Linux. Remove it, or change `os`."),
+    _Limit(
+        lambda g: g.os in ("al2", "windows") and not bootstraps_itself(g),
+        "max_pods kubelet.args post_script",
+        "on a managed AL2 or Windows group, where EKS calls the bootstrap with its own settings. "
+        "Set `ami_id`, or use `kind: self_managed` or `os: al2023`.",
+    ),
+    _Limit(
+        lambda g: g.os == "al2023",
+        "post_script",
+        "on AL2023, where nodeadm starts kubelet after every script. "
+        "Use `pre_script`, and have it start a systemd unit for what must come later.",
+    ),
+    _Limit(
+        lambda g: g.os == "windows" and (g.pre_script or "").startswith("#!"),
+        "pre_script",
+        "on Windows, which runs PowerShell and no `#!` script. Write it in PowerShell.",
+    ),
+    _Limit(
+        lambda g: g.os == "windows" and (g.post_script or "").startswith("#!"),
+        "post_script",
+        "on Windows, which runs PowerShell and no `#!` script. Write it in PowerShell.",
+    ),
+    _Limit(
+        lambda g: g.subnet_ids is not None,
+        "public zones",
+        "with `subnet_ids`, which names the subnets itself. Remove one of them.",
+    ),
+)
+
+
+def holder_of(group: NodeGroupSpec, path: tuple[str, ...]) -> Settings:
+    """The section that has the last key of `path` as a field."""
+    return reduce(getattr, path[:-1], group)
+
+
+def ignored_settings(group: NodeGroupSpec) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each setting that is not at its default yet would do nothing, and the end of "has no effect ..."."""
+    seen = set()
+    for limit in _LIMITS:
+        with suppress(Unreadable):
+            for dotted in limit.settings.split() if limit.holds(group) else ():
+                path = tuple(dotted.split("."))
+                with suppress(Unreadable):
+                    if path not in seen and holder_of(group, path).differs(path[-1]):
+                        seen.add(path)
+                        yield path, limit.reason
