@@ -17,6 +17,8 @@ _PLUGIN_ENV = {
     "PLUGIN_PROTOCOL_VERSIONS": "5",
     # The daemon's directory. An absolute path could pass the limit on the length of a socket's name.
     "PLUGIN_UNIX_SOCKET_DIR": ".",
+    # Its start-up builds a heap that it keeps. Collecting less often saves a third of the CPU.
+    "GOGC": "400",
     # Unless told otherwise, the provider formats a trace of every call, HTTP bodies included.
     "TF_LOG_SDK": "off",
     "TF_LOG_SDK_PROTO": "off",

@@ -36,8 +36,6 @@ def diff(old: Properties, new: Properties, engine: Engine) -> Diff:
     """Replacing the provider replaces every resource that it manages."""
     if old.get("clusterIdentifier") and new.get("clusterIdentifier"):
         return changed_settings(old, new, {"clusterIdentifier"})
-    if old.get("clusterIdentifier") or new.get("clusterIdentifier"):
-        return changed_settings(old, new, set())
     unknown = has_unknowns([new.get(key) for key in _TARGET])
     return changed_settings(
         old, new, _TARGET if unknown or _cluster(old, engine) != _cluster(new, engine) else set()
