@@ -8,7 +8,7 @@ import importlib
 
 import typer
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = ("plan", "check", "policy", "sandbox")
 
 app = typer.Typer(
     help="Plan, check and rehearse Amazon EKS clusters.",

@@ -7,6 +7,8 @@ result.assert_policies_pass()
 
 from eks_components.testing.duration import Estimate, estimate
 from eks_components.testing.entry import plan, plan_project, plan_spec
+from eks_components.testing.graph import mermaid
+from eks_components.testing.outline import tree
 from eks_components.testing.records import UNKNOWN, Lookup, Resource
 from eks_components.testing.result import Plan
 
@@ -17,7 +19,9 @@ __all__ = [
     "Plan",
     "Resource",
     "estimate",
+    "mermaid",
     "plan",
     "plan_project",
     "plan_spec",
+    "tree",
 ]

@@ -24,6 +24,7 @@ class Plan:
     lookups: list[Lookup] = field(default_factory=list)
     outputs: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    config: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Plan of {len(self.resources)} resources>"
@@ -34,6 +35,14 @@ class Plan:
     @cached_property
     def _by_urn(self) -> dict[str, Resource]:
         return {resource.urn: resource for resource in self.resources}
+
+    @cached_property
+    def _positions(self) -> dict[Resource, int]:
+        return {resource: index for index, resource in enumerate(self.resources)}
+
+    def position(self, resource: Resource) -> int:
+        """Its index in `resources`."""
+        return self._positions[resource]
 
     @cached_property
     def _children(self) -> dict[str | None, list[Resource]]:
@@ -109,15 +118,9 @@ class Plan:
         self, config: Mapping[str, Any] | None = None, *, today: date | None = None
     ) -> list["Violation"]:
         """Run the policy pack. `config` has the form of the engine's `--policy-pack-config` file."""
-        from eks_components import policy
+        from eks_components.testing.policies import check
 
-        nodes = [
-            policy.Node(r.urn, r.type, r.name, r.inputs, r.outputs | {"id": r.id}, r.depends_on,
-                        r.property_dependencies, r.provider, r.delete_before_replace)
-            for r in self.resources
-            if r.custom and not r.external
-        ]  # fmt: skip
-        return policy.check(nodes, config, today=today)
+        return check(self, config, today)
 
     def assert_policies_pass(
         self, config: Mapping[str, Any] | None = None, *, today: date | None = None, strict: bool = False
@@ -126,7 +129,9 @@ class Plan:
         __tracebackhide__ = True
         broken = [v for v in self.check(config, today=today) if strict or v.level == "mandatory"]
         if broken:
-            raise AssertionError("\n".join(f"{v.policy}: {self[v.urn]}: {v.message}" for v in broken))
+            raise AssertionError(
+                "\n".join(f"{v.policy}: {self._by_urn.get(v.urn, v.urn)}: {v.message}" for v in broken)
+            )
 
     def _expand(self, selection: Selection) -> list[Resource]:
         __tracebackhide__ = True

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pulumi._utils import ContextProperty
@@ -86,7 +86,7 @@ async def _deploy(program: Program, deployment: Deployment) -> Plan:
         await asyncio.sleep(0)
     if monitor.errors:
         raise InputError("\n".join(monitor.errors))
-    return monitor.result()
+    return replace(monitor.result(), config=deployment.config)
 
 
 @contextmanager

@@ -1,0 +1,29 @@
+"""Reading the aws-auth ConfigMap."""
+
+from functools import lru_cache
+from typing import Any
+
+from ruamel.yaml import YAMLError
+
+from eks_components.policy.stack import Node
+from eks_components.policy.values import blocks, from_yaml, text
+
+
+def is_aws_auth(node: Node) -> bool:
+    name, namespace = node.get("metadata", "name"), node.get("metadata", "namespace")
+    return name == "kube-system/aws-auth" or (name, namespace) == ("aws-auth", "kube-system")
+
+
+def rows(node: Node, key: str) -> list[dict[str, Any]]:
+    """The rows of `mapRoles` or `mapUsers`, with keys in lower case: the authenticator ignores their case."""
+    try:
+        parsed = parse(text(node.get("data", key)))
+    except YAMLError:
+        return []
+    return [{str(name).lower(): value for name, value in row.items()} for row in blocks(parsed)]
+
+
+@lru_cache(maxsize=16)
+def parse(source: str) -> Any:
+    """Raises `YAMLError`. Cached, because several rules read a list that has a row for each group."""
+    return from_yaml(source)

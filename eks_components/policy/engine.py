@@ -1,0 +1,113 @@
+"""Serves the rules to the Pulumi engine, as a CrossGuard policy pack."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pulumi_policy import (
+    EnforcementLevel,
+    Policy,
+    PolicyConfigSchema,
+    PolicyPack,
+    PolicyResource,
+    ReportViolation,
+    ResourceValidationArgs,
+    ResourceValidationPolicy,
+    StackValidationArgs,
+    StackValidationPolicy,
+)
+from pulumi_policy.proxy import UnknownValueError
+
+from eks_components.policy.config import findings, schema_of
+from eks_components.policy.rule import Rule
+from eks_components.policy.rules import RULES
+from eks_components.policy.stack import Node, Stack
+from eks_components.policy.values import UNKNOWN
+
+NAME = "eks-components"
+
+InputsByUrn = dict[str, dict[str, Any]]
+
+
+class _ResourcePolicy(ResourceValidationPolicy):
+    def __init__(self, rule: Rule) -> None:
+        _describe(self, rule)
+        self._rule = rule
+
+    def has_validation(self) -> bool:
+        return True
+
+    def has_remediation(self) -> bool:
+        return False
+
+    def validate(self, args: ResourceValidationArgs, report_violation: ReportViolation) -> None:
+        if args.resource_type in self._rule.types:
+            node = Node(args.urn, args.resource_type, args.name, _plain(args.props))
+            for _, message in findings(self._rule, Stack([node]), args.get_config()):
+                report_violation(message, args.urn)
+
+
+class _StackPolicy(_ResourcePolicy, StackValidationPolicy):
+    """A stack policy that also listens to each resource, to learn its inputs.
+
+    The engine shows a stack policy only outputs. On a first preview a Kubernetes resource has none,
+    because its provider is not configured yet, and so aws-auth could not even be recognised.
+    """
+
+    def __init__(self, rule: Rule, inputs: InputsByUrn) -> None:
+        super().__init__(rule)
+        self._inputs = inputs
+
+    def validate(
+        self, args: ResourceValidationArgs | StackValidationArgs, report_violation: ReportViolation
+    ) -> None:
+        if isinstance(args, StackValidationArgs):
+            stack = Stack(map(self._node, args.resources))
+            for node, message in findings(self._rule, stack, args.get_config()):
+                report_violation(message, node.urn)
+        elif args.urn not in self._inputs:
+            self._inputs[args.urn] = _plain(args.props)
+
+    def _node(self, resource: PolicyResource) -> Node:
+        outputs = _plain(resource.props)
+        relatives = (*resource.dependencies, resource.parent, resource.provider)
+        return Node(
+            resource.urn,
+            resource.resource_type,
+            resource.name,
+            inputs=self._inputs.get(resource.urn, outputs),
+            outputs=outputs,
+            depends_on=[relative.urn for relative in relatives if relative],
+            property_dependencies={
+                key: [source.urn for source in sources]
+                for key, sources in resource.property_dependencies.items()
+            },
+            provider=resource.provider.urn if resource.provider else None,
+            delete_before_replace=resource.opts.delete_before_replace,
+        )
+
+
+def serve() -> None:
+    """Never returns: the engine ends the process."""
+    inputs: InputsByUrn = {}
+    PolicyPack(NAME, [_ResourcePolicy(rule) if rule.types else _StackPolicy(rule, inputs) for rule in RULES])
+
+
+def _describe(policy: Policy, rule: Rule) -> None:
+    schema = PolicyConfigSchema(schema_of(rule))
+    Policy.__init__(policy, rule.name, rule.description, EnforcementLevel(rule.level), schema)
+
+
+def _plain(value: Any) -> Any:
+    """The SDK's proxies raise on an unknown value, which would stop a rule from judging the rest."""
+    if isinstance(value, Mapping):
+        return {key: _item(value, key) for key in value}
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_item(value, index) for index in range(len(value))]
+    return value
+
+
+def _item(container: Any, key: str | int) -> Any:
+    try:
+        return _plain(container[key])
+    except UnknownValueError:
+        return UNKNOWN

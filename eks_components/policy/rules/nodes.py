@@ -1,0 +1,204 @@
+"""Rules on node groups and their launch templates."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from eks_components.policy import tokens
+from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
+from eks_components.policy.stack import Node, Stack
+from eks_components.policy.topology import CLUSTER_TAG, Cluster, clusters, template_reference
+from eks_components.policy.values import UNKNOWN, blocks, covers_everyone, dig, is_off, listed, text
+from eks_components.policy.versions import minor
+
+_NAME_KEYS = {tokens.NODE_GROUP: "nodeGroupName", tokens.AUTO_SCALING_GROUP: "name"}
+_LOGIN_PORTS = {22: "SSH", 3389: "RDP"}
+_MAX_SKEW = 3
+
+
+def _groups(stack: Stack) -> list[Node]:
+    return [c.node for cluster in clusters(stack) for c in cluster.compute if c.node.type in _NAME_KEYS]
+
+
+@stack_rule()
+def replaceable_node_group_names(stack: Stack, _: Options) -> Iterator[Finding]:
+    """A node group's replacement can be created before the old group is deleted."""
+    for node in _groups(stack):
+        key = _NAME_KEYS[node.type]
+        harm = "so a replacement deletes all its nodes before it makes new ones"
+        if node.has_fixed(key):
+            yield node, f"It has a fixed {key}, {harm}. Give it a name prefix instead."
+        elif node.delete_before_replace:
+            yield node, f"It has delete_before_replace set, {harm}. Remove that option."
+
+
+@stack_rule()
+def pinned_launch_template_version(stack: Stack, _: Options) -> Iterator[Finding]:
+    """A node group names its launch template's version by number, not `$Latest` or `$Default`."""
+    for node in _groups(stack):
+        version = dig(template_reference(node)[1], "version")
+        if version in ("$Latest", "$Default"):
+            harm = (
+                "EKS reads back a number, so every deploy updates the group"
+                if node.type == tokens.NODE_GROUP
+                else "a change to the template starts no instance refresh"
+            )
+            yield node, f"Its template version is `{version}`: {harm}. Pass the template's latest_version."
+
+
+@stack_rule()
+def node_version_skew(stack: Stack, _: Options) -> Iterator[Finding]:
+    """A node group is no newer than its control plane, and at most three minor versions older."""
+    for cluster in clusters(stack):
+        control_plane = minor(cluster.node.get("version")) if cluster.node else None
+        for node in (compute.node for compute in cluster.compute):
+            own = minor(node.get("version"))
+            if control_plane and own and not 0 <= control_plane - own <= _MAX_SKEW:
+                yield (
+                    node,
+                    f"It runs 1.{own} and the control plane 1.{control_plane}. "
+                    f"Give it a version from 1.{control_plane - _MAX_SKEW} to 1.{control_plane}.",
+                )
+
+
+@stack_rule()
+def one_tagged_security_group(stack: Stack, _: Options) -> Iterator[Finding]:
+    """Exactly one of a node's security groups has the `kubernetes.io/cluster/<name>` tag."""
+    for cluster in clusters(stack):
+        for compute in cluster.compute:
+            # With no groups in its template, a managed group gets the one that EKS made and tagged.
+            if compute.template is None or not (groups := _security_groups(stack, cluster, compute.template)):
+                continue
+            tagged = [label for label, has_tag in groups.items() if has_tag]
+            harm = "so load balancers cannot register its nodes"
+            if len(tagged) > 1:
+                fix = "Remove the tag from all but one, or attach only one of them."
+                yield compute.node, f"{' and '.join(tagged)} each have the cluster tag, {harm}. {fix}"
+            elif all(has_tag is False for has_tag in groups.values()):
+                fix = f"Tag one with {CLUSTER_TAG}<name>, or attach the cluster's primary security group."
+                yield compute.node, f"None of its security groups has the cluster tag, {harm}. {fix}"
+
+
+def _security_groups(stack: Stack, cluster: Cluster, template: Node) -> dict[str, bool | None]:
+    """A template's groups, each with whether it has the cluster tag. None where that cannot be told."""
+    interfaces = listed(template.get("networkInterfaces"))
+    given = {
+        "vpcSecurityGroupIds": listed(template.get("vpcSecurityGroupIds")),
+        "securityGroups": listed(template.get("securityGroups")),
+        "networkInterfaces": [id_ for each in interfaces for id_ in listed(dig(each, "securityGroups"))],
+    }
+    primary = "the cluster's primary security group"
+    primary_id = (
+        text(dig(cluster.node.outputs.get("vpcConfig"), "clusterSecurityGroupId")) if cluster.node else ""
+    )
+    found: dict[str, bool | None] = {}
+    for key, ids in given.items():
+        own = [group for id_ in ids for group in stack.named(tokens.SECURITY_GROUP, id_)]
+        others = [id_ for id_ in ids if not stack.named(tokens.SECURITY_GROUP, id_)]
+        if UNKNOWN in others:
+            sources = [
+                group for group in stack.sources(template, key, tokens.SECURITY_GROUP) if group not in own
+            ]
+            own += sources
+            if not primary_id and cluster.node in stack.sources(template, key):
+                # The cluster may be a source only because a group's id was passed along with its outputs.
+                found[primary] = others.count(UNKNOWN) > len(sources) or not sources or None
+            if not _is_complete(template, key) or others.count(UNKNOWN) > len(sources):
+                found[UNKNOWN] = None
+        found |= {str(group): _has_cluster_tag(stack, group) for group in own}
+        found |= {
+            primary if id_ == primary_id else id_: id_ == primary_id or None for id_ in filter(text, others)
+        }
+    return found
+
+
+def _is_complete(template: Node, key: str) -> bool:
+    """Whether the number of groups is known, though their ids are not."""
+    value = template.get(key)
+    return value != UNKNOWN and (key != "networkInterfaces" or UNKNOWN not in _interface_lists(value))
+
+
+def _interface_lists(interfaces: list[Any]) -> list[Any]:
+    return [dig(interface, "securityGroups") for interface in interfaces]
+
+
+def _has_cluster_tag(stack: Stack, group: Node) -> bool | None:
+    tags = group.get("tags") or {}
+    if tags == UNKNOWN:
+        return None
+    keys = [*tags, *stack.derive(_separate_tags).get(group, ())]
+    return any(key.startswith(CLUSTER_TAG) for key in keys) or (None if UNKNOWN in keys else False)
+
+
+def _separate_tags(stack: Stack) -> dict[Node | str | None, list[str]]:
+    keys: dict[Node | str | None, list[str]] = {}
+    for tag in stack.of_type(tokens.EC2_TAG):
+        keys.setdefault(stack.target(tag, "resourceId", tokens.SECURITY_GROUP), []).append(
+            str(tag.get("key"))
+        )
+    return keys
+
+
+@resource_rule(tokens.LAUNCH_TEMPLATE, tokens.LAUNCH_CONFIGURATION, tokens.NODE_GROUP)
+def imdsv2_required(node: Node, _: Options) -> Iterator[str]:
+    """Instances answer only IMDSv2."""
+    harm = "so a forged request from a pod can read the node's credentials"
+    if node.type == tokens.NODE_GROUP:
+        if node.get("launchTemplate") is None and text(node.get("amiType")).startswith("AL2_"):
+            yield f"Amazon Linux 2 allows IMDSv1, {harm}. Use a launch template with http_tokens `required`."
+    elif node.get("metadataOptions", "httpTokens") not in ("required", UNKNOWN) and (
+        node.get("metadataOptions", "httpEndpoint") != "disabled"
+    ):
+        yield f"It does not rule out IMDSv1, {harm}. Set metadata_options.http_tokens to `required`."
+
+
+@resource_rule(tokens.LAUNCH_TEMPLATE, tokens.LAUNCH_CONFIGURATION, tokens.NODE_GROUP)
+def disks_encrypted(node: Node, _: Options) -> Iterator[str]:
+    """The disks of nodes are encrypted."""
+    if node.type == tokens.NODE_GROUP:
+        if node.get("launchTemplate") is None:
+            yield "With no launch template, nothing encrypts its disks. Give it one that sets ebs.encrypted."
+        return
+    if node.type == tokens.LAUNCH_CONFIGURATION:
+        disks = {"the root device": node.get("rootBlockDevice") or {}}
+        disks |= {text(disk.get("deviceName")): disk for disk in blocks(node.get("ebsBlockDevices"))}
+    elif mappings := node.get("blockDeviceMappings"):
+        disks = {text(m.get("deviceName")): m["ebs"] for m in blocks(mappings) if m.get("ebs") is not None}
+    else:
+        disks = {"the root device": {}}
+    for device, disk in disks.items():
+        if is_off(dig(disk, "encrypted")):
+            yield f"It does not encrypt {device or 'a disk'}. Map that device with `encrypted` set to true."
+
+
+@resource_rule(tokens.SECURITY_GROUP, tokens.SECURITY_GROUP_RULE, tokens.INGRESS_RULE, tokens.NODE_GROUP)
+def no_ssh_from_anywhere(node: Node, _: Options) -> Iterator[str]:
+    """SSH and RDP are not open to the internet."""
+    if node.type == tokens.NODE_GROUP:
+        if text(node.get("remoteAccess", "ec2SshKey")) and not node.get(
+            "remoteAccess", "sourceSecurityGroupIds"
+        ):
+            yield "EKS opens SSH to 0.0.0.0/0 for its key. Set remote_access.source_security_group_ids."
+        return
+    rules = blocks(node.get("ingress")) if node.type == tokens.SECURITY_GROUP else [dict(node.inputs)]
+    for rule in (rule for rule in rules if rule.get("type", "ingress") == "ingress"):
+        ranges = [
+            r for k in ("cidrBlocks", "ipv6CidrBlocks", "cidrIpv4", "cidrIpv6") for r in listed(rule.get(k))
+        ]
+        services = " and ".join(name for port, name in _LOGIN_PORTS.items() if _admits(rule, port))
+        if services and (everyone := covers_everyone(ranges)):
+            yield f"It opens {services} to {everyone}. Admit only a bastion's group or your own range."
+
+
+def _admits(rule: dict[str, Any], port: int) -> bool:
+    protocol = str(rule.get("protocol") or rule.get("ipProtocol")).lower()
+    first, last = rule.get("fromPort"), rule.get("toPort")
+    if protocol in ("tcp", "6") and isinstance(first, int | float) and isinstance(last, int | float):
+        return first <= port <= last
+    return protocol in ("-1", "all")
+
+
+@resource_rule(tokens.NODE_GROUP, level="advisory")
+def supported_node_os(node: Node, _: Options) -> Iterator[str]:
+    """Managed node groups do not run Amazon Linux 2."""
+    if text(node.get("amiType")).startswith("AL2_"):
+        yield "EKS stopped publishing Amazon Linux 2 images on 2025-11-26. Move to AL2023 or Bottlerocket."
