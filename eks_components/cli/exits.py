@@ -14,7 +14,7 @@ BAD_INPUT = 2
 
 _MODULES_OF_EXTRA = {
     "policy": ("pulumi_policy",),
-    "sandbox": ("awscli", "filelock", "moto", "msgpack", "platformdirs", "rattler"),
+    "sandbox": ("awscli", "filelock", "moto", "msgpack", "platformdirs", "psutil", "rattler"),
 }
 
 

@@ -1,5 +1,11 @@
 """The sandbox's own failures."""
 
+from eks_components.errors import InputError
+
 
 class SandboxError(Exception):
-    """The sandbox cannot be set up or has broken. The message says what to do."""
+    """A part of the sandbox has broken, or a command in it has failed."""
+
+
+class SetupError(SandboxError, InputError):
+    """The sandbox cannot be set up on this machine. The message says what to do."""

@@ -115,7 +115,8 @@ def _edit_roles(api: Api, edit: Callable[[list[Mapping]], list[Mapping]]) -> Non
         if rows == list(current.roles):
             return
         try:
-            return _write(api, config_map, current.data | {"mapRoles": _dump(rows)})
+            _write(api, config_map, current.data | {"mapRoles": _dump(rows)})
+            return
         except ApiError as error:
             if error.status not in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):  # Another writer came first.
                 raise

@@ -1,4 +1,4 @@
-"""Whether a pod may run on a node: selectors, required node affinity and taints. Resources are not counted."""
+"""Whether a pod may run on a node: selectors, node affinity and taints. Resources are not counted."""
 
 from eks_components.sandbox.kube.model import Json
 

@@ -1,0 +1,98 @@
+"""The environment of all that runs in a sandbox. It leaves no way to a real account."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+DIRECTORY_VARIABLE = "EKS_COMPONENTS_SANDBOX"
+PASSPHRASE = "sandbox"
+
+_REPLACED = re.compile(r"(AWS|BOTO|MOTO|OTEL|PULUMI|TF|TOFU)_.*|KUBE.*|.*_PROXY|BASH_ENV|ENV", re.IGNORECASE)
+_SHIMS = ("aws", "kubectl", "pulumi")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a sandbox keeps its files."""
+
+    root: Path
+
+    @classmethod
+    def current(cls) -> "Layout":
+        return cls(Path(os.environ[DIRECTORY_VARIABLE]))
+
+    @property
+    def bin(self) -> Path:
+        return self.root / "bin"
+
+    @property
+    def tools(self) -> Path:
+        """A link to the installed programs."""
+        return self.root / "tools"
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state"
+
+    @property
+    def aws_credentials(self) -> Path:
+        return self.root / "aws" / "credentials"
+
+    @property
+    def newest_kubeconfig(self) -> Path:
+        return self.root / "kubectl" / "newest"
+
+    def create(self, tools: Path) -> None:
+        for name in ("aws", "bin", "kubectl", "pulumi", "state/.pulumi", "tmp"):
+            (self.root / name).mkdir(parents=True)
+        self.tools.symlink_to(tools)
+        (self.state / ".pulumi" / "meta.yaml").write_text("version: 1\n")
+        (self.root / "aws" / "config").write_text("[default]\ns3 =\n  addressing_style = path\n")
+        mirror = f"filesystem_mirror {{\n    path = {json.dumps(str(tools / 'plugins'))}\n  }}"
+        (self.root / "tofurc").write_text(f"provider_installation {{\n  {mirror}\n}}\n", encoding="utf-8")
+        python = shlex.quote(sys.executable)
+        for name in _SHIMS:
+            self._script(name, f'exec {python} -P -m eks_components.sandbox.shims.{name} "$@"')
+        # Before each run the engine asks pip which plugins to download: none, so spare it the second.
+        self._script(
+            "pulumi-python",
+            f"""case "$*" in "-m pip list"*) echo '[]'; exit;; esac\nexec {python} "$@\"""",
+        )
+
+    def _script(self, name: str, body: str) -> None:
+        (self.bin / name).write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
+        (self.bin / name).chmod(0o755)
+
+    def variables(self, caller: Mapping[str, str], region: str) -> dict[str, str]:
+        """The caller's environment with our settings in place of theirs, but for endpoint and credentials."""
+        path = [self.bin, self.tools / "bin", Path(sys.executable).parent, caller.get("PATH", os.defpath)]
+        ours = {
+            DIRECTORY_VARIABLE: self.root,
+            "PATH": os.pathsep.join(map(str, path)),
+            "PYTHONDONTWRITEBYTECODE": 1,
+            "AWS_CONFIG_FILE": self.root / "aws" / "config",
+            "AWS_DEFAULT_REGION": region,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_REGION": region,
+            "AWS_SHARED_CREDENTIALS_FILE": self.aws_credentials,
+            "BOTO_CONFIG": os.devnull,
+            "KUBECACHEDIR": self.root / "kubectl" / "cache",
+            # `aws eks update-kubeconfig` writes to the first, and its choice of context then wins.
+            "KUBECONFIG": f"{self.root / 'kubectl' / 'config'}{os.pathsep}{self.newest_kubeconfig}",
+            "KUBERC": "off",
+            "PULUMI_BACKEND_URL": self.state.as_uri(),
+            "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
+            "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+            "PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS": "true",
+            "PULUMI_HOME": self.root / "pulumi",
+            "PULUMI_PYTHON_CMD": self.bin / "pulumi-python",
+            "PULUMI_SKIP_UPDATE_CHECK": "true",
+            "TF_CLI_CONFIG_FILE": self.root / "tofurc",
+        }
+        kept = {name: value for name, value in caller.items() if not _REPLACED.fullmatch(name)}
+        return kept | {name: str(value) for name, value in ours.items()}

@@ -1,0 +1,220 @@
+"""A sandbox: its directory, its servers, and the ways to run things in it."""
+
+import compileall
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Self
+
+from eks_components.errors import InputError
+from eks_components.sandbox import kubeconfig, tools
+from eks_components.sandbox.cloud.client import DEFAULT_REGION, CloudClient, Cluster
+from eks_components.sandbox.environment import Layout
+from eks_components.sandbox.errors import SandboxError
+from eks_components.sandbox.loopback import DeadEnd
+from eks_components.sandbox.processes import Supervisor
+from eks_components.sandbox.project import Project, find_project_file
+from eks_components.sandbox.stack import Spec, Stack
+
+DEFAULT_ACCOUNT = "123456789012"
+DEPLOYER = "deployer"
+
+
+class Sandbox:
+    """A fresh local cloud for the length of a `with` block. Nothing outlives the block or this process."""
+
+    def __init__(self, region: str = DEFAULT_REGION, account: str = DEFAULT_ACCOUNT) -> None:
+        self.region = region
+        self.account = account
+        self._exit = ExitStack()
+        self._credentials: dict[tuple[str, str], dict[str, str]] = {}
+
+    def __enter__(self) -> Self:
+        self.tools = tools.install()
+        # Nothing in the sandbox writes bytecode, so without this each run would compile the library again.
+        compileall.compile_dir(Path(__file__).parents[1], quiet=2)
+        with ExitStack() as undo:
+            self.directory = Path(tempfile.mkdtemp(prefix="eks-sandbox-")).resolve()
+            self.layout = Layout(self.directory)
+            self._dead_end = undo.enter_context(closing(DeadEnd()))
+            self.supervisor = undo.enter_context(closing(Supervisor(remove=self.directory)))
+            self.layout.create(self.tools.prefix)
+            self._env = self.layout.variables(os.environ, self.region) | self._dead_end.variables
+            self._start_servers()
+            self._exit = undo.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exit.close()
+
+    def _start_servers(self) -> None:
+        url = self._serve("cloud", dir=self.directory / "cloud", bin=self.tools.bin_dir, account=self.account)
+        self.cloud = CloudClient(url)
+        self._env["AWS_ENDPOINT_URL"] = url
+        self._serve(
+            "providers",
+            dir=self.directory,
+            endpoint=url,
+            provider=self.tools.provider,
+            cache=tools.cache_dir(),
+        )
+
+    def _serve(self, name: str, **options: str | Path) -> str:
+        """Start one of the sandbox's servers, and return the line with which it says that it is there."""
+        flags = [f"--{flag}={value}" for flag, value in options.items()]
+        # These run none of the user's code, so they may keep the bytecode of what they import.
+        env = self._env | {"PYTHONDONTWRITEBYTECODE": "", "TMPDIR": str(self.directory / "tmp")}
+        with (self.directory / f"{name}.log").open("wb") as log:
+            server = self.supervisor.start(
+                [sys.executable, "-P", "-m", f"eks_components.sandbox.{name}", *flags],
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        assert server.stdout
+        with server.stdout:
+            line: str = server.stdout.readline().strip()
+        if not line:
+            raise SandboxError(f"The sandbox's {name} server did not start:\n{self.log(name)}")
+        return line
+
+    def log(self, server: str) -> str:
+        """What `cloud` or `providers` has written to its standard error."""
+        return (self.directory / f"{server}.log").read_text("utf-8", "replace")
+
+    @property
+    def refused_connections(self) -> list[str]:
+        """The hosts outside the sandbox that something in it tried to reach."""
+        return list(self._dead_end.refused)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The whole environment for a command in the sandbox, as the deployer."""
+        return self.env_for()
+
+    def env_for(self, role: str | None = None, region: str | None = None) -> dict[str, str]:
+        """The same for another role: any name, or the ARN of a role or user."""
+        role, region = role or DEPLOYER, region or self.region
+        # A role given by its ARN may be deleted and made again, and then needs a new session.
+        if (role, region) not in self._credentials or role.startswith("arn:"):
+            self._credentials[role, region] = self.cloud.credentials(role, region)
+        return (
+            self._env | self._credentials[role, region] | {"AWS_REGION": region, "AWS_DEFAULT_REGION": region}
+        )
+
+    def run(
+        self,
+        argv: Sequence[str | Path],
+        role: str | None = None,
+        cwd: Path | str | None = None,
+        env: Mapping[str, str] | None = None,
+        input: str | None = None,
+        check: bool = False,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a command to its end and capture its output. `env` adds to the sandbox's environment."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        full_env = self.env_for(role) | dict(env or {})
+        child = self.supervisor.start(argv, cwd=cwd, env=full_env, encoding="utf-8", **pipes)  # type: ignore[arg-type]
+        stdout, stderr = child.communicate(input)
+        self.supervisor.release(child)
+        if check and child.returncode:
+            raise SandboxError(
+                f"{' '.join(map(str, argv))} exited with {child.returncode}:\n{stdout}{stderr}"
+            )
+        return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
+
+    def client(self, service: str, region: str | None = None, role: str | None = None) -> Any:
+        """A boto3 client. It reads none of this process's AWS settings."""
+        import boto3
+        import botocore.config
+        import botocore.session
+
+        env = self.env_for(role, region)
+        unset = (None, None, None, None)
+        files = dict.fromkeys(("config_file", "credentials_file"), (None, None, os.devnull, None))
+        core = botocore.session.Session(session_vars={"profile": unset, **files})
+        return boto3.Session(botocore_session=core).client(
+            service,
+            region_name=env["AWS_REGION"],
+            endpoint_url=self.cloud.url,
+            aws_access_key_id=env["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=env["AWS_SECRET_ACCESS_KEY"],
+            aws_session_token=env.get("AWS_SESSION_TOKEN"),
+            config=botocore.config.Config(
+                proxies={}, s3={"addressing_style": "path"}, defaults_mode="legacy"
+            ),
+        )
+
+    def kubectl(
+        self,
+        *arguments: str,
+        cluster: str | None = None,
+        role: str | None = None,
+        admin: bool = False,
+        input: str | None = None,
+        check: bool = False,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run kubectl on the newest or the named cluster. `admin` goes past IAM and a slow endpoint."""
+        chosen = self._cluster(cluster)
+        config = Path(chosen.admin_kubeconfig) if admin else self.directory / "kubectl" / chosen.name
+        if not admin:
+            kubeconfig.write(config, chosen)
+        argv = [self.tools.bin_dir / "kubectl", f"--kubeconfig={config}", *arguments]
+        return self.run(argv, env=self.env_for(role, chosen.region), input=input, check=check)
+
+    def kube_get(self, what: str, namespace: str | None = None, cluster: str | None = None) -> Any:
+        """The JSON of `kubectl get`: by default a list from all namespaces, or an object in kube-system."""
+        scope = (
+            "--all-namespaces"
+            if namespace is None and "/" not in what
+            else f"-n={namespace or 'kube-system'}"
+        )
+        flags = (scope, "--output=json", "--show-managed-fields")
+        return json.loads(self.kubectl("get", what, *flags, cluster=cluster, admin=True, check=True).stdout)
+
+    def _cluster(self, name: str | None) -> Cluster:
+        matches = [cluster for cluster in kubeconfig.clusters(self.cloud) if name in (None, cluster.name)]
+        if not matches:
+            raise SandboxError(f"The sandbox has no cluster{f' named {name}' if name else ''}.")
+        return matches[-1]
+
+    def tool(self, name: str) -> Path:
+        """The path of an optional program, `tofu`, which is installed on first use."""
+        return tools.install(name).bin_dir / name
+
+    def open_project(self, directory: Path) -> list[str]:
+        """Make the stacks of the Pulumi project around a directory ready to select, and name them."""
+        file = find_project_file(directory.resolve())
+        return Project.standing_in_for(file, self.layout, self.cloud, self.region).stacks if file else []
+
+    def stack(
+        self,
+        spec: Spec | None = None,
+        program: Path | str | None = None,
+        name: str = "test",
+        region: str | None = None,
+        config: Mapping[str, Any] | None = None,
+    ) -> Stack:
+        """A stack that deploys `Platform` from a spec, or else runs a program.
+
+        A program is a Pulumi project's directory, another directory, a Python file, or source text.
+        """
+        if isinstance(program, str) and "\n" not in program and os.path.exists(program):  # noqa: PTH110
+            program = Path(program)
+        if isinstance(program, Path):
+            program = program.resolve()
+            if not program.exists():
+                raise InputError(f"{program}: there is no such program.")
+        stack = Stack(self, Path(tempfile.mkdtemp(prefix="stack-", dir=self.directory)), name, program)
+        for key, value in {**({"aws:region": region} if region else {}), **(config or {})}.items():
+            stack.set_config(key, value)
+        if spec is not None:
+            stack.set_spec(spec)
+        return stack

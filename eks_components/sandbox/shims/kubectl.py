@@ -1,0 +1,27 @@
+"""`kubectl`, pointed at the newest cluster."""
+
+import os
+import sys
+
+from eks_components.sandbox import kubeconfig
+from eks_components.sandbox.cloud.client import CloudClient
+from eks_components.sandbox.environment import Layout
+from eks_components.sandbox.shims import become
+
+
+def main() -> None:
+    layout, arguments = Layout.current(), sys.argv[1:]
+    if clusters := kubeconfig.clusters(CloudClient(os.environ["AWS_ENDPOINT_URL"])):
+        kubeconfig.write(layout.newest_kubeconfig, clusters[-1])
+    else:
+        layout.newest_kubeconfig.unlink(missing_ok=True)
+        # With no kubeconfig, kubectl would try localhost:8080, which is not the sandbox's.
+        if arguments and not {"--client", "--help", "-h", "completion", "config", "kustomize"} & set(
+            arguments
+        ):
+            sys.exit("The sandbox has no cluster yet. Create one with `pulumi up`.")
+    become(layout.tools / "bin" / "kubectl", arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+import pytest
+
+from eks_components import sandbox as sandboxes
+
+
+@pytest.fixture
+def sandbox():
+    """A fresh sandbox."""
+    with sandboxes.Sandbox() as box:
+        yield box
+        print(box.log("cloud"), box.log("providers"))  # Shown if the test failed.
+
+
+@pytest.fixture(scope="module")
+def module_sandbox():
+    """One sandbox for all the tests of a file."""
+    with sandboxes.Sandbox() as box:
+        yield box
