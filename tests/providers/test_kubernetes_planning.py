@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from eks_components.sandbox.providers.kubernetes.kubeconfig import Tokens
+from eks_components.sandbox.providers.kubernetes.kubeconfig import Tokens, active_context
 from eks_components.sandbox.providers.kubernetes.plugin import KubernetesPlugin
 from eks_components.sandbox.providers.plugin import Engine, InvalidInputs, Options, ProviderError, State, Urn
 from eks_components.sandbox.providers.values import UNKNOWN
@@ -124,3 +124,10 @@ def test_a_missing_exec_plugin_is_named(tmp_path):
     tokens = Tokens({"exec": {"command": "absent"}}, Engine({"PATH": str(tmp_path)}, str(tmp_path)))
     with pytest.raises(ProviderError, match="executable absent not found"):
         tokens.get()
+
+
+def test_with_no_kubeconfig_the_environments_files_are_merged(tmp_path):
+    (tmp_path / "first").write_text(kubeconfig(server="https://127.0.0.1:7"))
+    (tmp_path / "second").write_text(kubeconfig())
+    engine = Engine({"KUBECONFIG": "absent:first:second"}, str(tmp_path))
+    assert active_context({}, engine).cluster == {"server": "https://127.0.0.1:7"}

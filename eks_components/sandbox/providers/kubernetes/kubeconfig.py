@@ -12,7 +12,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from ..plugin import Engine, ProviderError
 from ..values import Properties
@@ -28,8 +29,8 @@ class Context:
 
 
 def active_context(settings: Properties, engine: Engine) -> Context:
-    """`kubeconfig` is a document or a path. Without it, the engine's environment names the file."""
-    document = _load(settings.get("kubeconfig"), engine)
+    """`kubeconfig` is a document or a path. Without it, the engine's environment names the files."""
+    document = _load(settings["kubeconfig"], engine) if settings.get("kubeconfig") else _ambient(engine)
     name = settings.get("context") or document.get("current-context")
     context = _named(document, "context", name)
     user = _named(document, "user", context["user"]) if context.get("user") else {}
@@ -37,15 +38,28 @@ def active_context(settings: Properties, engine: Engine) -> Context:
     return Context(cluster, user, context.get("namespace"))
 
 
+def _ambient(engine: Engine) -> dict[str, Any]:
+    """The files of KUBECONFIG, merged as kubectl does: the first to set a value wins."""
+    merged: dict[str, Any] = {}
+    for name in engine.env.get("KUBECONFIG", "~/.kube/config").split(os.pathsep):
+        document = _load(name, engine) if _file(name, engine) else {}
+        merged["current-context"] = merged.get("current-context") or document.get("current-context")
+        for section in ("contexts", "clusters", "users"):
+            merged.setdefault(section, []).extend(document.get(section) or ())
+    return merged
+
+
+def _file(name: str, engine: Engine) -> Path | None:
+    file = Path(engine.cwd, engine.env.get("HOME", "") + name[1:] if name.startswith("~/") else name)
+    # `name` may be a whole document, for which Path.is_file would raise "file name too long".
+    return file if os.path.isfile(file) else None  # noqa: PTH113
+
+
 def _load(source: Any, engine: Engine) -> dict[str, Any]:
-    home = engine.env.get("HOME", "")
-    source = source or engine.env.get("KUBECONFIG", "~/.kube/config").split(os.pathsep)[0]
     if isinstance(source, str):
-        file = Path(engine.cwd, home + source[1:] if source.startswith("~/") else source)
+        file = _file(source, engine)
         try:
-            # Unlike Path.is_file, this takes a whole document for a name that is too long without raising.
-            is_file = os.path.isfile(file)  # noqa: PTH113
-            source = YAML(typ="safe").load(file.read_text(encoding="utf-8") if is_file else source)
+            source = YAML(typ="safe").load(file.read_text(encoding="utf-8") if file else source) or {}
         except YAMLError as error:
             raise ProviderError(f"failed to parse kubeconfig: {error}") from None
     if not isinstance(source, dict):

@@ -1,0 +1,238 @@
+"""The adapters between the real engine, the real provider and a real API server."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from eks_components.sandbox import tools
+from eks_components.sandbox.providers.aws import renames
+from eks_components.sandbox.providers.aws.catalog import Catalog
+from eks_components.sandbox.providers.aws.plugin import AwsPlugin
+from eks_components.sandbox.providers.aws.pool import Pool
+from eks_components.sandbox.providers.aws.schema import Schemas
+from eks_components.sandbox.providers.kubernetes.plugin import KubernetesPlugin
+from eks_components.sandbox.providers.plugin import Engine, InvalidInputs, Options, ProviderError, State, Urn
+
+pytestmark = pytest.mark.sandbox
+
+TRUST = json.dumps(
+    {
+        "Version": "2012-10-17",
+        "Statement": [
+            {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "eks.amazonaws.com"}}
+        ],
+    }
+)
+CLUSTER = Urn("aws:eks/cluster:Cluster", "cluster")
+LOG_GROUP = Urn("aws:cloudwatch/logGroup:LogGroup", "logs")
+CONFIG_MAP = Urn("kubernetes:core/v1:ConfigMap", "map")
+PATCH = Urn("kubernetes:core/v1:ConfigMapPatch", "patch")
+
+
+def create(plugin, urn, inputs, **options):
+    return plugin.create(urn, plugin.check(urn, {}, inputs, b""), Options(**options))
+
+
+def update(plugin, urn, state, inputs, **options):
+    return plugin.update(urn, state, plugin.check(urn, state.inputs, inputs, b""), Options(**options))
+
+
+def program(body):
+    return f"import pulumi\nimport pulumi_aws as aws\nTRUST = {TRUST!r}\n{body}"
+
+
+@pytest.fixture(scope="module")
+def box(module_sandbox):
+    return module_sandbox
+
+
+@pytest.fixture(scope="module")
+def catalog(box):
+    return Catalog(Schemas(box.tools.provider, tools.cache_dir(), lambda: None))
+
+
+@pytest.fixture(scope="module")
+def aws(box, catalog, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("provider"))
+        with closing(Pool(box.tools.provider, box.env["AWS_ENDPOINT_URL"])) as pool:
+            plugin = AwsPlugin("aws", Engine(box.env, "/"), catalog, pool)
+            plugin.configure({"defaultTags": '{"tags": {"team": "core"}}'})
+            yield plugin
+
+
+def test_the_engine_creates_previews_nothing_and_keeps_secrets_and_each_providers_region(box):
+    stack = box.stack(
+        name="life",
+        program=program("""
+far = aws.Provider("far", region="us-west-2", default_tags={"tags": {"team": "core"}})
+role = aws.iam.Role("role", assume_role_policy=TRUST)
+note = aws.ssm.Parameter("note", type="String", value="sensitive-value", description=role.arn,
+    opts=pulumi.ResourceOptions(provider=far))
+pulumi.export("note", {"arn": note.arn, "tags": note.tags_all})
+
+class Echo(pulumi.dynamic.ResourceProvider):
+    def create(self, props):
+        return pulumi.dynamic.CreateResult("echo", {})
+class Echoed(pulumi.dynamic.Resource):
+    pass
+pulumi.export("dynamic", Echoed(Echo(), "echo", {}).id)
+"""),
+    )
+    stack.up(check=True)
+    outputs = stack.outputs()
+    assert ":us-west-2:" in outputs["note"]["arn"]
+    assert (outputs["note"]["tags"], outputs["dynamic"]) == ({"team": "core"}, "echo")
+    note = next(item for item in stack.resources() if item["type"].startswith("aws:ssm"))
+    assert "sensitive-value" not in json.dumps(note["outputs"])
+    assert stack.preview("--refresh", check=True).changes == []
+
+
+def test_the_engine_imports_what_the_program_matches_and_refuses_what_it_does_not(box):
+    box.client("iam").create_role(RoleName="old", AssumeRolePolicyDocument=TRUST, Description="ours")
+    source = """aws.iam.Role("old", name="old", assume_role_policy=TRUST, description=%r,
+    opts=pulumi.ResourceOptions(import_="old"))"""
+    stack = box.stack(name="import", program=program(source % "theirs"))
+    assert "do not match" in stack.up().output
+    stack.set_program(program(source % "ours"))
+    assert [change.op for change in stack.up(check=True).changes] == ["import"]
+
+
+def test_a_resource_that_was_made_but_failed_stays_in_state(box):
+    stack = box.stack(name="half", program=program('aws.cloudwatch.LogGroup("half", retention_in_days=7)'))
+    box.cloud.fail("logs:PutRetentionPolicy")
+    assert not stack.up().ok
+    assert [item["initErrors"] for item in stack.resources() if item["type"].startswith("aws:")]
+    stack.destroy(check=True)
+    assert box.client("logs").describe_log_groups(logGroupNamePrefix="half")["logGroups"] == []
+
+
+def test_a_killed_engines_provider_makes_no_further_call(box):
+    stack = box.stack(name="kill", program=program('aws.cloudwatch.LogGroup("kill", retention_in_days=7)'))
+    hold = box.cloud.hold("logs:CreateLogGroup", when="after")
+    running = stack.start("up")
+    assert hold.wait()
+    running.kill()
+    running.wait()
+    stack.export()  # Gives a provider that lived on the time to be noticed.
+    hold.release(proceed=True)
+    stack.export()
+    (group,) = box.client("logs").describe_log_groups(logGroupNamePrefix="kill")["logGroups"]
+    assert "retentionInDays" not in group
+
+
+def test_every_renamed_token_has_its_terraform_type(box, catalog):
+    schemas = Schemas(box.tools.provider, tools.cache_dir(), lambda: None)
+    assert set(renames.MEMBERS.values()) <= {*schemas.names("resource"), *schemas.names("data")}
+    assert catalog.shape("aws:autoscaling/tag:Tag").terraform_name == "aws_autoscaling_group_tag"
+    assert catalog.shape("aws:index/getRegion:getRegion").terraform_name == "aws_region"
+    with pytest.raises(ProviderError, match="no such type"):
+        catalog.shape("aws:eks/nothing:Nothing")
+
+
+def test_the_providers_own_validation_names_the_property(aws):
+    with pytest.raises(InvalidInputs, match=r"retentionInDays: .*got 2"):
+        create(aws, LOG_GROUP, {"retentionInDays": 2})
+
+
+def test_a_refresh_finds_drift_and_then_a_deletion(box, aws):
+    state = create(aws, LOG_GROUP, {"retentionInDays": 7})
+    box.client("logs").put_retention_policy(logGroupName=state.id, retentionInDays=30)
+    drifted = aws.read(LOG_GROUP, state)
+    (change,) = aws.diff(LOG_GROUP, drifted, state.inputs, Options()).changes
+    assert change.path == ("retentionInDays",)
+    assert not aws.diff(LOG_GROUP, drifted, state.inputs, Options(ignore_changes=(change.path,))).changes
+    aws.delete(LOG_GROUP, state, Options())
+    assert aws.read(LOG_GROUP, state) is None
+
+
+@pytest.fixture(scope="module")
+def cluster(box, aws):
+    role = box.client("iam").create_role(RoleName="control", AssumeRolePolicyDocument=TRUST)["Role"]["Arn"]
+    policy = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
+    box.client("iam").attach_role_policy(RoleName="control", PolicyArn=policy)
+    subnets = [subnet["SubnetId"] for subnet in box.client("ec2").describe_subnets()["Subnets"][:2]]
+    state = create(aws, CLUSTER, {"roleArn": role, "vpcConfig": {"subnetIds": subnets}})
+    yield state
+    aws.delete(CLUSTER, state, Options())
+    assert aws.read(CLUSTER, state) is None
+
+
+@pytest.fixture(scope="module")
+def kubernetes(box, cluster):
+    arguments = ["eks", "get-token", "--cluster-name", cluster.id]
+    command = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments}
+    server = {
+        "server": cluster.outputs["endpoint"],
+        "certificate-authority-data": cluster.outputs["certificateAuthority"]["data"],
+    }
+    kubeconfig = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u"}}],
+        "clusters": [{"name": "k", "cluster": server}],
+        "users": [{"name": "u", "user": {"exec": command}}],
+    }
+
+    def provider(role="deployer", **settings):
+        plugin = KubernetesPlugin("kubernetes", Engine(box.env_for(role=role), str(box.directory)))
+        plugin.configure({"kubeconfig": json.dumps(kubeconfig), **settings})
+        return plugin
+
+    return provider
+
+
+def test_a_create_collides_which_preview_hides_and_only_upsert_takes_the_object(kubernetes):
+    plain, body = kubernetes(enablePatchForce="true"), {"metadata": {"name": "taken"}, "data": {"a": "1"}}
+    create(plain, CONFIG_MAP, body)
+    create(plain, CONFIG_MAP, body, preview=True)
+    with pytest.raises(ProviderError, match='configmaps "taken" already exists'):
+        create(plain, CONFIG_MAP, body)
+    body["data"] = {"a": "2"}
+    with pytest.raises(ProviderError, match="conflict"):
+        create(kubernetes(upsertExistingObjects="true"), CONFIG_MAP, body)
+    forced = kubernetes(upsertExistingObjects="true", enablePatchForce="true")
+    assert create(forced, CONFIG_MAP, body).outputs["data"] == {"a": "2"}
+
+
+def test_the_first_update_takes_over_the_fields_of_the_create(kubernetes):
+    plugin = kubernetes()
+    state = create(plugin, CONFIG_MAP, {"data": {"a": "1", "b": "1"}})
+    update(plugin, CONFIG_MAP, state, {"data": {"a": "3"}}, preview=True)
+    assert plugin.read(CONFIG_MAP, state).outputs["data"] == {"a": "1", "b": "1"}
+    assert update(plugin, CONFIG_MAP, state, {"data": {"a": "2"}}).outputs["data"] == {"a": "2"}
+    plugin.delete(CONFIG_MAP, state, Options())
+    assert plugin.read(CONFIG_MAP, state) is None
+
+
+def test_a_forced_patch_shows_as_drift_and_deleting_it_removes_its_field(kubernetes):
+    plugin = kubernetes()
+    state = create(plugin, CONFIG_MAP, {"metadata": {"name": "shared"}, "data": {"a": "1", "b": "1"}})
+    metadata = {"name": "shared", "annotations": {"pulumi.com/patchForce": "true"}}
+    patch = create(plugin, PATCH, {"metadata": metadata, "data": {"a": "2"}})
+    assert plugin.read(CONFIG_MAP, state).inputs["data"] == {"a": "2", "b": "1"}
+    plugin.delete(PATCH, patch, Options())
+    imported = plugin.read(CONFIG_MAP, State("default/shared", {}, {}))
+    assert imported.inputs["data"] == {"b": "1"}
+    matching = plugin.check(CONFIG_MAP, {}, {"metadata": {"name": "shared"}, "data": {"b": "1"}}, b"")
+    assert plugin.diff(CONFIG_MAP, imported, matching, Options()).changes == []
+
+
+def test_a_custom_resource_follows_its_definition(kubernetes):
+    plugin = kubernetes()
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": "example.com",
+        "scope": "Cluster",
+        "names": {"kind": "Pool", "plural": "pools"},
+        "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+    }
+    definition = Urn("kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition", "pools")
+    create(plugin, definition, {"metadata": {"name": "pools.example.com"}, "spec": spec})
+    state = create(plugin, Urn("kubernetes:example.com/v1:Pool", "pool"), {"spec": {"size": 2}})
+    assert (state.id[:5], state.outputs["spec"]) == ("pool-", {"size": 2})
+
+
+def test_a_caller_with_no_access_is_locked_out(kubernetes):
+    with pytest.raises(ProviderError, match="asked for the client to provide credentials"):
+        create(kubernetes(role="outsider"), CONFIG_MAP, {})
