@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from eks_components.policy.stack import Node
 from eks_components.policy.values import blocks, from_yaml, text

@@ -74,7 +74,7 @@ def load_config(path: Path) -> dict[str, Any]:
 
 def validate(config: Any, source: str = "policy config") -> None:
     """Raises all of a config's mistakes at once."""
-    entries = {"all": {}} | {rule.name: schema_of(rule) for rule in RULES}
+    entries: dict[str, dict[str, Any]] = {"all": {}} | {rule.name: schema_of(rule) for rule in RULES}
     properties = {
         name: {
             "type": "object",

@@ -5,8 +5,8 @@ import copy
 from typing import Any
 
 import dill  # type: ignore[import-untyped]
+from pulumi import output
 from pulumi.dynamic import Config, ConfigureRequest, ResourceProvider
-from pulumi.output import Unknown
 from pulumi.runtime.config import CONFIG
 from pulumi.runtime.settings import get_project
 
@@ -65,7 +65,7 @@ def _to_sdk(value: Any) -> Any:
         return [_to_sdk(item) for item in value]
     if type(value) is int:
         return float(value)
-    return Unknown() if value == UNKNOWN else value
+    return output.UNKNOWN if value == UNKNOWN else value
 
 
 def _from_sdk(value: Any) -> Any:
@@ -75,4 +75,4 @@ def _from_sdk(value: Any) -> Any:
         return [_from_sdk(item) for item in value]
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return UNKNOWN if isinstance(value, Unknown) else value
+    return UNKNOWN if isinstance(value, output.Unknown) else value

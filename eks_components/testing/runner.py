@@ -92,7 +92,8 @@ async def _deploy(program: Program, deployment: Deployment) -> Plan:
 @contextmanager
 def _restoring_sdk_defaults() -> Iterator[None]:
     # A setting that was None in its context also becomes the default of every other context.
-    before = [(p, p.fget()) for p in vars(Settings).values() if isinstance(p, ContextProperty)]
+    settings: list[Any] = [p for p in vars(Settings).values() if isinstance(p, ContextProperty)]
+    before = [(setting, setting.fget()) for setting in settings]
     # Each dynamic resource wraps this method once more, until a long test run overflows the stack.
     pickler: Any = pickle._Pickler
     batch_setitems = pickler._batch_setitems

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from eks_components.policy import aws_auth, tokens, topology
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
@@ -30,8 +30,8 @@ def node_role_authorised(stack: Stack, _: Options) -> Iterator[Finding]:
                     yield compute.node, f"{who} has the STANDARD {entry}, as which no node can join. {fix}"
             elif compute.role in mapped or None in entries or _may_be_mapped(stack, cluster, compute.role):
                 continue
-            elif fix := _missing_access(cluster, compute.node):
-                yield compute.node, f"{who} {fix}"
+            elif lack := _missing_access(cluster, compute.node):
+                yield compute.node, f"{who} {lack}"
 
 
 def _mapped_roles(stack: Stack, cluster: Cluster) -> set[Target | None]:
