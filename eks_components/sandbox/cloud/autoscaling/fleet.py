@@ -1,0 +1,212 @@
+"""The instances of one Auto Scaling group: launched, replaced, and handed to the Kubernetes side."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ...kube import Machine, NodeStatus
+from ..calls import Json, new_id, now
+from ..ec2 import launch_templates, security_groups
+from ..ec2.instances import hardware
+from ..ec2.tables import tag_dict
+from .obstacles import first_obstacle
+from .recipe import Recipe
+
+if TYPE_CHECKING:
+    from ..eks.model import NodeGroup
+    from ..state import Region
+
+
+@dataclass(eq=False)
+class Instance:
+    id: str
+    recipe: Recipe
+    type: str
+    spot: bool
+    subnet: Any
+    address: str
+    dns_name: str
+    security_groups: list[str]
+    tags: dict[str, str]
+    obstacle: str = ""
+
+    @property
+    def zone(self) -> str:
+        return str(self.subnet.availability_zone)
+
+
+class Fleet:
+    def __init__(self, region: Region, record: Json, recipe: Recipe, owner: NodeGroup | None = None) -> None:
+        self.region = region
+        self.name: str = record["AutoScalingGroupName"]
+        arn = f"autoScalingGroup:{uuid.uuid4()}:autoScalingGroupName/{self.name}"
+        linked_role = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling"
+        self.record: Json = {
+            "AutoScalingGroupARN": region.arn("autoscaling", arn),
+            "CreatedTime": now(),
+            "DefaultCooldown": 300,
+            "HealthCheckType": "EC2",
+            "HealthCheckGracePeriod": 0,
+            "NewInstancesProtectedFromScaleIn": False,
+            "ServiceLinkedRoleARN": region.arn("iam", linked_role),
+            "TerminationPolicies": ["Default"],
+            "AvailabilityZoneDistribution": {"CapacityDistributionStrategy": "balanced-best-effort"},
+            "CapacityReservationSpecification": {"CapacityReservationPreference": "default"},
+            **record,
+        }
+        self.recipe = recipe
+        self.owner = owner
+        self.tags: dict[str, Json] = {}
+        self.instances: list[Instance] = []
+        self.refreshes: list[Json] = []
+        self.hooks: dict[str, Json] = {}
+        self._launched = 0
+
+    @property
+    def group_name(self) -> str:
+        """The name that the user knows."""
+        return self.owner.name if self.owner else self.name
+
+    @property
+    def label(self) -> str:
+        return f"{'node group' if self.owner else 'Auto Scaling group'} {self.group_name}"
+
+    @property
+    def desired(self) -> int:
+        return int(self.record["DesiredCapacity"])
+
+    @property
+    def subnet_ids(self) -> list[str]:
+        return [id_.strip() for id_ in self.record["VPCZoneIdentifier"].split(",")]
+
+    def resize(self) -> None:
+        """Launches, or terminates the oldest, until there are as many as desired."""
+        surplus = len(self.instances) - self.desired
+        if surplus > 0:
+            self.terminate(self.instances[:surplus])
+        else:
+            self.launch(-surplus)
+
+    def launch(self, count: int) -> list[Instance]:
+        new = [self._new_instance() for _ in range(count)]
+        if new:
+            self.instances += new
+            self.publish()
+        return new
+
+    def terminate(self, doomed: list[Instance]) -> None:
+        if not doomed:
+            return
+        self.instances = [instance for instance in self.instances if instance not in doomed]
+        for instance in doomed:
+            instance.subnet.del_subnet_ip(instance.address)
+        self.publish()
+
+    def delete(self) -> None:
+        self.terminate(self.instances)
+        del self.region.fleets[self.name]
+
+    def roll(self, old: list[Instance], ahead: int, behind: int) -> str:
+        """Replaces in batches: `behind` instances go before their successors come, `ahead` go after.
+
+        EKS stops at a successor that is not Ready, and this then returns why. Auto Scaling never looks.
+        """
+        timeline, cause = self.region.cloud.timeline, f"the rolling update of {self.label}"
+        for start in range(0, len(old), ahead + behind):
+            batch = old[start : start + ahead + behind]
+            self.terminate(batch[:behind])
+            if behind:
+                timeline.observe(cause)
+            new = self.launch(len(batch))
+            if self.owner and (reason := self.trouble(new)):
+                self.terminate(new)
+                return reason
+            self.terminate(batch[behind:])
+            timeline.observe(cause)
+        return ""
+
+    def retry(self) -> None:
+        """Instances that AWS kept from joining try again, as kubelet does."""
+        blocked = [instance for instance in self.instances if instance.obstacle]
+        for instance in blocked:
+            instance.obstacle = first_obstacle(self.region, instance)
+        if any(not instance.obstacle for instance in blocked):
+            self.publish()
+
+    def statuses(self) -> dict[str, NodeStatus]:
+        return {status.instance_id: status for status in self._kube.nodes(self._key)}
+
+    def trouble(self, instances: list[Instance]) -> str:
+        """Why the first of these that is not Ready is not; "" if all are."""
+        statuses = self.statuses()
+        for instance in instances:
+            if instance.obstacle or not statuses[instance.id].ready:
+                return f"{instance.id}: {instance.obstacle or statuses[instance.id].reason}"
+        return ""
+
+    def publish(self) -> None:
+        self._kube.set_machines(self._key, [self._machine(i) for i in self.instances if not i.obstacle])
+
+    @property
+    def _kube(self) -> Any:
+        return self.owner.cluster.kube if self.owner else self.region.cloud.kube
+
+    @property
+    def _key(self) -> str:
+        return f"asg/{self.region.name}/{self.name}"
+
+    def _new_instance(self) -> Instance:
+        region, recipe, number = self.region, self.recipe, self._launched
+        self._launched += 1
+        subnet = region.ec2.get_subnet(self.subnet_ids[number % len(self.subnet_ids)])
+        id_ = new_id("i")
+        address = subnet.get_available_subnet_ip(id_)
+        domain = "ec2.internal" if region.name == "us-east-1" else f"{region.name}.compute.internal"
+        instance = Instance(
+            id=id_,
+            recipe=recipe,
+            type=recipe.instance_types[number % len(recipe.instance_types)],
+            spot=self._is_spot(),
+            subnet=subnet,
+            address=address,
+            dns_name=f"ip-{address.replace('.', '-')}.{domain}",
+            security_groups=recipe.security_groups or [security_groups.default_group(region, subnet.vpc_id)],
+            tags=self._instance_tags(),
+        )
+        instance.obstacle = first_obstacle(region, instance)
+        return instance
+
+    def _is_spot(self) -> bool:
+        if self.owner:
+            return bool(self.owner.record["capacityType"] == "SPOT")
+        mix = self.record.get("MixedInstancesPolicy", {}).get("InstancesDistribution", {})
+        market = self.recipe.data.get("InstanceMarketOptions", {}).get("MarketType")
+        return bool(market == "spot" or mix.get("OnDemandPercentageAboveBaseCapacity") == 0)
+
+    def _instance_tags(self) -> dict[str, str]:
+        specifications = self.recipe.data.get("TagSpecifications", [])
+        templated = [tag for s in specifications if s.get("ResourceType") == "instance" for tag in s["Tags"]]
+        propagated = [tag for tag in self.tags.values() if tag.get("PropagateAtLaunch")]
+        return tag_dict([*templated, *propagated]) | {"aws:autoscaling:groupName": self.name}
+
+    def _machine(self, instance: Instance) -> Machine:
+        recipe, facts = instance.recipe, hardware(instance.type)
+        return Machine(
+            instance_id=instance.id,
+            private_ip=instance.address,
+            private_dns=instance.dns_name,
+            zone=instance.zone,
+            instance_type=instance.type,
+            role=recipe.role,
+            os=recipe.image.get("Os"),
+            arch="arm64" if facts.architecture == "arm64" else "amd64",
+            kubelet_version=recipe.image.get("Kubelet"),
+            user_data=launch_templates.user_data(recipe.data),
+            vcpus=facts.vcpus,
+            memory_mib=facts.memory_mib,
+            eni_max_pods=facts.max_pods,
+            image_id=recipe.image["ImageId"],
+            managed=self.owner.managed_by(recipe.image) if self.owner else None,
+        )

@@ -1,0 +1,294 @@
+"""The Auto Scaling API."""
+
+import math
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from moto.core.exceptions import ServiceException
+
+from ..calls import AwsError, Call, Json, now, serves
+from ..state import Region
+from . import recipe
+from .fleet import Fleet
+
+DISTRIBUTION = {
+    "OnDemandAllocationStrategy": "prioritized",
+    "OnDemandBaseCapacity": 0,
+    "OnDemandPercentageAboveBaseCapacity": 100,
+    "SpotAllocationStrategy": "lowest-price",
+}
+SOURCES = ("LaunchTemplate", "MixedInstancesPolicy")
+
+
+def _invalid(message: str) -> AwsError:
+    return AwsError("ValidationError", message)
+
+
+def _fleet(call: Call, name: str = "") -> Fleet:
+    name = name or call["AutoScalingGroupName"]
+    if name not in call.region.fleets:
+        raise _invalid(f"AutoScalingGroup name not found - AutoScalingGroup '{name}' not found")
+    return call.region.fleets[name]
+
+
+def _check_sizes(group: Json) -> None:
+    low, desired, high = group["MinSize"], group["DesiredCapacity"], group["MaxSize"]
+    if low > high:
+        raise _invalid(f"Max bound, {high}, must be greater than or equal to min bound, {low}")
+    if not low <= desired <= high:
+        raise _invalid(
+            f"Desired capacity:{desired} must be between the specified min size:{low} and max size:{high}"
+        )
+
+
+def _checked_recipe(region: Region, group: Json) -> recipe.Recipe:
+    """Also fills in what AWS reads back: the template's id and name, and the distribution's defaults."""
+    if not group.get("VPCZoneIdentifier"):
+        raise _invalid("At least one VPC Subnet is required.")
+    try:
+        made = recipe.for_group(region, group)
+        made.check(region, [id_.strip() for id_ in group["VPCZoneIdentifier"].split(",")])
+    except (AwsError, ServiceException) as error:
+        raise _invalid(f"You must use a valid fully-formed launch template. {error.message}") from None
+    named = recipe.template_of(group)
+    named |= {**(made.template or {}), "Version": named.get("Version", "$Default")}
+    if policy := group.get("MixedInstancesPolicy"):
+        policy["InstancesDistribution"] = mix = DISTRIBUTION | policy.get("InstancesDistribution", {})
+        if mix["SpotAllocationStrategy"] == "lowest-price":
+            mix.setdefault("SpotInstancePools", 2)
+    return made
+
+
+@serves("autoscaling")
+def create_auto_scaling_group(call: Call) -> Json:
+    name = call["AutoScalingGroupName"]
+    if name in call.region.fleets:
+        raise AwsError("AlreadyExists", f"AutoScalingGroup by this name already exists - {name}")
+    if any(letter == ":" or not "!" <= letter <= "~" for letter in name):
+        raise _invalid(f"The name {name!r} may have only ASCII characters 33 to 126, and no colon")
+    record = {"DesiredCapacity": call["MinSize"], **call.params}
+    _check_sizes(record)
+    fleet = call.region.fleets[name] = Fleet(call.region, record, _checked_recipe(call.region, record))
+    fleet.tags = {tag["Key"]: tag for tag in call.get("Tags", [])}
+    fleet.hooks = {hook["LifecycleHookName"]: hook for hook in call.get("LifecycleHookSpecificationList", [])}
+    fleet.resize()
+    return {}
+
+
+def change(fleet: Fleet, changes: Json) -> None:
+    """New settings apply to instances launched from now on."""
+    new_source = any(key in changes for key in SOURCES)
+    record = {key: value for key, value in fleet.record.items() if not (new_source and key in SOURCES)}
+    record |= changes
+    if "DesiredCapacity" not in changes:
+        record["DesiredCapacity"] = min(max(fleet.desired, record["MinSize"]), record["MaxSize"])
+    _check_sizes(record)
+    launches = record["DesiredCapacity"] > len(fleet.instances)
+    if not fleet.owner and (new_source or launches or "VPCZoneIdentifier" in changes):
+        fleet.recipe = _checked_recipe(fleet.region, record)
+    fleet.record = record
+    fleet.resize()
+
+
+@serves("autoscaling")
+def update_auto_scaling_group(call: Call) -> Json:
+    change(_fleet(call), call.params)
+    return {}
+
+
+@serves("autoscaling")
+def set_desired_capacity(call: Call) -> Json:
+    change(_fleet(call), call.pick("DesiredCapacity"))
+    return {}
+
+
+@serves("autoscaling")
+def delete_auto_scaling_group(call: Call) -> Json:
+    fleet = _fleet(call)
+    if fleet.instances and not call.get("ForceDelete"):
+        raise AwsError(
+            "ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances in it."
+        )
+    fleet.delete()
+    return {}
+
+
+def _tags(fleet: Fleet) -> list[Json]:
+    owner = {"ResourceId": fleet.name, "ResourceType": "auto-scaling-group"}
+    return [{"Value": "", "PropagateAtLaunch": False, **tag, **owner} for tag in fleet.tags.values()]
+
+
+def _shown(fleet: Fleet) -> Json:
+    instances = [
+        {
+            "InstanceId": instance.id,
+            "InstanceType": instance.type,
+            "AvailabilityZone": instance.zone,
+            "LifecycleState": "InService",
+            "HealthStatus": "Healthy",
+            "LaunchTemplate": instance.recipe.template,
+            "ProtectedFromScaleIn": False,
+        }
+        for instance in fleet.instances
+    ]
+    subnets = [item for item in fleet.region.ec2.describe_subnets() if item.id in fleet.subnet_ids]
+    zones = sorted({subnet.availability_zone for subnet in subnets})
+    return fleet.record | {"Instances": instances, "AvailabilityZones": zones, "Tags": _tags(fleet)}
+
+
+def _tag_passes(tag: Json, wanted: Json) -> bool:
+    name = wanted["Name"]
+    if name.startswith("tag:"):
+        return bool(tag["Key"] == name.removeprefix("tag:") and tag["Value"] in wanted["Values"])
+    field = {"auto-scaling-group": "ResourceId", "key": "Key", "value": "Value"}.get(
+        name.removeprefix("tag-")
+    )
+    return tag.get(field or "") in wanted["Values"]
+
+
+@serves("autoscaling")
+def describe_auto_scaling_groups(call: Call) -> Json:
+    fleets = [
+        fleet
+        for name, fleet in call.region.fleets.items()
+        if name in (call.get("AutoScalingGroupNames") or [name])
+        and all(any(_tag_passes(tag, wanted) for tag in _tags(fleet)) for wanted in call.get("Filters", []))
+    ]
+    return {"AutoScalingGroups": [_shown(fleet) for fleet in fleets]}
+
+
+@serves("autoscaling")
+def describe_tags(call: Call) -> Json:
+    tags = [tag for fleet in call.region.fleets.values() for tag in _tags(fleet)]
+    return {
+        "Tags": [tag for tag in tags if all(_tag_passes(tag, wanted) for wanted in call.get("Filters", []))]
+    }
+
+
+@serves("autoscaling")
+def create_or_update_tags(call: Call) -> Json:
+    for tag in call["Tags"]:
+        _fleet(call, tag["ResourceId"]).tags[tag["Key"]] = tag
+    return {}
+
+
+@serves("autoscaling")
+def delete_tags(call: Call) -> Json:
+    for tag in call["Tags"]:
+        _fleet(call, tag["ResourceId"]).tags.pop(tag["Key"], None)
+    return {}
+
+
+def _batch_sizes(size: int, preferences: Json) -> tuple[int, int]:
+    """How many instances may be launched ahead, and how many may be missing."""
+    low, high = preferences.get("MinHealthyPercentage", 90), preferences.get("MaxHealthyPercentage", 100)
+    if high - low > 100:
+        raise _invalid("The difference between the minimum and maximum healthy percentage cannot exceed 100")
+    ahead, behind = math.ceil(size * (high - 100) / 100), size * (100 - low) // 100
+    if ahead or behind:
+        return ahead, behind
+    return (1, 0) if low == 100 else (0, 1)  # So by default a group of one has an outage, as AWS warns.
+
+
+@serves("autoscaling")
+def start_instance_refresh(call: Call) -> Json:
+    fleet, preferences = _fleet(call), call.get("Preferences", {})
+    policy = {
+        key: value for key, value in fleet.record.get("InstanceMaintenancePolicy", {}).items() if value >= 0
+    }
+    ahead, behind = _batch_sizes(len(fleet.instances), policy | preferences)
+    change(fleet, call.get("DesiredConfiguration", {}))
+    if not fleet.owner:
+        fleet.recipe = _checked_recipe(call.region, fleet.record)
+    old = [i for i in fleet.instances if not (preferences.get("SkipMatching") and i.recipe == fleet.recipe)]
+    fleet.roll(old, ahead, behind)
+    refresh = {
+        "InstanceRefreshId": str(uuid.uuid4()),
+        "Status": "Successful",
+        "PercentageComplete": 100,
+        "StartTime": now(),
+        "EndTime": now(),
+        **call.pick("AutoScalingGroupName", "Preferences", "DesiredConfiguration"),
+    }
+    fleet.refreshes.insert(0, refresh)
+    return refresh
+
+
+@serves("autoscaling")
+def describe_instance_refreshes(call: Call) -> Json:
+    ids = call.get("InstanceRefreshIds")
+    return {
+        "InstanceRefreshes": [r for r in _fleet(call).refreshes if not ids or r["InstanceRefreshId"] in ids]
+    }
+
+
+@serves("autoscaling")
+def cancel_instance_refresh(call: Call) -> Json:
+    raise AwsError("ActiveInstanceRefreshNotFound", f"No refresh of {_fleet(call).name} is in progress")
+
+
+@serves("autoscaling")
+def describe_scaling_activities(call: Call) -> Json:
+    return {"Activities": []}
+
+
+@serves("autoscaling")
+def set_instance_protection(call: Call) -> Json:
+    _fleet(call)
+    if call["ProtectedFromScaleIn"]:
+        raise NotImplementedError("protection from scale-in")
+    return {}
+
+
+@serves("autoscaling")
+def put_lifecycle_hook(call: Call) -> Json:
+    _fleet(call).hooks[call["LifecycleHookName"]] = call.params
+    return {}
+
+
+@serves("autoscaling")
+def delete_lifecycle_hook(call: Call) -> Json:
+    _fleet(call).hooks.pop(call["LifecycleHookName"], None)
+    return {}
+
+
+@serves("autoscaling")
+def describe_lifecycle_hooks(call: Call) -> Json:
+    fleet, names = _fleet(call), call.get("LifecycleHookNames")
+    defaults = {"AutoScalingGroupName": fleet.name, "DefaultResult": "ABANDON", "HeartbeatTimeout": 3600}
+    return {
+        "LifecycleHooks": [
+            defaults | hook for name, hook in fleet.hooks.items() if not names or name in names
+        ]
+    }
+
+
+def _edit_list(call: Call, field: str, drop: Callable[[Any], bool], add: list[Json]) -> Json:
+    record = _fleet(call).record
+    record[field] = [item for item in record.get(field, []) if not drop(item) and item not in add] + add
+    return {}
+
+
+@serves("autoscaling")
+def enable_metrics_collection(call: Call) -> Json:
+    added = [{"Metric": name, "Granularity": call["Granularity"]} for name in call.get("Metrics", [])]
+    return _edit_list(call, "EnabledMetrics", lambda _: False, added)
+
+
+@serves("autoscaling")
+def disable_metrics_collection(call: Call) -> Json:
+    return _edit_list(call, "EnabledMetrics", lambda item: item["Metric"] in call["Metrics"], [])
+
+
+@serves("autoscaling")
+def suspend_processes(call: Call) -> Json:
+    added = [{"ProcessName": name} for name in call["ScalingProcesses"]]
+    return _edit_list(call, "SuspendedProcesses", lambda _: False, added)
+
+
+@serves("autoscaling")
+def resume_processes(call: Call) -> Json:
+    return _edit_list(
+        call, "SuspendedProcesses", lambda item: item["ProcessName"] in call["ScalingProcesses"], []
+    )

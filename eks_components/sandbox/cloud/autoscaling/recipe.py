@@ -1,0 +1,109 @@
+"""What an instance is launched from, checked as EC2 checks it at launch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ...kube import Principal
+from .. import iam
+from ..calls import AwsError, Json
+from ..ec2 import images, instances, launch_templates
+from ..ec2.tables import GROUPS, RESERVATIONS
+
+if TYPE_CHECKING:
+    from ..eks.model import Cluster
+    from ..state import Region
+
+
+@dataclass(frozen=True)
+class Recipe:
+    template: Json | None
+    """The id, name and version number of the launch template, as Auto Scaling spells them."""
+    data: Json
+    image: Json
+    instance_types: list[str]
+    role: Principal | None
+    security_groups: list[str]
+    cluster: Cluster | None
+
+    def check(self, region: Region, subnet_ids: list[str]) -> None:
+        vpcs = {region.ec2.get_subnet(id_).vpc_id for id_ in subnet_ids}
+        for id_ in self.security_groups:
+            if GROUPS.get(region, id_)["VpcId"] not in (None, *vpcs):
+                raise AwsError(
+                    "InvalidParameter", f"Security group {id_} and the subnets are in different VPCs"
+                )
+        if self.data.get("SecurityGroupIds") and self.data.get("NetworkInterfaces"):
+            raise AwsError(
+                "InvalidParameterCombination",
+                "When a network interface is provided, the security groups must be a part of it.",
+            )
+        for name in self.instance_types:
+            own, wanted = instances.hardware(name).architecture, self.image["Architecture"]
+            if own != wanted:
+                raise AwsError(
+                    "InvalidParameterValue",
+                    f"The architecture '{own}' of the instance type {name} does not match "
+                    f"the architecture '{wanted}' of the specified AMI.",
+                )
+        self._check_references(region)
+
+    def _check_references(self, region: Region) -> None:
+        key = self.data.get("KeyName")
+        if key and key not in region.ec2.key_pairs:
+            raise AwsError("InvalidKeyPair.NotFound", f"The key pair '{key}' does not exist")
+        if placement := self.data.get("Placement", {}).get("GroupName"):
+            instances.placement_group(region, placement)
+        target = self.data.get("CapacityReservationSpecification", {}).get("CapacityReservationTarget", {})
+        if "CapacityReservationId" in target:
+            RESERVATIONS.get(region, target["CapacityReservationId"])
+
+
+def template_reference(version: Json) -> Json:
+    reference = {key: version[key] for key in ("LaunchTemplateId", "LaunchTemplateName")}
+    return reference | {"Version": str(version["VersionNumber"])}
+
+
+def template_of(group: Json) -> Json:
+    """The launch template that an Auto Scaling group names, in either of its two places."""
+    mixed = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {})
+    found: Json | None = group.get("LaunchTemplate") or mixed.get("LaunchTemplateSpecification")
+    if not found:
+        raise AwsError(
+            "ValidationError", "Valid requests must contain a LaunchTemplate or MixedInstancesPolicy"
+        )
+    return found
+
+
+def for_group(region: Region, group: Json) -> Recipe:
+    """The recipe of a self-managed Auto Scaling group."""
+    named = template_of(group)
+    template = launch_templates.find(region, named.get("LaunchTemplateId"), named.get("LaunchTemplateName"))
+    version = launch_templates.version_of(template, named.get("Version"))
+    data = version["LaunchTemplateData"]
+    overrides = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides", [])
+    types = [item["InstanceType"] for item in overrides or [data] if "InstanceType" in item]
+    if not types or "ImageId" not in data:
+        raise AwsError("MissingParameter", "The request must contain an ImageId and an InstanceType")
+    if "MixedInstancesPolicy" in group and data.get("InstanceMarketOptions", {}).get("MarketType") == "spot":
+        raise AwsError("InvalidQueryParameter", "A template that requests Spot cannot have a mixed policy")
+    try:
+        role = iam.profile_role(region, data["IamInstanceProfile"]) if "IamInstanceProfile" in data else None
+    except LookupError as name:
+        raise AwsError("InvalidParameterValue", f"Invalid IAM Instance Profile {name}") from None
+    return Recipe(
+        template=template_reference(version),
+        data=data,
+        image=images.resolve(region, data["ImageId"]),
+        instance_types=types,
+        role=role,
+        security_groups=launch_templates.security_groups(data),
+        cluster=_cluster_named_in(region, launch_templates.user_data(data)),
+    )
+
+
+def _cluster_named_in(region: Region, user_data: bytes) -> Cluster | None:
+    """Whose network the instance needs. Whether it really joins is for the Kubernetes side to say."""
+    named = [cluster for cluster in region.clusters.values() if cluster.name.encode() in user_data]
+    return max(named, key=lambda c: (c.record["endpoint"].encode() in user_data, len(c.name)), default=None)

@@ -1,0 +1,154 @@
+"""The server's side of `client.CloudClient`."""
+
+import json
+import traceback
+from dataclasses import asdict
+from typing import Any
+
+from ..kube import NodeStatus
+from . import client, inventory, seed
+from .autoscaling import groups
+from .calls import AwsError, Json
+from .faults import KINDS, Fault
+from .server import Reply
+from .state import Cloud
+
+
+def answer(cloud: Cloud, operation: str, body: bytes) -> Reply:
+    try:
+        with cloud.lock:
+            status, result = 200, getattr(Control(cloud), operation)(**json.loads(body))
+    except (AwsError, client.CloudError) as error:
+        status, result = 400, str(error)
+    except Exception as error:
+        traceback.print_exception(error)
+        status, result = 500, f"{operation} failed: {error!r}"
+    return status, {"Content-Type": "application/json"}, json.dumps(result, default=asdict)
+
+
+class Control:
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
+
+    def credentials(self, role: str, region: str) -> dict[str, str]:
+        identities = self._cloud.identities
+        issued = identities.issue(identities.principal(role, self._cloud.region(region)), "sandbox")
+        return {
+            "AWS_ACCESS_KEY_ID": issued["AccessKeyId"],
+            "AWS_SECRET_ACCESS_KEY": issued["SecretAccessKey"],
+            "AWS_SESSION_TOKEN": issued["SessionToken"],
+        }
+
+    def role_arn(self, role: str, region: str) -> str:
+        return self._cloud.identities.principal(role, self._cloud.region(region)).arn
+
+    def seed(self, spec: Json, region: str) -> list[str]:
+        return seed.seed(self._cloud.region(region), spec)
+
+    def clusters(self) -> list[client.Cluster]:
+        found = []
+        for cluster in self._cloud.clusters():
+            kubeconfig = self._cloud.directory / f"admin-{cluster.region.name}-{cluster.name}.kubeconfig"
+            if cluster.phase == "ACTIVE":
+                kubeconfig.write_text(json.dumps(cluster.kube.admin_kubeconfig()))
+            found.append(
+                client.Cluster(
+                    name=cluster.name,
+                    region=cluster.region.name,
+                    arn=cluster.record["arn"],
+                    status=cluster.status,
+                    version=cluster.version,
+                    endpoint=cluster.record["endpoint"],
+                    certificate_authority=cluster.record["certificateAuthority"]["data"],
+                    admin_kubeconfig=str(kubeconfig),
+                )
+            )
+        return found
+
+    def nodes(self) -> list[client.Node]:
+        found = []
+        for fleet in self._cloud.fleets():
+            statuses = fleet.statuses()
+            for instance in fleet.instances:
+                status = statuses.get(instance.id) or NodeStatus(
+                    instance.id, "", "", reason=instance.obstacle
+                )
+                cluster = instance.recipe.cluster
+                found.append(
+                    client.Node(
+                        cluster=cluster.name if cluster else "",
+                        group=fleet.group_name,
+                        kind="managed" if fleet.owner else "self_managed",
+                        instance_id=instance.id,
+                        instance_type=instance.type,
+                        image_id=instance.recipe.image["ImageId"],
+                        version=status.kubelet_version,
+                        ready=status.ready,
+                        reason=status.reason,
+                        os=status.os,
+                        labels=dict(status.labels),
+                        taints=[asdict(taint) for taint in status.taints],
+                        max_pods=status.max_pods,
+                    )
+                )
+        return found
+
+    def autoscale(self, group: str, desired: int) -> None:
+        fleets = list(self._cloud.fleets())
+        named = [f for f in fleets if group in (f.name, f.group_name)] or [
+            f for f in fleets if group in f.group_name
+        ]
+        if len(named) != 1:
+            names = ", ".join(fleet.group_name for fleet in fleets)
+            raise client.CloudError(f"{group!r} names {len(named)} groups, not one. The groups are: {names}")
+        groups.change(named[0], {"DesiredCapacity": desired})
+        self._cloud.changed(f"the autoscaler's change to {named[0].label}")
+
+    def publish_ami(self) -> None:
+        self._cloud.ami_release += 1
+
+    def publish_addon(self, name: str) -> None:
+        self._cloud.addon_releases[name] += 1
+
+    def slow_endpoint(self, seconds: float) -> None:
+        self._cloud.faults.endpoint_delay = seconds
+        for cluster in self._cloud.clusters():
+            if cluster.phase == "ACTIVE":
+                cluster.kube.set_delay(seconds)
+
+    def add_fault(self, **settings: Any) -> int:
+        if settings["kind"] not in KINDS:
+            raise client.CloudError(f"A fault is one of {', '.join(KINDS)}, not {settings['kind']!r}")
+        self._cloud.faults.all.append(Fault(**settings))
+        return len(self._cloud.faults.all) - 1
+
+    def wait_for_hold(self, number: int, timeout: float) -> bool:
+        hold = self._cloud.faults.all[number]
+        self._cloud.lock.wait_for(lambda: hold.struck or hold.released, timeout)
+        return hold.struck
+
+    def release_hold(self, number: int, proceed: bool) -> None:
+        self._cloud.faults.release(self._cloud.faults.all[number], proceed)
+
+    def clear_faults(self) -> None:
+        for fault in self._cloud.faults.all:
+            self._cloud.faults.release(fault, proceed=False)
+        self.slow_endpoint(0)
+
+    def set_patience(self, seconds: float) -> None:
+        self._cloud.patience = seconds
+
+    def journal(self, since: int) -> list[client.Call]:
+        return self._cloud.journal.calls[since:]
+
+    def iam_actions(self) -> list[str]:
+        return sorted(self._cloud.journal.iam_actions)
+
+    def leftovers(self) -> list[str]:
+        return inventory.leftovers(self._cloud)
+
+    def begin_step(self) -> None:
+        self._cloud.timeline.begin_step()
+
+    def violations(self, groups: dict[str, str], destroying: bool) -> list[client.Violation]:
+        return self._cloud.timeline.violations(groups, destroying)

@@ -1,0 +1,114 @@
+"""Instance types, the instances of Auto Scaling groups, and where instances may be placed."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from moto.ec2.models.instance_types import INSTANCE_FAMILIES, INSTANCE_TYPES
+
+from ..calls import AwsError, Call, Json, serves
+from .tables import PLACEMENTS, RESERVATIONS, filtered, requested_tags, tag_list
+
+if TYPE_CHECKING:
+    from ..state import Region
+
+
+@dataclass(frozen=True)
+class Hardware:
+    architecture: str
+    vcpus: int = 2
+    memory_mib: int = 8192
+    max_pods: int = 29
+
+
+def hardware(instance_type: str) -> Hardware:
+    """A family that is newer than moto's list is taken on trust, and judged by its name."""
+    if facts := INSTANCE_TYPES.get(instance_type):
+        network = facts["NetworkInfo"]
+        interfaces = network["NetworkCards"][0]["MaximumNetworkInterfaces"]
+        return Hardware(
+            "arm64" if "arm64" in facts["ProcessorInfo"]["SupportedArchitectures"] else "x86_64",
+            facts["VCpuInfo"]["DefaultVCpus"],
+            facts["MemoryInfo"]["SizeInMiB"],
+            interfaces * (network["Ipv4AddressesPerInterface"] - 1) + 2,
+        )
+    shape = re.fullmatch(r"([a-z]+\d+([a-z0-9-]*))\.(medium|\d*x?large|metal\S*)", instance_type)
+    if not shape or shape[1] in INSTANCE_FAMILIES:
+        raise AwsError("InvalidInstanceType", f"The instance type {instance_type} does not exist")
+    return Hardware("arm64" if shape[2].startswith("g") else "x86_64")
+
+
+@serves("ec2")
+def describe_instances(call: Call) -> Json:
+    records = [
+        {
+            "InstanceId": instance.id,
+            "InstanceType": instance.type,
+            "ImageId": instance.recipe.image["ImageId"],
+            "KeyName": instance.recipe.data.get("KeyName"),
+            "MetadataOptions": instance.recipe.data.get("MetadataOptions"),
+            "InstanceLifecycle": "spot" if instance.spot else None,
+            "State": {"Code": 16, "Name": "running"},
+            "InstanceStateName": "running",  # Only for the filter of that name.
+            "Placement": {**instance.recipe.data.get("Placement", {}), "AvailabilityZone": instance.zone},
+            "PrivateIpAddress": instance.address,
+            "PrivateDnsName": instance.dns_name,
+            "SubnetId": instance.subnet.id,
+            "VpcId": instance.subnet.vpc_id,
+            "SecurityGroups": [{"GroupId": id_} for id_ in instance.security_groups],
+            "Tags": tag_list(instance.tags),
+        }
+        for fleet in call.region.fleets.values()
+        for instance in fleet.instances
+        if instance.id in call.get("InstanceIds", [instance.id])
+    ]
+    return {
+        "Reservations": [{"OwnerId": call.region.account, "Instances": [r]} for r in filtered(call, records)]
+    }
+
+
+def placement_group(region: Region, name: str) -> Json:
+    for group in PLACEMENTS.of(region).values():
+        if group["GroupName"] == name:
+            return group
+    raise AwsError(PLACEMENTS.missing, f"The placement group '{name}' is unknown.")
+
+
+def add_placement_group(region: Region, fields: Json, tags: dict[str, str]) -> Json:
+    name = fields["GroupName"]
+    if any(group["GroupName"] == name for group in PLACEMENTS.of(region).values()):
+        raise AwsError("InvalidPlacementGroup.Duplicate", f"The placement group '{name}' already exists.")
+    defaults = {"spread": {"SpreadLevel": "rack"}, "partition": {"PartitionCount": 2}}
+    made = {"State": "available", "GroupArn": region.arn("ec2", f"placement-group/{name}")}
+    return PLACEMENTS.add(region, {**defaults.get(fields.get("Strategy", ""), {}), **fields, **made}, tags)
+
+
+@serves("ec2")
+def create_placement_group(call: Call) -> Json:
+    fields = call.pick("GroupName", "Strategy", "PartitionCount", "SpreadLevel")
+    return {"PlacementGroup": add_placement_group(call.region, fields, requested_tags(call))}
+
+
+@serves("ec2")
+def describe_placement_groups(call: Call) -> Json:
+    named = [placement_group(call.region, name)["GroupId"] for name in call.get("GroupNames", [])]
+    groups = PLACEMENTS.select(call, "GroupIds")
+    return {"PlacementGroups": [group for group in groups if not named or group["GroupId"] in named]}
+
+
+@serves("ec2")
+def delete_placement_group(call: Call) -> Json:
+    name = call["GroupName"]
+    group = placement_group(call.region, name)
+    for fleet in call.region.fleets.values():
+        if any(item.recipe.data.get("Placement", {}).get("GroupName") == name for item in fleet.instances):
+            raise AwsError("InvalidPlacementGroup.InUse", f"The placement group '{name}' is in use.")
+    PLACEMENTS.remove(call.region, group["GroupId"])
+    return {}
+
+
+@serves("ec2")
+def describe_capacity_reservations(call: Call) -> Json:
+    return {"CapacityReservations": RESERVATIONS.select(call, "CapacityReservationIds")}

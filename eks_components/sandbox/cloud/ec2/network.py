@@ -1,0 +1,111 @@
+"""What moto's VPCs and subnets lack: in-use deletes, IPv6 attributes, and where a subnet's traffic goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from botocore import xform_name
+
+from ..calls import AwsError, Call, Json, serves
+from . import security_groups
+from .tables import ENDPOINTS, GROUPS
+
+if TYPE_CHECKING:
+    from ..state import Region
+
+DNS_ATTRIBUTES = {
+    "EnableResourceNameDnsARecordOnLaunch": "EnableResourceNameDnsARecord",
+    "EnableResourceNameDnsAAAARecordOnLaunch": "EnableResourceNameDnsAAAARecord",
+}
+
+
+def route_table(region: Region, subnet: Any) -> Any:
+    tables = [table for table in region.ec2.route_tables.values() if table.vpc_id == subnet.vpc_id]
+    own = [table for table in tables if subnet.id in table.associations.values()]
+    return (own or [table for table in tables if table.main_association_id])[0]
+
+
+def way_out(region: Region, subnet: Any) -> str | None:
+    """Where the default route leads: "internet" (a public subnet), "nat" or nowhere."""
+    for route in route_table(region, subnet).routes.values():
+        if route.destination_cidr_block == "0.0.0.0/0":
+            if route.nat_gateway and route.nat_gateway.state != "available":
+                return None
+            return "internet" if route.gateway and route.gateway.id.startswith("igw-") else "nat"
+    return "internet" if region.ec2.get_vpc(subnet.vpc_id).is_default else None
+
+
+def nat_gateways(region: Region) -> list[Any]:
+    return [gateway for gateway in region.ec2.nat_gateways.values() if gateway.state != "deleted"]
+
+
+def _refuse_if_used(kind: str, id_: str, users: Iterator[str]) -> None:
+    for user in users:
+        message = f"The {kind} '{id_}' has dependencies and cannot be deleted: {user}"
+        raise AwsError("DependencyViolation", message, retried=True)
+
+
+def _subnet_users(region: Region, id_: str) -> Iterator[str]:
+    for fleet in region.fleets.values():
+        if any(instance.subnet.id == id_ for instance in fleet.instances):
+            yield f"the instances of {fleet.label}"
+    for cluster in region.clusters.values():
+        if id_ in cluster.vpc["subnetIds"]:
+            yield f"cluster {cluster.name}"
+    yield from (f"NAT gateway {item.id}" for item in nat_gateways(region) if item.subnet_id == id_)
+    yield from (
+        f"VPC endpoint {key}" for key, item in ENDPOINTS.of(region).items() if id_ in item["SubnetIds"]
+    )
+
+
+def _vpc_users(region: Region, id_: str) -> Iterator[str]:
+    ec2 = region.ec2
+    yield from (f"subnet {item.id}" for item in ec2.describe_subnets() if item.vpc_id == id_)
+    for key, group in GROUPS.of(region).items():
+        if group["VpcId"] == id_ and group["GroupName"] != "default":
+            yield f"security group {key} ({group['GroupName']})"
+    yield from (f"VPC endpoint {key}" for key, item in ENDPOINTS.of(region).items() if item["VpcId"] == id_)
+    yield from (
+        f"gateway {key}" for key, item in ec2.internet_gateways.items() if item.vpc and item.vpc.id == id_
+    )
+    yield from (
+        f"gateway {key}" for key, item in ec2.egress_only_internet_gateways.items() if item.vpc_id == id_
+    )
+    for key, table in ec2.route_tables.items():
+        if table.vpc_id == id_ and not table.main_association_id:
+            yield f"route table {key}"
+
+
+@serves("ec2")
+def delete_subnet(call: Call) -> None:
+    _refuse_if_used("subnet", call["SubnetId"], _subnet_users(call.region, call["SubnetId"]))
+
+
+@serves("ec2")
+def delete_vpc(call: Call) -> None:
+    id_ = call.region.ec2.get_vpc(call["VpcId"]).id
+    _refuse_if_used("vpc", id_, _vpc_users(call.region, id_))
+    security_groups.remove_group(call.region, security_groups.default_group(call.region, id_))
+
+
+@serves("ec2")
+def detach_internet_gateway(call: Call) -> None:
+    mapped = (
+        f"NAT gateway {item.id} has a public address"
+        for item in nat_gateways(call.region)
+        if item.vpc_id == call["VpcId"] and item.connectivity_type != "private"
+    )
+    _refuse_if_used("internet gateway", call["InternetGatewayId"], mapped)
+
+
+@serves("ec2")
+def modify_subnet_attribute(call: Call) -> Json:
+    subnet = call.region.ec2.get_subnet(call["SubnetId"])
+    for name in ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64"):
+        if name in call:
+            setattr(subnet, xform_name(name), call[name]["Value"])
+    options = subnet.private_dns_name_options_on_launch
+    options |= {key: call[name]["Value"] for name, key in DNS_ATTRIBUTES.items() if name in call}
+    options["HostnameType"] = call.get("PrivateDnsHostnameTypeOnLaunch", options["HostnameType"])
+    return {}

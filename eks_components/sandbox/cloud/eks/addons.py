@@ -1,0 +1,213 @@
+"""Managed add-ons, which are DEGRADED until their pods can run."""
+
+import json
+import uuid
+
+from ruamel.yaml import YAML, YAMLError
+
+from .. import iam
+from ..calls import Call, Json, now, serves
+from . import identities
+from .model import Addon, Cluster, cluster_of, in_use, invalid, not_found, running_cluster
+from .versions import ADDONS, VERSIONS, AddonKind, addon_fits, addon_kind, addon_version
+
+
+def _kind(name: str) -> AddonKind:
+    kind = addon_kind(name)
+    if kind is None:
+        raise invalid(f"Addon {name} specified is not supported")
+    return kind
+
+
+def _addon(call: Call) -> tuple[Cluster, Addon]:
+    cluster, name = cluster_of(call), call["addonName"]
+    if name not in cluster.addons:
+        raise not_found(f"No addon: {name} found in cluster: {cluster.name}")
+    return cluster, cluster.addons[name]
+
+
+def _configuration(record: Json) -> Json:
+    try:
+        values = YAML(typ="safe").load(record.get("configurationValues") or "{}")
+    except YAMLError:
+        values = None
+    if not isinstance(values, dict):
+        raise invalid("ConfigurationValue provided in request is not a JSON or YAML object")
+    # The one rule of the add-ons' schemas that is modelled, as it is the one most often broken.
+    if record["addonName"] == "vpc-cni" and not all(
+        isinstance(v, str) for v in values.get("env", {}).values()
+    ):
+        raise invalid("ConfigurationValue provided in request is not supported: env values must be strings")
+    return values
+
+
+def _check(call: Call, cluster: Cluster, record: Json) -> None:
+    if "addonVersion" in call and not addon_fits(record["addonName"], call["addonVersion"], cluster.version):
+        raise invalid(f"Addon version specified is not supported: {call['addonVersion']}")
+    _configuration(record)
+    role = call.get("serviceAccountRoleArn")
+    if role and not iam.find_principal(call.region, role):
+        raise invalid(f"The role {role} was not found")
+    for wanted in call.get("podIdentityAssociations", []):
+        identities.check_association(call.region, wanted)
+        namespace = record["namespaceConfig"]["namespace"]
+        identities.check_unclaimed(cluster, namespace, wanted["serviceAccount"], record["addonArn"])
+
+
+def _set_identities(cluster: Cluster, record: Json, wanted: list[Json]) -> None:
+    owner = {"ownerArn": record["addonArn"], "namespace": record["namespaceConfig"]["namespace"]}
+    for arn in record.get("podIdentityAssociations", []):
+        cluster.associations.pop(arn.rpartition("/")[2], None)
+    made = [identities.associate(cluster, item | owner) for item in wanted]
+    record["podIdentityAssociations"] = [item["associationArn"] for item in made]
+
+
+def _install(call: Call, cluster: Cluster, addon: Addon) -> None:
+    record = addon.record
+    if "podIdentityAssociations" in call:
+        _set_identities(cluster, record, call["podIdentityAssociations"])
+    cluster.kube.install_addon(record["addonName"], record["addonVersion"], _configuration(record))
+    addon.installed = True
+
+
+def _set_status(addon: Addon, status: str, code: str = "", message: str = "") -> None:
+    addon.record |= {
+        "status": status,
+        "health": {"issues": [{"code": code, "message": message}] if code else []},
+    }
+
+
+@serves("eks")
+def create_addon(call: Call) -> Json:
+    cluster, name = running_cluster(call), call["addonName"]
+    kind = _kind(name)
+    if name in cluster.addons:
+        raise in_use(f"Addon already exists: {name}")
+    if call.get("resolveConflicts") == "PRESERVE":
+        raise invalid("resolveConflicts must be NONE or OVERWRITE when an add-on is created")
+    record = {
+        "addonArn": cluster.child_arn("addon", name, str(uuid.uuid4())),
+        "addonVersion": addon_version(kind, cluster.version, call.cloud.addon_releases[name]),
+        "namespaceConfig": {"namespace": kind.namespace} | call.get("namespaceConfig", {}),
+        "createdAt": now(),
+        "modifiedAt": now(),
+        "status": "CREATING",
+        "health": {"issues": []},
+        "tags": {},
+        **call.pick(
+            "addonName", "clusterName", "addonVersion", "serviceAccountRoleArn", "configurationValues", "tags"
+        ),
+    }
+    _check(call, cluster, record)
+    addon = cluster.addons[name] = Addon(dict(record))
+    if call.get("resolveConflicts") != "OVERWRITE" and cluster.kube.has_self_managed(name):
+        conflict = (
+            f"Conflicts found when trying to apply. Will not continue due to resolve conflicts mode: {name}"
+        )
+        _set_status(addon, "CREATE_FAILED", "ConfigurationConflict", conflict)
+    else:
+        _install(call, cluster, addon)
+    return {"addon": record}
+
+
+def _advance(cluster: Cluster, addon: Addon) -> None:
+    if not addon.installed:
+        return
+    health = cluster.kube.addon_health(addon.record["addonName"])
+    if health.healthy:
+        addon.was_active = True
+        _set_status(addon, "ACTIVE")
+        return
+    # On AWS it stays DEGRADED, and the provider gives up after 20 minutes.
+    gives_up = not addon.was_active and cluster.region.cloud.out_of_patience()
+    _set_status(
+        addon, "CREATE_FAILED" if gives_up else "DEGRADED", "InsufficientNumberOfReplicas", health.reason
+    )
+
+
+@serves("eks")
+def describe_addon(call: Call) -> Json:
+    cluster, addon = _addon(call)
+    _advance(cluster, addon)
+    return {"addon": addon.record | ({"status": "UPDATING"} if addon.updates.busy else {})}
+
+
+@serves("eks")
+def list_addons(call: Call) -> Json:
+    return {"addons": sorted(cluster_of(call).addons)}
+
+
+@serves("eks")
+def update_addon(call: Call) -> Json:
+    cluster, addon = _addon(call)
+    addon.updates.check_idle(f"Addon {call['addonName']}")
+    if not addon.installed:
+        raise in_use(f"Addon {call['addonName']} cannot be updated as it is currently in CREATE_FAILED state")
+    record = addon.record | call.pick("addonVersion", "serviceAccountRoleArn", "configurationValues")
+    _check(call, cluster, record)
+    addon.record = record | {"modifiedAt": now()}
+    _install(call, cluster, addon)
+    return addon.updates.start("AddonUpdate")
+
+
+@serves("eks")
+def delete_addon(call: Call) -> Json:
+    (cluster, addon), name = _addon(call), call["addonName"]
+    if addon.installed:
+        cluster.kube.remove_addon(name, preserve=call.get("preserve", False))
+    _set_identities(cluster, addon.record, [])
+    del cluster.addons[name]
+    return {"addon": addon.record | {"status": "DELETING"}}
+
+
+def _releases(call: Call, name: str, kind: AddonKind) -> list[Json]:
+    """Newest first. As on AWS, the newest is not yet the default."""
+    published = call.cloud.addon_releases[name]
+    fits: dict[str, list[Json]] = {}
+    for version in VERSIONS[::-1]:
+        for number in (
+            range(published + 1, -1, -1) if version == call.get("kubernetesVersion", version) else ()
+        ):
+            fit = {
+                "clusterVersion": version,
+                "platformVersions": ["*"],
+                "defaultVersion": number == published,
+            }
+            fits.setdefault(addon_version(kind, version, number), []).append(fit)
+    return [
+        {
+            "addonVersion": release,
+            "architecture": ["amd64", "arm64"],
+            "compatibilities": compatibilities,
+            "requiresConfiguration": False,
+            "requiresIamPermissions": bool(kind.service_account),
+        }
+        for release, compatibilities in fits.items()
+    ]
+
+
+@serves("eks")
+def describe_addon_versions(call: Call) -> Json:
+    kinds = {name: addon_kind(name) for name in ([call["addonName"]] if "addonName" in call else ADDONS)}
+    return {
+        "addons": [
+            {
+                "addonName": name,
+                "defaultNamespace": kind.namespace,
+                "addonVersions": _releases(call, name, kind),
+            }
+            for name, kind in kinds.items()
+            if kind
+        ]
+    }
+
+
+@serves("eks")
+def describe_addon_configuration(call: Call) -> Json:
+    kind = _kind(call["addonName"])
+    policies = [f"arn:{call.region.partition}:iam::aws:policy/{kind.policy}"] if kind.policy else []
+    identity = {"serviceAccount": kind.service_account, "recommendedManagedPolicies": policies}
+    return call.params | {
+        "configurationSchema": json.dumps({"type": "object"}),
+        "podIdentityConfiguration": [identity] if kind.service_account else [],
+    }

@@ -1,0 +1,224 @@
+"""Clusters and their parts. Each `record` is what the API describes."""
+
+from __future__ import annotations
+
+import re
+import time
+import uuid
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ...kube import Cluster as ControlPlane
+from ...kube import ManagedBy, Principal, Taint
+from .. import iam
+from ..calls import AwsError, Call, Json, now
+
+if TYPE_CHECKING:
+    from ..autoscaling.fleet import Fleet
+    from ..state import Region
+
+NAME = re.compile(r"[0-9A-Za-z][A-Za-z0-9_-]*")
+UPDATE_SECONDS = 3
+
+
+def invalid(message: str, retried: bool = False) -> AwsError:
+    return AwsError("InvalidParameterException", message, retried=retried)
+
+
+def invalid_request(message: str) -> AwsError:
+    return AwsError("InvalidRequestException", message)
+
+
+def in_use(message: str) -> AwsError:
+    return AwsError("ResourceInUseException", message)
+
+
+def not_found(message: str) -> AwsError:
+    return AwsError("ResourceNotFoundException", message)
+
+
+def check_name(kind: str, name: str, limit: int) -> None:
+    if not NAME.fullmatch(name) or len(name) > limit:
+        raise invalid(
+            f"The {kind} name {name!r} must match {NAME.pattern} and have at most {limit} characters"
+        )
+
+
+def check_quota(kind: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise AwsError("ResourceLimitExceededException", f"The quota of {limit} {kind} is exceeded")
+
+
+def role_for(region: Region, arn: str, service: str, needs: dict[str, str] | None = None) -> Principal:
+    """A role of this account that `service` can assume and that has the policies it needs."""
+    role = iam.find_principal(region, arn) if iam.is_role(arn) else None
+    if role and not role.id:
+        raise AwsError("AccessDeniedException", "Cross-account pass role is not allowed.")
+    if role is None or not iam.trusts(region, role, service):
+        raise invalid(
+            f"Role with arn: {arn}, could not be assumed because it does not exist or the trusted entity "
+            f"is not correct: it must trust {service}.amazonaws.com",
+            retried=True,
+        )
+    if missing := iam.lacks(region, role, needs or {}):
+        raise invalid(
+            "The provided role doesn't have the Amazon EKS Managed Policies associated with it. "
+            f"Please ensure the following policies are attached to {arn}: {', '.join(missing)}",
+            retried=True,
+        )
+    return role
+
+
+class Updates:
+    """An update takes effect at once, but is in progress until it is looked at, or for a few seconds."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, Json] = {}
+        self._busy_until = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return time.monotonic() < self._busy_until
+
+    def finish(self) -> None:
+        self._busy_until = 0
+
+    def check_idle(self, what: str) -> None:
+        if self.busy:
+            raise in_use(f"{what} currently has update {list(self.by_id)[-1]} in progress")
+
+    def start(self, kind: str, error_code: str = "", error: str = "") -> Json:
+        errors = [{"errorCode": error_code, "errorMessage": error}] if error else []
+        update = {"id": str(uuid.uuid4()), "type": kind, "createdAt": now(), "params": [], "errors": errors}
+        self.by_id[update["id"]] = update | {"status": "Failed" if error else "Successful"}
+        self._busy_until = time.monotonic() + UPDATE_SECONDS
+        return {"update": update | {"status": "InProgress", "errors": []}}
+
+
+@dataclass(eq=False)
+class Entry:
+    record: Json
+    principal: Principal
+    policies: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Addon:
+    record: Json
+    installed: bool = False
+    was_active: bool = False
+    updates: Updates = field(default_factory=Updates)
+
+
+@dataclass(eq=False)
+class Profile:
+    record: Json
+    role: Principal
+
+
+@dataclass(eq=False)
+class NodeGroup:
+    cluster: Cluster
+    record: Json
+    role: Principal
+    fleet: Fleet = field(init=False)
+    updates: Updates = field(default_factory=Updates)
+
+    @property
+    def name(self) -> str:
+        return str(self.record["nodegroupName"])
+
+    def managed_by(self, image: Json) -> ManagedBy:
+        taints = self.record.get("taints", [])
+        return ManagedBy(
+            nodegroup=self.name,
+            labels=dict(self.record["labels"]),
+            taints=tuple(Taint(key=t["key"], value=t.get("value", ""), effect=t["effect"]) for t in taints),
+            capacity_type=self.record["capacityType"],
+            custom_ami=self.record["amiType"] == "CUSTOM" and not image.get("FindsCluster"),
+        )
+
+
+@dataclass(eq=False)
+class Cluster:
+    region: Region
+    record: Json
+    kube: ControlPlane
+    role: Principal
+    creator: Principal | None
+    """None if the creator asked for no admin rights."""
+    auto_node_role: Principal | None = None
+    phase: str = "CREATING"
+    upgraded_from: str = ""
+    node_groups: dict[str, NodeGroup] = field(default_factory=dict)
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    addons: dict[str, Addon] = field(default_factory=dict)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    associations: dict[str, Json] = field(default_factory=dict)
+    identity_providers: dict[str, Json] = field(default_factory=dict)
+    updates: Updates = field(default_factory=Updates)
+
+    @property
+    def name(self) -> str:
+        return str(self.record["name"])
+
+    @property
+    def version(self) -> str:
+        return str(self.record["version"])
+
+    @property
+    def status(self) -> str:
+        return "UPDATING" if self.updates.busy else self.phase
+
+    @property
+    def vpc(self) -> Json:
+        config: Json = self.record["resourcesVpcConfig"]
+        return config
+
+    @property
+    def security_groups(self) -> list[str]:
+        return [self.vpc["clusterSecurityGroupId"], *self.vpc["securityGroupIds"]]
+
+    @property
+    def auth_mode(self) -> str:
+        return str(self.record["accessConfig"]["authenticationMode"])
+
+    @property
+    def ip_family(self) -> str:
+        return str(self.record["kubernetesNetworkConfig"]["ipFamily"])
+
+    @property
+    def auto_mode(self) -> bool:
+        return bool(self.record.get("computeConfig", {}).get("enabled"))
+
+    def child_arn(self, kind: str, *path: str) -> str:
+        return self.region.arn("eks", "/".join([kind, self.name, *path]))
+
+    def cni_uses_node_role(self) -> bool:
+        if any(item["serviceAccount"] == "aws-node" for item in self.associations.values()):
+            return False
+        addon = self.addons.get("vpc-cni")
+        return (
+            not addon.record.get("serviceAccountRoleArn") if addon else self.kube.has_self_managed("vpc-cni")
+        )
+
+    def write_logs(self) -> None:
+        """EKS makes the log group whenever it has logs to write and finds none."""
+        if any(setup["enabled"] for setup in self.record["logging"]["clusterLogging"]):
+            logs, name = self.region.moto("logs"), f"/aws/eks/{self.name}/cluster"
+            if name not in logs.groups:
+                logs.create_log_group(name, {})
+
+
+def cluster_of(call: Call) -> Cluster:
+    name = call.get("clusterName") or call["name"]
+    if name not in call.region.clusters:
+        raise not_found(f"No cluster found for name: {name}.")
+    return call.region.clusters[name]
+
+
+def running_cluster(call: Call) -> Cluster:
+    cluster = cluster_of(call)
+    if cluster.phase != "ACTIVE":
+        raise invalid_request(f"Cluster '{cluster.name}' is not in ACTIVE status")
+    return cluster

@@ -1,0 +1,285 @@
+"""Managed node groups, each with its Auto Scaling group."""
+
+import math
+import uuid
+
+from ..autoscaling import groups
+from ..autoscaling.fleet import Fleet
+from ..autoscaling.recipe import Recipe
+from ..calls import Call, Json, now, serves
+from ..ec2 import network
+from . import access, cluster_rules
+from . import node_group_rules as rules
+from .model import (
+    Cluster,
+    NodeGroup,
+    check_name,
+    check_quota,
+    cluster_of,
+    in_use,
+    invalid,
+    not_found,
+    role_for,
+    running_cluster,
+)
+from .versions import minor
+
+SIZES = {"minSize": "MinSize", "desiredSize": "DesiredCapacity", "maxSize": "MaxSize"}
+AS_GIVEN = [
+    "clusterName",
+    "nodegroupName",
+    "subnets",
+    "nodeRole",
+    "amiType",
+    "capacityType",
+    "instanceTypes",
+    "diskSize",
+    "remoteAccess",
+    "labels",
+    "taints",
+    "tags",
+    "updateConfig",
+    "nodeRepairConfig",
+    "warmPoolConfig",
+]
+NOT_JOINED = "Instances failed to join the kubernetes cluster"
+INJECTED = f"{NOT_JOINED}: made to fail by the sandbox"
+
+
+def _group(call: Call) -> NodeGroup:
+    cluster, name = cluster_of(call), call["nodegroupName"]
+    if name not in cluster.node_groups:
+        raise not_found(f"No node group found for name: {name}.")
+    return cluster.node_groups[name]
+
+
+def _scaling(group: NodeGroup) -> Json:
+    return {ours: group.fleet.record[theirs] for ours, theirs in SIZES.items()}
+
+
+def _fail(group: NodeGroup, status: str, code: str, message: str) -> None:
+    ids = [instance.id for instance in group.fleet.instances]
+    group.record |= {
+        "status": status,
+        "health": {"issues": [{"code": code, "message": message, "resourceIds": ids}]},
+    }
+
+
+def _adopt(group: NodeGroup, recipe: Recipe) -> None:
+    """Shows a recipe in the group's record."""
+    custom = group.record["amiType"] == "CUSTOM"
+    group.record |= {
+        "version": group.cluster.version if custom else recipe.image["Kubelet"],
+        "releaseVersion": recipe.image["ImageId" if custom else "Release"],
+        "modifiedAt": now(),
+    }
+    if template := recipe.template:
+        group.fleet.record["LaunchTemplate"] = template
+        group.record["launchTemplate"] = {
+            "id": template["LaunchTemplateId"],
+            "name": template["LaunchTemplateName"],
+            "version": template["Version"],
+        }
+
+
+def _new_record(call: Call, cluster: Cluster, template: Json | None) -> Json:
+    data = template["LaunchTemplateData"] if template else {}
+    default_ami = "AL2023_x86_64_STANDARD" if minor(cluster.version) >= 30 else "AL2_x86_64"
+    record = {
+        "nodegroupArn": cluster.child_arn("nodegroup", call["nodegroupName"], str(uuid.uuid4())),
+        "createdAt": now(),
+        "status": "CREATING",
+        "health": {"issues": []},
+        "amiType": "CUSTOM" if "ImageId" in data else default_ami,
+        "capacityType": "ON_DEMAND",
+        "instanceTypes": [] if "InstanceType" in data else ["t3.medium"],
+        "diskSize": None if template else 50 if call.get("amiType", "").startswith("WINDOWS") else 20,
+        "updateConfig": {"maxUnavailable": 1},
+        "labels": {},
+        "tags": {},
+        **call.pick(*AS_GIVEN),
+    }
+    if len(record["instanceTypes"]) > 20:
+        raise invalid("A node group takes at most 20 instance types")
+    if template:
+        rules.check_template(call, data, call.get("instanceTypes", []))
+    rules.check_settings(record)
+    return record
+
+
+def _add_fleet(group: NodeGroup, recipe: Recipe, scaling: Json) -> None:
+    cluster = group.cluster
+    name = f"eks-{group.name}-{group.record['nodegroupArn'].rpartition('/')[2]}"
+    record = {"AutoScalingGroupName": name, "VPCZoneIdentifier": ",".join(group.record["subnets"])}
+    record |= {theirs: scaling[ours] for ours, theirs in SIZES.items()}
+    group.fleet = cluster.region.fleets[name] = Fleet(cluster.region, record, recipe, group)
+    tags = {
+        "eks:cluster-name": cluster.name,
+        "eks:nodegroup-name": group.name,
+        "k8s.io/cluster-autoscaler/enabled": "true",
+        f"k8s.io/cluster-autoscaler/{cluster.name}": "owned",
+        f"kubernetes.io/cluster/{cluster.name}": "owned",
+    }
+    group.fleet.tags = {
+        key: {"Key": key, "Value": value, "PropagateAtLaunch": True} for key, value in tags.items()
+    }
+    group.record["resources"] = {"autoScalingGroups": [{"name": name}]}
+    _adopt(group, recipe)
+
+
+def _subnet_issue(group: NodeGroup) -> str:
+    region = group.cluster.region
+    interfaces = group.fleet.recipe.data.get("NetworkInterfaces", [])
+    for subnet in map(region.ec2.get_subnet, group.record["subnets"]):
+        gets_address = subnet.map_public_ip_on_launch or any(
+            i.get("AssociatePublicIpAddress") for i in interfaces
+        )
+        if network.way_out(region, subnet) == "internet" and not gets_address:
+            return f"The public subnet {subnet.id} does not automatically assign public IP addresses"
+        if group.cluster.ip_family == "ipv6" and not subnet.assign_ipv6_address_on_creation:
+            return f"The subnet {subnet.id} does not automatically assign IPv6 addresses"
+    return ""
+
+
+@serves("eks")
+def create_nodegroup(call: Call) -> Json:
+    cluster, name = running_cluster(call), call["nodegroupName"]
+    check_name("node group", name, 63)
+    if name in cluster.node_groups:
+        raise in_use(f"NodeGroup already exists with name {name} and cluster name {cluster.name}")
+    check_quota("managed node groups in a cluster", len(cluster.node_groups) + 1, 30)
+    cluster_rules.subnets_of(call.region, call["subnets"], cluster.vpc["vpcId"])
+    scaling = {"minSize": 1, "desiredSize": 2, "maxSize": 2, **call.get("scalingConfig", {})}
+    rules.check_scaling(scaling)
+    template = rules.template_version(call, call["launchTemplate"]) if "launchTemplate" in call else None
+    group = NodeGroup(
+        cluster, _new_record(call, cluster, template), role_for(call.region, call["nodeRole"], "ec2")
+    )
+    recipe = rules.checked_recipe(
+        group, template, call.get("version", cluster.version), call.get("releaseVersion")
+    )
+
+    cluster.node_groups[name] = group
+    _add_fleet(group, recipe, scaling)
+    if denied := access.admit_nodes(cluster, group.role, access.node_kind(group.record["amiType"])):
+        _fail(group, "CREATE_FAILED", "AccessDenied", denied)
+    elif issue := _subnet_issue(group):
+        _fail(group, "CREATE_FAILED", "Ec2SubnetInvalidConfiguration", issue)
+    elif call.cloud.faults.strikes("node-group", call):
+        _fail(group, "CREATE_FAILED", "NodeCreationFailure", INJECTED)
+    else:
+        group.fleet.resize()
+    return {
+        "nodegroup": group.record | {"scalingConfig": scaling, "status": "CREATING", "health": {"issues": []}}
+    }
+
+
+def _advance(group: NodeGroup) -> None:
+    if group.record["status"] != "CREATING":
+        return
+    trouble = group.fleet.trouble(group.fleet.instances)
+    if not trouble:
+        group.record["status"] = "ACTIVE"
+    elif group.cluster.region.cloud.out_of_patience():
+        _fail(group, "CREATE_FAILED", "NodeCreationFailure", f"{NOT_JOINED}: {trouble}")
+
+
+@serves("eks")
+def describe_nodegroup(call: Call) -> Json:
+    group = _group(call)
+    _advance(group)
+    status = "UPDATING" if group.updates.busy else group.record["status"]
+    return {"nodegroup": group.record | {"scalingConfig": _scaling(group), "status": status}}
+
+
+@serves("eks")
+def list_nodegroups(call: Call) -> Json:
+    return {"nodegroups": sorted(cluster_of(call).node_groups)}
+
+
+def _idle_group(call: Call) -> NodeGroup:
+    group = _group(call)
+    _advance(group)
+    group.updates.check_idle(f"Nodegroup {group.name}")
+    if group.record["status"] != "ACTIVE":
+        raise in_use(
+            f"Nodegroup cannot be updated as it is currently not in Active State: {group.record['status']}"
+        )
+    return group
+
+
+@serves("eks")
+def update_nodegroup_config(call: Call) -> Json:
+    group = _idle_group(call)
+    label_edits, taint_edits = call.get("labels", {}), call.get("taints", {})
+    labels = {k: v for k, v in group.record["labels"].items() if k not in label_edits.get("removeLabels", [])}
+    new_taints = taint_edits.get("addOrUpdateTaints", [])
+    gone = {
+        (taint.get("key"), taint.get("effect")) for taint in taint_edits.get("removeTaints", []) + new_taints
+    }
+    record = group.record | call.pick("updateConfig", "nodeRepairConfig", "warmPoolConfig")
+    record |= {
+        "labels": labels | label_edits.get("addOrUpdateLabels", {}),
+        "taints": [t for t in group.record.get("taints", []) if (t["key"], t["effect"]) not in gone]
+        + new_taints,
+        "modifiedAt": now(),
+    }
+    scaling = _scaling(group) | call.get("scalingConfig", {})
+    rules.check_scaling(scaling)
+    rules.check_settings(record)
+    group.record = record
+    groups.change(group.fleet, {theirs: scaling[ours] for ours, theirs in SIZES.items()})
+    if label_edits or taint_edits:
+        group.fleet.publish()
+    return group.updates.start("ConfigUpdate")
+
+
+def _next_template(call: Call, group: NodeGroup) -> Json | None:
+    current = group.record.get("launchTemplate")
+    if current is None:
+        if "launchTemplate" in call:
+            raise invalid("A launch template cannot be added to a node group that was created without one")
+        return None
+    template = rules.template_version(
+        call, call.get("launchTemplate", {k: current[k] for k in ("id", "version")})
+    )
+    if template["LaunchTemplateId"] != current["id"]:
+        raise invalid("The launch template must be the one that the node group was created with")
+    rules.check_template(call, template["LaunchTemplateData"], group.record["instanceTypes"])
+    return template
+
+
+@serves("eks")
+def update_nodegroup_version(call: Call) -> Json:
+    """With no release named, any update takes the newest image, even one that only changes the template."""
+    group = _idle_group(call)
+    fleet, version = group.fleet, call.get("version", group.record["version"])
+    recipe = rules.checked_recipe(group, _next_template(call, group), version, call.get("releaseVersion"))
+    if call.cloud.faults.strikes("node-group", call):
+        return group.updates.start("VersionUpdate", "NodeCreationFailure", INJECTED)
+
+    config = group.record["updateConfig"]
+    share = math.ceil(len(fleet.instances) * config.get("maxUnavailablePercentage", 0) / 100)
+    batch = config.get("maxUnavailable") or max(share, 1)
+    ahead, behind = (0, batch) if config.get("updateStrategy") == "MINIMAL" else (batch, 0)
+    previous, fleet.recipe = fleet.recipe, recipe
+    if trouble := fleet.roll([item for item in fleet.instances if item.recipe != recipe], ahead, behind):
+        fleet.recipe = previous
+        fleet.resize()
+        return group.updates.start("VersionUpdate", "NodeCreationFailure", f"{NOT_JOINED}: {trouble}")
+    _adopt(group, recipe)
+    return group.updates.start("VersionUpdate")
+
+
+@serves("eks")
+def delete_nodegroup(call: Call) -> Json:
+    group = _group(call)
+    group.updates.check_idle(f"Nodegroup {group.name}")
+    shown = {"nodegroup": group.record | {"scalingConfig": _scaling(group), "status": "DELETING"}}
+    group.fleet.terminate(group.fleet.instances)
+    if denied := access.dismiss_nodes(group.cluster, group.role, leaving=group):
+        _fail(group, "DELETE_FAILED", "AccessDenied", denied)
+    else:
+        call.region.fleets.pop(group.fleet.name, None)
+        del group.cluster.node_groups[group.name]
+    return shown

@@ -1,0 +1,175 @@
+"""Questions about moto's IAM (whom a role trusts, what it may do), and the checks that moto lacks."""
+
+from __future__ import annotations
+
+import json
+import re
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from moto.iam.aws_managed_policies import aws_managed_policies_data
+from moto.iam.models import AWSManagedPolicy
+
+from ..kube import Principal
+from .calls import AwsError, Call, Json, serves
+
+if TYPE_CHECKING:
+    from .state import Region
+
+PRINCIPAL_ARN = re.compile(r"arn:[a-z-]+:iam::(\d{12}):(role|user)/\S+")
+NAME = re.compile(r"[\w+=,.@-]+", re.ASCII)
+
+# A role is judged by one telling permission of each policy, so that a policy of the user's own will do.
+CLUSTER_NEEDS = {"ec2:DeleteSecurityGroup": "AmazonEKSClusterPolicy"}
+AUTO_MODE_NEEDS = {
+    "ec2:CreateFleet": "AmazonEKSComputePolicy",
+    "ec2:CreateSnapshot": "AmazonEKSBlockStoragePolicy",
+    "elasticloadbalancing:CreateRule": "AmazonEKSLoadBalancingPolicy",
+    "ec2:CreateNetworkInterface": "AmazonEKSNetworkingPolicy",
+}
+PULL_NEEDS = {"ecr:BatchGetImage": "AmazonEC2ContainerRegistryPullOnly"}
+NODE_NEEDS = {"eks:DescribeCluster": "AmazonEKSWorkerNodePolicy", **PULL_NEEDS}
+AUTO_NODE_NEEDS = {"eks-auth:AssumeRoleForPodIdentity": "AmazonEKSWorkerNodeMinimalPolicy", **PULL_NEEDS}
+FARGATE_NEEDS = {"ecr:BatchGetImage": "AmazonEKSFargatePodExecutionRolePolicy"}
+CNI_NEEDS = {
+    "ipv4": {"ec2:AssignPrivateIpAddresses": "AmazonEKS_CNI_Policy"},
+    "ipv6": {"ec2:AssignIpv6Addresses": "an IPv6 policy for the CNI"},
+}
+
+
+def is_role(arn: str) -> bool:
+    return ":role/" in arn
+
+
+def path_and_name(arn: str) -> tuple[str, str]:
+    _, *folders, name = arn.split(":", 5)[5].split("/")
+    return "/".join(["", *folders, ""]), name
+
+
+def find_principal(region: Region, arn: str) -> Principal | None:
+    """None if this account has no such role or user. Other accounts are taken at their word."""
+    shape = PRINCIPAL_ARN.fullmatch(arn)
+    if not shape or arn.split(":")[1] != region.partition:
+        return None
+    if shape[1] != region.account:
+        return Principal(arn, "")
+    entities = region.iam.roles if is_role(arn) else region.iam.users
+    return next((Principal(arn, item.id) for item in entities.values() if item.arn == arn), None)
+
+
+def trusts(region: Region, role: Principal, service: str, action: str = "sts:AssumeRole") -> bool:
+    found = region.iam.roles.get(role.id)
+    spellings = {f"{service}.amazonaws.com"}
+    if service == "ec2":
+        spellings.add(f"ec2.{region.domain}")
+    return found is not None and any(
+        statement["Effect"] == "Allow"
+        and _covers(statement, action)
+        and isinstance(statement.get("Principal"), dict)
+        and spellings & set(_listed(statement["Principal"].get("Service", [])))
+        for statement in _statements(found.assume_role_policy_document)
+    )
+
+
+def policies(region: Region, role: Principal) -> dict[str, str]:
+    """The documents of a role's attached and inline policies, by name."""
+    found = region.iam.roles.get(role.id)
+    if found is None:
+        return {}
+    attached = {
+        policy.name: next(version.document for version in policy.versions if version.is_default)
+        for policy in found.managed_policies.values()
+    }
+    return {**attached, **found.policies}
+
+
+def lacks(region: Region, role: Principal, needs: dict[str, str]) -> list[str]:
+    """The policies among `needs` whose permission the role does not have."""
+    documents = policies(region, role).values()
+    return [
+        policy
+        for action, policy in needs.items()
+        if not any(_allows(document, action) for document in documents)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _allows(document: str, action: str) -> bool:
+    return any(item["Effect"] == "Allow" and _covers(item, action) for item in _statements(document))
+
+
+def _statements(document: str) -> list[Json]:
+    return _listed(json.loads(document)["Statement"])
+
+
+def _covers(statement: Json, action: str) -> bool:
+    return any(fnmatchcase(action.lower(), item.lower()) for item in _listed(statement.get("Action", [])))
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+@cache
+def _managed_policies() -> Json:
+    return dict(json.loads(aws_managed_policies_data))
+
+
+def load_managed_policy(region: Region, name: str) -> str:
+    """Puts one of AWS's own policies into moto, and returns its ARN; "" if there is none of that name."""
+    if name not in _managed_policies():
+        return ""
+    policy = AWSManagedPolicy.from_data(name, region.account, region.name, _managed_policies()[name])
+    region.iam.managed_policies.setdefault(policy.arn, policy)
+    return str(policy.arn)
+
+
+def _load_named_policy(call: Call) -> None:
+    if ":iam::aws:policy/" in call["PolicyArn"]:
+        load_managed_policy(call.region, call["PolicyArn"].rpartition("/")[2])
+
+
+@serves("iam")
+def attach_role_policy(call: Call) -> None:
+    _load_named_policy(call)
+
+
+@serves("iam")
+def get_policy(call: Call) -> None:
+    _load_named_policy(call)
+
+
+@serves("iam")
+def get_policy_version(call: Call) -> None:
+    _load_named_policy(call)
+
+
+@serves("iam")
+def list_policies(call: Call) -> None:
+    for name in _managed_policies() if call.get("Scope") != "Local" else ():
+        load_managed_policy(call.region, name)
+
+
+def _check_name(kind: str, name: str, taken: list[str]) -> None:
+    if not NAME.fullmatch(name):
+        raise AwsError("ValidationError", f"{kind} name {name} may have only letters, digits and +=,.@_-")
+    if name.lower() in map(str.lower, taken):
+        raise AwsError("EntityAlreadyExists", f"{kind} with name {name} already exists.")
+
+
+@serves("iam")
+def create_role(call: Call) -> None:
+    _check_name("Role", call["RoleName"], [role.name for role in call.region.iam.roles.values()])
+
+
+@serves("iam")
+def create_instance_profile(call: Call) -> None:
+    _check_name("Instance Profile", call["InstanceProfileName"], list(call.region.iam.instance_profiles))
+
+
+def profile_role(region: Region, profile: Json) -> Principal | None:
+    """The role of the instance profile that a launch template names. LookupError if there is no profile."""
+    name = profile.get("Name") or profile.get("Arn", "").rpartition("/")[2]
+    roles = region.iam.instance_profiles[name].roles
+    return Principal(roles[0].arn, roles[0].id) if roles else None

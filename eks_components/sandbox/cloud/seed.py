@@ -1,0 +1,280 @@
+"""Makes what a spec only names, with exactly those ids.
+
+The spec is any nested data: things are recognised by the shape of a value and the names of the keys above it.
+"""
+
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from ipaddress import ip_network
+from typing import Any
+from unittest import mock
+
+from . import iam, inventory
+from .calls import AwsError, Json
+from .ec2 import images, instances, launch_templates, security_groups
+from .ec2.tables import GROUPS, IMAGES, PLACEMENTS, RESERVATIONS, TEMPLATES
+from .eks.cluster_rules import BANNED_ZONES
+from .state import Region
+
+UNNAMED_VPC = "vpc-05eeded0000000000"
+VPC_RANGES = ("10.0.0.0/16", "192.168.0.0/16", "172.16.0.0/16", "10.200.0.0/16")
+SERVICES = ("eks", "ec2", "eks-fargate-pods", "pods.eks", "ssm")
+POLICIES = (
+    *iam.CLUSTER_NEEDS.values(),
+    *iam.AUTO_MODE_NEEDS.values(),
+    *iam.NODE_NEEDS.values(),
+    *iam.FARGATE_NEEDS.values(),
+    *iam.CNI_NEEDS["ipv4"].values(),
+)
+FREE_TEXT = {"tags", "labels", "annotations"}
+
+
+@dataclass(frozen=True)
+class Mention:
+    value: str
+    keys: tuple[str, ...]
+    """The keys above the value, outermost first."""
+    index: int
+    """Its place in its list."""
+    scopes: tuple[Json, ...]
+    """The mappings around it, innermost first."""
+
+    def under(self, pattern: str, depth: int = 1) -> bool:
+        return any(re.search(pattern, key) for key in self.keys[-depth:])
+
+    def nearby(self, key: str) -> Any:
+        return next((scope[key] for scope in self.scopes if scope.get(key) is not None), None)
+
+
+def _mentions(
+    data: Any, keys: tuple[str, ...] = (), index: int = 0, scopes: tuple[Json, ...] = ()
+) -> Iterator[Mention]:
+    if isinstance(data, dict):
+        for number, (key, value) in enumerate(data.items()):
+            if key not in FREE_TEXT:
+                yield from _mentions(value, (*keys, key), number, (data, *scopes))
+    elif isinstance(data, list):
+        for number, value in enumerate(data):
+            yield from _mentions(value, keys, number, scopes)
+    elif isinstance(data, str) and data:
+        yield Mention(data, keys, index, scopes)
+
+
+def seed(region: Region, spec: Json) -> list[str]:
+    before = inventory.everything(region.cloud)
+    mentions = list(_mentions(spec))
+    vpc_id = _network(region, mentions)
+    for mention in mentions:
+        if mention.value.startswith("arn:") and mention.value.count(":") >= 5:
+            _by_arn(region, mention)
+        elif re.fullmatch(r"(sg|ami|lt|cr)-[0-9a-z]+", mention.value):
+            _by_id(region, mention, vpc_id)
+        else:
+            _by_name(region, mention)
+    made = sorted(inventory.everything(region.cloud).keys() - before.keys())
+    region.cloud.seeded.update(made)
+    return made
+
+
+def _network(region: Region, mentions: list[Mention]) -> str | None:
+    """Returns the VPC that the spec names, if it names one."""
+    vpc_ids = [
+        item.value
+        for item in mentions
+        if re.fullmatch(r"vpc-[0-9a-z]+", item.value) and item.value != "vpc-cni"
+    ]
+    subnets = [item for item in mentions if re.fullmatch(r"subnet-[0-9a-z]+", item.value)]
+    known = {subnet.id: subnet.vpc_id for subnet in region.ec2.describe_subnets()} if subnets else {}
+    vpc_ids += [known.get(item.value, UNNAMED_VPC) for item in subnets if not vpc_ids]
+    for id_ in vpc_ids:
+        if id_ not in region.ec2.vpcs:
+            _vpc(region, id_, mentions)
+    for item in subnets:
+        if item.value not in known:
+            known[item.value] = _subnet(region, item, vpc_ids[0])
+    return vpc_ids[0] if vpc_ids else None
+
+
+def _vpc(region: Region, id_: str, mentions: list[Mention]) -> None:
+    taken = []
+    for item in mentions:
+        if item.under("service|remote|hybrid", depth=3) and re.fullmatch(r"[\d.]+/\d+", item.value):
+            with suppress(ValueError):
+                taken.append(ip_network(item.value))
+    free = [cidr for cidr in VPC_RANGES if not any(ip_network(cidr).overlaps(other) for other in taken)]
+    with mock.patch("moto.ec2.models.vpcs.random_vpc_id", return_value=id_):  # moto takes no id.
+        vpc = region.ec2.create_vpc(
+            (free or VPC_RANGES)[0], amazon_provided_ipv6_cidr_block=_is_ipv6(mentions)
+        )
+    vpc.enable_dns_hostnames = True
+    # Subnets are private, behind a NAT gateway, unless their key calls them public.
+    gateway = region.ec2.create_internet_gateway()
+    region.ec2.attach_internet_gateway(gateway.id, id_)
+    public = region.ec2.create_route_table(id_)
+    region.ec2.create_route(public.id, "0.0.0.0/0", gateway_id=gateway.id)
+    last_block = list(ip_network(vpc.cidr_block).subnets(new_prefix=24))[-1]
+    subnet = region.ec2.create_subnet(id_, str(last_block), availability_zone=_zones(region)[0])
+    region.ec2.associate_route_table(public.id, subnet_id=subnet.id)
+    nat = region.ec2.create_nat_gateway(subnet.id, region.ec2.allocate_address("vpc").allocation_id)
+    main = next(t for t in region.ec2.route_tables.values() if t.vpc_id == id_ and t.main_association_id)
+    region.ec2.create_route(main.id, "0.0.0.0/0", nat_gateway_id=nat.id)
+
+
+def _is_ipv6(mentions: list[Mention]) -> bool:
+    return any(item.under("family") and item.value.lower() == "ipv6" for item in mentions)
+
+
+def _zones(region: Region) -> list[str]:
+    return [
+        zone.name for zone in region.ec2.describe_availability_zones() if zone.zone_id not in BANNED_ZONES
+    ]
+
+
+def _subnet(region: Region, mention: Mention, vpc_id: str) -> str:
+    ec2, zones = region.ec2, _zones(region)
+    vpc = ec2.get_vpc(vpc_id)
+    siblings = [subnet for subnet in ec2.describe_subnets() if subnet.vpc_id == vpc_id]
+    blocks = ip_network(vpc.cidr_block).subnets(prefixlen_diff=6)
+    cidr = next(block for block in blocks if not any(block.overlaps(other.cidr) for other in siblings))
+    ipv6 = [
+        str(list(ip_network(item["cidr_block"]).subnets(new_prefix=64))[len(siblings)])
+        for item in vpc.ipv6_cidr_block_association_set
+    ]
+    zone = next((key for key in mention.keys if key in zones), zones[mention.index % len(zones)])
+    with mock.patch("moto.ec2.models.subnets.random_subnet_id", return_value=mention.value):
+        subnet = ec2.create_subnet(vpc_id, str(cidr), next(iter(ipv6), None), zone)
+    subnet.assign_ipv6_address_on_creation = bool(ipv6)
+    if mention.under("public", depth=3):
+        subnet.map_public_ip_on_launch = True
+        for table in ec2.route_tables.values():
+            if table.vpc_id == vpc_id and not table.main_association_id:
+                ec2.associate_route_table(table.id, subnet_id=subnet.id)
+                break
+    return vpc_id
+
+
+def _by_arn(region: Region, mention: Mention) -> None:
+    arn = mention.value
+    _, partition, service, place, account, resource = arn.split(":", 5)
+    kind, name = resource.partition("/")[0], resource.rpartition("/")[2]
+    if (partition, account) != (region.partition, region.account) or "*" in arn or kind == resource:
+        return
+    if service == "kms" and place == region.name:
+        _key(region, resource)
+    elif service == "iam" and kind in ("role", "user") and not iam.find_principal(region, arn):
+        taken = region.iam.users if kind == "user" else [role.name for role in region.iam.roles.values()]
+        if name not in taken:  # As when aws-auth names a role without its path.
+            _principal(region, arn)
+    elif service == "iam" and kind == "policy" and arn not in region.iam.managed_policies:
+        region.iam.create_policy(
+            "", iam.path_and_name(arn)[0], _document("s3:GetObject", Resource="*"), name, []
+        )
+    elif service == "iam" and kind == "instance-profile":
+        _instance_profile(region, mention, *iam.path_and_name(arn))
+
+
+def _document(*actions: str, **fields: object) -> str:
+    return json.dumps(
+        {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": actions, **fields}]}
+    )
+
+
+def _principal(region: Region, arn: str) -> None:
+    """A seeded role is fit for any part in a cluster."""
+    principal = region.cloud.identities.principal(arn, region)
+    if not iam.is_role(arn):
+        return
+    role = region.iam.roles[principal.id]
+    trusted = {"AWS": region.arn("iam", "root"), "Service": [f"{name}.amazonaws.com" for name in SERVICES]}
+    role.assume_role_policy_document = _document("sts:AssumeRole", "sts:TagSession", Principal=trusted)
+    for name in POLICIES:
+        region.iam.attach_role_policy(iam.load_managed_policy(region, name), role.name)
+    role.put_policy("cni-ipv6", _document(*iam.CNI_NEEDS["ipv6"], Resource="*"))
+
+
+def _instance_profile(region: Region, mention: Mention, path: str, name: str) -> None:
+    if name not in region.iam.instance_profiles:
+        named = mention.scopes[0].get("role_arn")
+        arn = named if iam.PRINCIPAL_ARN.fullmatch(str(named)) else region.arn("iam", f"role/{name}")
+        role_name = iam.path_and_name(str(arn))[1]
+        if all(role.name != role_name for role in region.iam.roles.values()):
+            _principal(region, region.arn("iam", str(arn).split(":", 5)[5]))
+        region.iam.create_instance_profile(name, path, [role_name])
+
+
+def _key(region: Region, resource: str) -> None:
+    kms, is_alias = region.moto("kms"), resource.startswith("alias/")
+    id_ = str(uuid.uuid4()) if is_alias else resource.removeprefix("key/")
+    if id_ not in kms.keys and not any(resource in key.aliases for key in kms.keys.values()):
+        with mock.patch("moto.kms.models.generate_key_id", return_value=id_):
+            kms.create_key(None, "ENCRYPT_DECRYPT", "SYMMETRIC_DEFAULT", "seeded", None)
+        if is_alias:
+            kms.create_alias(id_, resource)
+
+
+def _by_id(region: Region, mention: Mention, vpc_id: str | None) -> None:
+    id_ = mention.value
+    prefix = id_.partition("-")[0]
+    if id_ in region.tables[prefix]:
+        return
+    if prefix == GROUPS.prefix:
+        security_groups.add_group(region, f"seeded-{id_}", "seeded", vpc_id, {}, id_)
+        # Whoever brings a group has opened it for the cluster's own traffic.
+        security_groups.add_rule(region, id_, egress=False, ReferencedGroupId=id_)
+    elif prefix == IMAGES.prefix:
+        windows = str(_setting(mention, "os")).lower().startswith("windows")
+        fields = {"Architecture": _architecture(mention), "Platform": "windows" if windows else None}
+        images.add_image(region, id_, Name=f"seeded-{id_}", OwnerId=region.account, **fields)
+    elif prefix == TEMPLATES.prefix:
+        _template(region, mention, f"seeded-{id_}", id_)
+    else:
+        RESERVATIONS.add(region, {"State": "active", "OwnerId": region.account}, id_=id_)
+
+
+def _setting(mention: Mention, key: str) -> Any:
+    """A node group's setting, its own or the default."""
+    defaults = mention.nearby("node_group_defaults")
+    return mention.nearby(key) or (defaults.get(key) if isinstance(defaults, dict) else None)
+
+
+def _architecture(mention: Mention) -> str:
+    types = _setting(mention, "instance_types")
+    with suppress(AwsError):
+        if isinstance(types, list) and types:
+            return instances.hardware(str(types[0])).architecture
+    return "arm64" if _setting(mention, "architecture") == "arm64" else "x86_64"
+
+
+def _template(region: Region, mention: Mention, name: str, id_: str = "") -> None:
+    template = launch_templates.add_template(region, name, {}, id_)
+    wanted = str(mention.scopes[0].get("version")) if mention.under("^(id|name)$") else ""
+    data: Json = {"MetadataOptions": {"HttpTokens": "required"}}
+    if mention.nearby("has_instance_type"):
+        data["InstanceType"] = "m7g.large" if _architecture(mention) == "arm64" else "m6i.large"
+    if mention.nearby("has_image"):
+        # No user data can name a cluster that does not exist yet, so the image is trusted to find it.
+        fields = {"Architecture": _architecture(mention), "Os": "al2023", "FindsCluster": True}
+        image = images.add_image(region, "", Name=f"seeded-{name}", OwnerId=region.account, **fields)
+        data["ImageId"] = image["ImageId"]
+    for _ in range(min(int(wanted), 1000) if wanted.isdecimal() else 1):
+        launch_templates.add_version(template, data)
+
+
+def _by_name(region: Region, mention: Mention) -> None:
+    name = mention.value
+    setting = ".".join(mention.keys[-2:])
+    if re.search(r"(ssh_key|key_name|ssh\.key)$", setting) and name not in region.ec2.key_pairs:
+        region.ec2.create_key_pair(name, key_type="ed25519", tags={})
+    elif re.search(r"instance_profile(_name|\.name)?$", setting):
+        _instance_profile(region, mention, "/", name)
+    elif re.search(r"launch_template(\.name)?$", setting):
+        if all(item["LaunchTemplateName"] != name for item in TEMPLATES.of(region).values()):
+            _template(region, mention, name)
+    elif re.search(r"placement(_group|\.group|\.name|_group\.name|\.group_name)$", setting) and all(
+        item["GroupName"] != name for item in PLACEMENTS.of(region).values()
+    ):
+        instances.add_placement_group(region, {"GroupName": name, "Strategy": "cluster"}, {})
