@@ -3,10 +3,13 @@
 from functools import lru_cache
 from typing import Any
 
+from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from eks_components.policy.stack import Node
-from eks_components.policy.values import blocks, from_yaml, text
+from eks_components.policy.values import blocks, text
+
+INVALID = object()
 
 
 def is_aws_auth(node: Node) -> bool:
@@ -16,14 +19,16 @@ def is_aws_auth(node: Node) -> bool:
 
 def rows(node: Node, key: str) -> list[dict[str, Any]]:
     """The rows of `mapRoles` or `mapUsers`, with keys in lower case: the authenticator ignores their case."""
-    try:
-        parsed = parse(text(node.get("data", key)))
-    except YAMLError:
-        return []
+    parsed = parse(text(node.get("data", key)))
     return [{str(name).lower(): value for name, value in row.items()} for row in blocks(parsed)]
 
 
 @lru_cache(maxsize=16)
 def parse(source: str) -> Any:
-    """Raises `YAMLError`. Cached, because several rules read a list that has a row for each group."""
-    return from_yaml(source)
+    """The value, or INVALID. Cached, because several rules read a list that has a row for each group."""
+    reader = YAML(typ="safe")
+    reader.allow_duplicate_keys = True
+    try:
+        return reader.load(source)
+    except (YAMLError, ValueError, TypeError, RecursionError):  # Such as a bad date, or `{{Name}}` unquoted.
+        return INVALID

@@ -5,8 +5,6 @@ from contextlib import suppress
 from ipaddress import collapse_addresses, ip_network
 from typing import Any
 
-from ruamel.yaml import YAML
-
 UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 """The engine's marker for a value that is not known yet."""
 
@@ -51,11 +49,6 @@ def from_json(value: Any) -> Any:
         return json.loads(value) if text(value) else value
     except ValueError:
         return None
-
-
-def from_yaml(source: str) -> Any:
-    """Raises `YAMLError`."""
-    return YAML(typ="safe").load(source)
 
 
 def covers_everyone(ranges: list[Any]) -> str:

@@ -137,6 +137,8 @@ MISTAKES = [
     case("aws-auth-updated-in-place", "aws-auth", "enable_config_map_mutable=True",
          change("kubernetes", enable_config_map_mutable=None)),
     case("aws-auth-well-formed", "aws-auth", "Write it with a YAML library", auth(mapRoles="- a: [")),
+    case("aws-auth-well-formed", "aws-auth", "Write it with a YAML library",
+         auth(mapRoles="- rolearn: x\n  username: {{SessionName}}")),
     case("aws-auth-well-formed", "aws-auth", "Start each row", auth(mapUsers="userarn: x")),
     case("aws-auth-well-formed", "aws-auth", "Add the ARN", auth(mapRoles="- arn: x")),
     case("aws-auth-well-formed", "aws-auth", "Quote each id", auth(mapAccounts="- 000000000000")),

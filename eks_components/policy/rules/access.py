@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
-
 from eks_components.policy import aws_auth, tokens, topology
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
 from eks_components.policy.stack import Node, Stack, Target
@@ -101,12 +99,10 @@ def aws_auth_updated_in_place(stack: Stack, _: Options) -> Iterator[Finding]:
 def aws_auth_well_formed(node: Node, _: Options) -> Iterator[str]:
     """The rows of aws-auth are ones that the authenticator can use."""
     for key in (*_ARN_KEYS, "mapAccounts") if aws_auth.is_aws_auth(node) else ():
-        try:
-            parsed = aws_auth.parse(text(node.get("data", key)))
-        except YAMLError:
+        parsed = aws_auth.parse(text(node.get("data", key)))
+        if parsed is aws_auth.INVALID:
             yield f"{key} is not valid YAML, so all its rows are ignored. Write it with a YAML library."
-            continue
-        if not isinstance(parsed, list | None):
+        elif not isinstance(parsed, list | None):
             yield f"{key} is not a YAML list, so it is ignored. Start each row with `- `."
         elif key == "mapAccounts":
             if not all(isinstance(account, str) for account in parsed or ()):
