@@ -9,11 +9,15 @@ from botocore import xform_name
 
 from ..calls import AwsError, Call, Json, serves
 from . import security_groups
-from .tables import ENDPOINTS, GROUPS
+from .tables import ENDPOINTS, GROUPS, filtered, tag_list
 
 if TYPE_CHECKING:
     from ..state import Region
 
+SUBNET_FIELDS = (
+    "VpcId CidrBlock AvailabilityZone AvailabilityZoneId State OwnerId DefaultForAz MapPublicIpOnLaunch "
+    "AssignIpv6AddressOnCreation Ipv6Native PrivateDnsNameOptionsOnLaunch"
+).split()
 DNS_ATTRIBUTES = {
     "EnableResourceNameDnsARecordOnLaunch": "EnableResourceNameDnsARecord",
     "EnableResourceNameDnsAAAARecordOnLaunch": "EnableResourceNameDnsAAAARecord",
@@ -22,13 +26,13 @@ DNS_ATTRIBUTES = {
 
 def route_table(region: Region, subnet: Any) -> Any:
     tables = [table for table in region.ec2.route_tables.values() if table.vpc_id == subnet.vpc_id]
-    own = [table for table in tables if subnet.id in table.associations.values()]
+    own = [table for table in tables if subnet.id in table._associations.values()]
     return (own or [table for table in tables if table.main_association_id])[0]
 
 
 def way_out(region: Region, subnet: Any) -> str | None:
     """Where the default route leads: "internet" (a public subnet), "nat" or nowhere."""
-    for route in route_table(region, subnet).routes.values():
+    for route in route_table(region, subnet).routes:
         if route.destination_cidr_block == "0.0.0.0/0":
             if route.nat_gateway and route.nat_gateway.state != "available":
                 return None
@@ -109,3 +113,28 @@ def modify_subnet_attribute(call: Call) -> Json:
     options |= {key: call[name]["Value"] for name, key in DNS_ATTRIBUTES.items() if name in call}
     options["HostnameType"] = call.get("PrivateDnsHostnameTypeOnLaunch", options["HostnameType"])
     return {}
+
+
+@serves("ec2")
+def describe_subnets(call: Call) -> Json:
+    subnets = call.region.ec2.describe_subnets(call.get("SubnetIds"))
+    return {"Subnets": filtered(call, (_shown(call.region, subnet) for subnet in subnets))}
+
+
+def _shown(region: Region, subnet: Any) -> Json:
+    blocks = [
+        {
+            "AssociationId": item["associationId"],
+            "Ipv6CidrBlock": item["ipv6CidrBlock"],
+            "Ipv6CidrBlockState": {"State": "associated"},
+        }
+        for item in subnet.ipv6_cidr_block_association_set
+    ]
+    return {name: getattr(subnet, xform_name(name)) for name in SUBNET_FIELDS} | {
+        "SubnetId": subnet.id,
+        "SubnetArn": region.arn("ec2", f"subnet/{subnet.id}"),
+        "AvailableIpAddressCount": subnet.available_ip_address_count,
+        "EnableDns64": getattr(subnet, "enable_dns64", False),
+        "Ipv6CidrBlockAssociationSet": blocks,
+        "Tags": tag_list(region.ec2.tags.get(subnet.id, {})),
+    }

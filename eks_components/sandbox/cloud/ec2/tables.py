@@ -94,8 +94,10 @@ def _filter_values(record: Json, name: str) -> list[str]:
         return list(tags)
     if name.startswith("tag:"):
         return [value for key, value in tags.items() if key == name.removeprefix("tag:")]
-    field = name.replace("-", "")
-    values: list[Any] = [value for key, value in record.items() if key.lower() == field]
+    values: list[Any] = [record]
+    for field in name.replace("-", "").lower().split("."):
+        found = [v for item in values for key, v in item.items() if key.lower() in (field, f"{field}set")]
+        values = [part for value in found for part in (value if isinstance(value, list) else [value])]
     return [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
 
 
