@@ -2,7 +2,7 @@
 
 import pytest
 
-from eks_components.sandbox.providers.aws import inputs, naming, planning, sdk
+from eks_components.sandbox.providers.aws import inputs, naming, planning, sdk, settings
 from eks_components.sandbox.providers.aws.catalog import Shape, bind
 from eks_components.sandbox.providers.aws.convert import to_config, to_pulumi, to_state
 from eks_components.sandbox.providers.aws.schema import Field, Type, parse_type
@@ -171,3 +171,12 @@ def test_imported_inputs_hold_no_output_and_not_both_a_name_and_its_prefix():
 def test_a_refresh_changes_only_the_inputs_that_drifted():
     after = OUTPUTS | {"scalingConfig": {"desiredSize": 7, "maxSize": 5}, "arn": "other"}
     assert inputs.refreshed(INPUTS, OUTPUTS, after) == INPUTS | {"scalingConfig": after["scalingConfig"]}
+
+
+def test_the_provider_gets_the_engines_identity_but_no_other_endpoint_and_nothing_that_varies_by_run():
+    env = {"AWS_PROFILE": "ops", "AWS_ENDPOINT_URL_EKS": "http://127.0.0.1:2", "TMPDIR": "run-1"}
+    assert settings.provider_env(env, "http://127.0.0.1:1") == {
+        "AWS_PROFILE": "ops",
+        "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }

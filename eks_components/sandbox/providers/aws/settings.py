@@ -11,7 +11,8 @@ from .convert import to_config
 from .schema import Type
 
 _ENGINE_KEYS = {"version", "pluginDownloadURL"}
-_INHERITED = ("AWS_", "HOME", "PATH", "TMPDIR")
+# No more than these: whatever differs from run to run would cost each run a provider process of its own.
+_INHERITED = ("AWS_", "HOME", "PATH")
 
 
 def provider_config(type_: Type, settings: Properties, endpoint: str) -> dict[str, Any]:
