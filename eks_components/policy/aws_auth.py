@@ -26,9 +26,9 @@ def rows(node: Node, key: str) -> list[dict[str, Any]]:
 @lru_cache(maxsize=16)
 def parse(source: str) -> Any:
     """The value, or INVALID. Cached, because several rules read a list that has a row for each group."""
-    reader = YAML(typ="safe")
+    reader = YAML(typ="base")  # Every scalar is text, as for the authenticator.
     reader.allow_duplicate_keys = True
     try:
         return reader.load(source)
-    except (YAMLError, ValueError, TypeError, RecursionError):  # Such as a bad date, or `{{Name}}` unquoted.
+    except (YAMLError, TypeError, RecursionError):  # An unquoted `{{SessionName}}` is a TypeError.
         return INVALID

@@ -12,6 +12,7 @@ from eks_components.policy.values import UNKNOWN, blocks, dig, from_json, is_off
 
 _CONFIG_MAPS = (tokens.CONFIG_MAP, tokens.CONFIG_MAP_PATCH)
 _ARN_KEYS = {"mapRoles": "rolearn", "mapUsers": "userarn"}
+_LISTS = {key.lower(): key for key in (*_ARN_KEYS, "mapAccounts")}
 
 
 @stack_rule()
@@ -98,27 +99,38 @@ def aws_auth_updated_in_place(stack: Stack, _: Options) -> Iterator[Finding]:
 @resource_rule(*_CONFIG_MAPS)
 def aws_auth_well_formed(node: Node, _: Options) -> Iterator[str]:
     """The rows of aws-auth are ones that the authenticator can use."""
-    for key in (*_ARN_KEYS, "mapAccounts") if aws_auth.is_aws_auth(node) else ():
-        parsed = aws_auth.parse(text(node.get("data", key)))
-        if parsed is aws_auth.INVALID:
-            yield f"{key} is not valid YAML, so all its rows are ignored. Write it with a YAML library."
-        elif not isinstance(parsed, list | None):
-            yield f"{key} is not a YAML list, so it is ignored. Start each row with `- `."
-        elif key == "mapAccounts":
-            if not all(isinstance(account, str) for account in parsed or ()):
-                yield "mapAccounts holds an id that reads as a number, losing leading zeros. Quote each id."
-        else:
-            yield from _row_mistakes(key, len(parsed or ()), aws_auth.rows(node, key))
+    data = node.get("data")
+    for key, source in data.items() if aws_auth.is_aws_auth(node) and isinstance(data, dict) else ():
+        spelling = _LISTS.get(key.lower())
+        if spelling == key:
+            yield from _list_mistakes(node, key, aws_auth.parse(text(source)))
+        elif spelling:
+            yield f"The authenticator ignores `{key}`. Spell it `{spelling}`."
 
 
-def _row_mistakes(key: str, count: int, rows: list[dict[str, Any]]) -> Iterator[str]:
-    arns = [text(row.get(_ARN_KEYS[key])) for row in rows]
-    if len(arns) < count or not all(arns):
-        yield f"A row of {key} has no `{_ARN_KEYS[key]}`, so it matches nobody. Add the ARN."
-    for arn in arns:
-        if with_path := re.fullmatch(r"(.*:role)/.+(/[^/]+)", arn):
-            bare = "".join(with_path.groups())
-            yield f"{arn} has a path, which never matches in aws-auth. Write it as {bare}."
+def _list_mistakes(node: Node, key: str, parsed: Any) -> Iterator[str]:
+    if parsed is aws_auth.INVALID:
+        yield f"{key} is not valid YAML, so all its rows are ignored. Write it with a YAML library."
+    elif parsed and not isinstance(parsed, list):
+        yield f"{key} is not a YAML list, so it is ignored. Start each row with `- `."
+    elif key == "mapAccounts":
+        for account in (each for each in parsed or () if not re.fullmatch(r"\d{12}", text(each))):
+            yield f"`{account}` in mapAccounts is not 12 digits. Keep ids as strings, to keep their zeros."
+    else:
+        rows = aws_auth.rows(node, key)
+        if len(rows) < len(parsed or ()) or not all(row.get(_ARN_KEYS[key]) for row in rows):
+            yield f"A row of {key} has no `{_ARN_KEYS[key]}`, so it matches nobody. Add the ARN."
+        for row in rows:
+            yield from _row_mistakes(text(row.get(_ARN_KEYS[key])), row.get("groups") or [])
+
+
+def _row_mistakes(arn: str, groups: Any) -> Iterator[str]:
+    if with_path := re.fullmatch(r"(.*:role)/.+(/[^/]+)", arn):
+        bare = "".join(with_path.groups())
+        yield f"{arn} has a path, which never matches in aws-auth. Write it as {bare}."
+    # A row that is indented one space too far is read as the end of the group above it.
+    if not isinstance(groups, list) or any(" - " in text(group) for group in groups):
+        yield f"The groups of {arn} read as {groups!r}. Make them a list, with its items in one column."
 
 
 @resource_rule(tokens.KUBERNETES_PROVIDER)
