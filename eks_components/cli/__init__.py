@@ -8,7 +8,7 @@ import importlib
 
 import typer
 
-COMMANDS: tuple[str, ...] = ("plan", "check", "policy", "sandbox")
+COMMANDS: tuple[str, ...] = ("plan", "check", "policy", "sandbox", "convert")
 
 app = typer.Typer(
     help="Plan, check and rehearse Amazon EKS clusters.",

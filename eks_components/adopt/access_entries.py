@@ -1,0 +1,88 @@
+"""The access entries that give the same access as rows of aws-auth."""
+
+import re
+from collections.abc import Container
+
+from eks_components.adopt.aws_auth import Mappings, Row
+from eks_components.adopt.draft import Tree, compact, free_key
+from eks_components.adopt.fields import Report
+
+_TYPE_OF_NODE = {
+    "linux": "EC2_LINUX",
+    "windows": "EC2_WINDOWS",
+    "fargate": "FARGATE_LINUX",
+    "hybrid": "HYBRID_LINUX",
+}
+_RESERVED = ("system:", "eks:", "aws:", "amazon:", "iam:")
+_ADMINS = "system:masters"
+
+
+def entries_for(mappings: Mappings, report: Report, taken: Container[str] = ()) -> Tree:
+    """The `access_entries` section, with keys that are not `taken`."""
+    entries: Tree = {}
+    for row in (*mappings.roles, *mappings.users):
+        if entry := _entry(row, report):
+            key = free_key(row.arn.rpartition("/")[2], entries)
+            while key in taken:
+                key = free_key(f"{key}-mapped", entries)
+            entries[key] = entry
+    for account in mappings.accounts:
+        report.dropped(
+            getattr(account, "path", ()),
+            f"no access entry admits a whole account ({account}). Add one for each of its principals.",
+        )
+    return entries
+
+
+def _entry(row: Row, report: Report) -> Tree | None:
+    name = row.arn.rpartition("/")[2]
+    if name.startswith("AWSServiceRoleFor"):
+        report.dropped(row.path, f"{name} is a service-linked role, which cannot have an access entry.")
+        return None
+    if name.startswith("AWSReservedSSO_") and row.arn.count("/") == 1:
+        report.note(
+            row.path,
+            "aws-auth names a role without its path, but an access entry needs it. "
+            f"Use the ARN from `aws iam get-role --role-name {name}`.",
+        )
+    if row.node_kind:
+        report.note(
+            row.path,
+            f"{name} is a role of nodes. Delete its entry if the role is that of a group or profile "
+            "of the spec, or of a managed group: those get their entries without you.",
+        )
+        return {"principal": row.arn, "type": _TYPE_OF_NODE[row.node_kind]}
+    return compact(
+        principal=row.arn,
+        username=_username(row, report),
+        groups=_groups(row, report),
+        policies=[{"name": "ClusterAdmin"}] if _ADMINS in row.groups else None,
+    )
+
+
+def _groups(row: Row, report: Report) -> list[str]:
+    for group in row.groups:
+        if group.startswith(_RESERVED) and group != _ADMINS:
+            report.dropped(
+                (*row.path, "groups"),
+                f"an access entry cannot name the group {group!r}. Bind its rights to a group of your own.",
+            )
+    return [group for group in row.groups if not group.startswith(_RESERVED)]
+
+
+def _username(row: Row, report: Report) -> str | None:
+    name = row.username or ""
+    if name.startswith(_RESERVED):
+        fault = f"cannot start with `{name.partition(':')[0]}:`"
+    elif set(re.findall(r"\{\{(\w+)\}\}", name)) - {"SessionName", "SessionNameRaw"}:
+        fault = "takes no placeholder but {{SessionName}} and {{SessionNameRaw}}"
+    elif "{{" in name and ":" not in name.partition("{{")[0]:
+        fault = "needs a colon before its placeholder"
+    else:
+        return row.username
+    report.dropped(
+        (*row.path, "username"),
+        f"the user name of an access entry {fault}, so EKS chooses one in place of {name!r}. "
+        "Check your role bindings for that name.",
+    )
+    return None

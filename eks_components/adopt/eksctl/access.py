@@ -1,0 +1,97 @@
+"""Who may call the cluster: the auth mode, access entries, identity mappings and OIDC login."""
+
+from eks_components.adopt.access_entries import entries_for
+from eks_components.adopt.aws_auth import Mappings, Row, last_of_each
+from eks_components.adopt.draft import Tree, compact, free_key, unless
+from eks_components.adopt.fields import Fields
+
+
+def access_settings(config: Fields, prefer_entries: bool) -> Tree:
+    access = config.section("accessConfig")
+    mode = access.text("authenticationMode") or "API_AND_CONFIG_MAP"
+    entries = _entries(access)
+    mappings = _mappings(config)
+    as_entries = prefer_entries or mode == "API"
+    if as_entries:
+        entries |= entries_for(mappings, config.report, taken=entries)
+    settings = compact(
+        auth_mode=mode,
+        access_entries=entries,
+        aws_auth=None if as_entries else mappings.settings(),
+    )
+    return settings | _creator(access, mode)
+
+
+def _creator(access: Fields, mode: str) -> Tree:
+    key = "bootstrapClusterCreatorAdminPermissions"
+    if access.flag(key, default=True):
+        return {}  # By default the first deployer is an admin here too.
+    if mode == "API":
+        return {"admins": []}
+    access.drop(key, f"in {mode} mode the deployer writes aws-auth, so it stays an admin.")
+    return {}
+
+
+def _entries(access: Fields) -> Tree:
+    entries: Tree = {}
+    for entry in access.sections("accessEntries"):
+        principal = entry.required("principalARN")
+        key = free_key(principal.rpartition("/")[2], entries)
+        access.report.origins["access_entries", key] = entry.path
+        entries[key] = compact(
+            principal=principal,
+            type=unless(entry.text("type"), "STANDARD"),
+            username=entry.text("kubernetesUsername"),
+            groups=entry.texts("kubernetesGroups"),
+            policies=[_policy(policy) for policy in entry.sections("accessPolicies")],
+        )
+    return entries
+
+
+def _policy(policy: Fields) -> Tree:
+    scope = policy.section("accessScope")
+    kind, namespaces = scope.text("type"), scope.texts("namespaces")
+    wanted = "namespace" if namespaces else "cluster"
+    if kind not in (None, wanted):  # A guess could widen the policy to the whole cluster.
+        scope.refuse("type", f"is {kind!r}. Write `namespace` with `namespaces`, or `cluster` with none.")
+    return compact(name=policy.required("policyARN"), namespaces=namespaces)
+
+
+def _mappings(config: Fields) -> Mappings:
+    rows, accounts = [], []
+    for mapping in config.sections("iamIdentityMappings"):
+        if "serviceName" in mapping:
+            mapping.drop_all(
+                f"the mapping for the service {mapping.text('serviceName')!r} needs a Kubernetes Role and "
+                "RoleBinding. Make those yourself, and add its row to `aws_auth.roles`."
+            )
+        elif account := mapping.text("account"):
+            accounts.append(account)
+        else:
+            mapping.drop("noDuplicateARNs", "a spec never has two rows for one ARN.")
+            groups = tuple(mapping.texts("groups"))
+            rows.append(Row(mapping.required("arn"), mapping.text("username"), groups, mapping.path))
+    rows = last_of_each(rows, config)
+    return Mappings(
+        roles=[row for row in rows if ":role/" in row.arn],
+        users=[row for row in rows if ":role/" not in row.arn],
+        accounts=accounts,
+    )
+
+
+def oidc_login(config: Fields) -> Tree:
+    providers: Tree = {}
+    for provider in config.sections("identityProviders"):
+        if (kind := provider.text("type")) not in (None, "oidc"):
+            provider.drop_all(f"EKS has no identity provider of the type {kind!r}.")
+            continue
+        providers[provider.required("name")] = compact(
+            issuer_url=provider.required("issuerURL"),
+            client_id=provider.required("clientID"),
+            username_claim=provider.text("usernameClaim"),
+            username_prefix=provider.text("usernamePrefix"),
+            groups_claim=provider.text("groupsClaim"),
+            groups_prefix=provider.text("groupsPrefix"),
+            required_claims=provider.labels("requiredClaims"),
+        )
+    return providers

@@ -1,0 +1,99 @@
+"""Managed add-ons, with those that eksctl installs unasked."""
+
+from eks_components.adopt.draft import Tree, compact, unless
+from eks_components.adopt.eksctl.identities import Context, attached_policies, pod_identity
+from eks_components.adopt.fields import Fields
+from eks_components.adopt.source import parse_yaml, typed
+from eks_components.errors import InputError
+from eks_components.spec.addons import DEFAULT_ADDONS
+
+# Add-on -> its namespace, its service account, and the policy that eksctl gives it when told of none.
+_ACCOUNTS = {
+    "vpc-cni": ("kube-system", "aws-node", "AmazonEKS_CNI_Policy"),
+    "aws-ebs-csi-driver": ("kube-system", "ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy"),
+    "aws-efs-csi-driver": ("kube-system", "efs-csi-controller-sa", "service-role/AmazonEFSCSIDriverPolicy"),
+    "amazon-cloudwatch-observability": (
+        "amazon-cloudwatch",
+        "cloudwatch-agent",
+        "CloudWatchAgentServerPolicy",
+    ),
+}
+_IRSA_KEYS = ("attachPolicy", "attachPolicyARNs", "wellKnownPolicies", "serviceAccountRoleARN")
+
+
+def addon_settings(config: Fields, context: Context, groups: Tree, *, auto_mode: bool) -> Tree:
+    """The settings `addons` and `cni`."""
+    options = config.section("addonsConfig")
+    listed: dict[str, Fields] = {}
+    for addon in config.sections("addons"):
+        name = addon.required("name")
+        if listed.setdefault(name, addon) is not addon:
+            addon.refuse("name", f"{name!r} is listed twice. Merge the two.")
+        config.report.origins["addons", name] = addon.path
+    addons: Tree = {name: _addon(name, fields, options, context) or True for name, fields in listed.items()}
+    if options.flag("disableDefaultAddons"):
+        addons |= {name: False for name in DEFAULT_ADDONS if name not in listed}
+        return compact(cni=None if "vpc-cni" in listed or auto_mode else "other", addons=addons)
+    if "vpc-cni" not in listed and not auto_mode:
+        unlisted = Fields(None, ("addons",), config.report)
+        addons |= compact(**{"vpc-cni": _addon("vpc-cni", unlisted, options, context)})
+    if auto_mode or any(map(_runs_any_pod, groups.values())):  # Or it would never turn active.
+        addons.setdefault("metrics-server", True)
+    return compact(addons=addons)
+
+
+def _runs_any_pod(group: Tree) -> bool:
+    return group.get("os") != "windows" and not group.get("taints") and group["desired_size"] > 0
+
+
+def _addon(name: str, addon: Fields, options: Fields, context: Context) -> Tree:
+    return compact(
+        version=addon.text("version"),
+        values=_values(addon),
+        conflicts=unless((addon.text("resolveConflicts") or "overwrite").lower(), "overwrite"),
+        identity=_identity(name, addon, options, context),
+        tags=addon.labels("tags"),
+    )
+
+
+def _values(addon: Fields) -> Tree:
+    try:
+        values = typed(parse_yaml(addon.text("configurationValues") or "{}", "the value").value)
+    except InputError as error:
+        addon.refuse("configurationValues", f"is neither JSON nor YAML: {error}")
+        return {}
+    if not isinstance(values, dict):
+        addon.refuse("configurationValues", "must hold a JSON or YAML mapping.")
+        return {}
+    return values
+
+
+def _identity(name: str, addon: Fields, options: Fields, context: Context) -> Tree | None:
+    if associations := addon.sections("podIdentityAssociations"):
+        for extra in associations[1:]:
+            extra.drop_all("an add-on has one identity. Add this one to `workload_identities`.")
+        return pod_identity(associations[0], context)
+    if name not in _ACCOUNTS:
+        for key in _IRSA_KEYS:
+            addon.drop(key, f"set `addons.{name}.identity`, with the name of the add-on's service account.")
+        return None
+    namespace, account, usual_policy = _ACCOUNTS[name]
+    identity = compact(namespace=unless(namespace, "kube-system"), service_account=account)
+    usual = {"policies": {usual_policy.rpartition("/")[2]: usual_policy}}
+    if name == "vpc-cni" and context.ipv6:
+        usual = {}  # AWS has no policy for it. The node role's own serves the CNI.
+    asked = addon.flag("useDefaultPodIdentityAssociations") or options.flag(
+        "autoApplyPodIdentityAssociations"
+    )
+    if asked and usual:
+        return identity | {"role": usual}
+    if not context.irsa:
+        for key in _IRSA_KEYS:
+            addon.drop(key, "it needs `iam.withOIDC: true`.")
+        return None
+    if role_arn := addon.text("serviceAccountRoleARN"):
+        return identity | {"mode": "irsa", "role_arn": role_arn}
+    if policies := attached_policies(addon, context) or usual:
+        role = compact(permissions_boundary=addon.text("permissionsBoundary"), **policies)
+        return identity | {"mode": "irsa", "role": role}
+    return None

@@ -1,0 +1,173 @@
+"""The cluster as a whole: control plane, Fargate, Auto Mode, Karpenter and hybrid nodes."""
+
+from typing import get_args
+
+from eks_components.adopt.draft import Tree, compact, free_key, unless
+from eks_components.adopt.eksctl.access import access_settings, oidc_login
+from eks_components.adopt.eksctl.addons import addon_settings
+from eks_components.adopt.eksctl.groups import all_groups, node_groups
+from eks_components.adopt.eksctl.identities import Context, workload_identities
+from eks_components.adopt.eksctl.network import Subnets, network_settings
+from eks_components.adopt.fields import Fields
+from eks_components.spec.cluster import LogType
+from eks_components.spec.versions import LAST_AL2
+
+DEFAULT_VERSION = "1.35"
+_OLDEST_OFFERED = (1, 32)
+
+_NO_COUNTERPART = {
+    "capabilities": "this library does not support EKS Capabilities.",
+    "gitops": "this library installs no Flux. Bootstrap it once the cluster is up.",
+    "kubeAPIServerConfig": "this library does not configure the API server.",
+    "kubeControllerManagerConfig": "this library does not configure the controller manager.",
+    "kubeSchedulerConfig": "this library does not configure the scheduler.",
+    "localZones": "this library makes no subnets in Local Zones. Use a VPC of your own, and give "
+    "the group its `subnet_ids`.",
+}
+
+
+def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
+    """The spec. With `access_entries`, identity mappings become entries in place of aws-auth rows."""
+    _unsupported(config)
+    metadata, iam = config.section("metadata"), config.section("iam")
+    name = metadata.required("name")
+    region = _region(metadata)
+    network, subnets = network_settings(config, region)
+    context = Context(name, region, irsa=iam.flag("withOIDC"), ipv6=network.get("ip_family") == "ipv6")
+    groups = node_groups(config, subnets, context)
+    auto_mode = _auto_mode(config.section("autoModeConfig"))
+    return compact(
+        name=name,
+        version=_version(config),
+        force_upgrade=metadata.flag("forceUpdateVersion") or None,
+        tags=metadata.labels("tags"),
+        **network,
+        **_cluster_role(iam),
+        logs=_logs(config.section("cloudWatch").section("clusterLogging")),
+        encryption=compact(key_arn=config.section("secretsEncryption").text("keyARN")) or False,
+        irsa=context.irsa or None,
+        **access_settings(config, access_entries),
+        oidc_login=oidc_login(config),
+        support=(config.section("upgradePolicy").text("supportType") or "").lower() or None,
+        zonal_shift=config.section("zonalShiftConfig").flag("enabled") or None,
+        scaling_tier=config.section("controlPlaneScalingConfig").text("tier"),
+        auto_mode=auto_mode,
+        hybrid_nodes=_hybrid_nodes(config.section("remoteNetworkConfig")),
+        karpenter=_karpenter(config.section("karpenter"), context),
+        node_groups=groups,
+        fargate_profiles=_fargate_profiles(config, subnets),
+        **addon_settings(config, context, groups, auto_mode=auto_mode is not None),
+        workload_identities=workload_identities(iam, context),
+        overrides=context.overrides,
+    )
+
+
+def _unsupported(config: Fields) -> None:
+    for key, reason in _NO_COUNTERPART.items():
+        config.drop(key, reason)
+    if "outpost" in config:
+        config.refuse(
+            "outpost",
+            "this library does not support a control plane on AWS Outposts. "
+            "Delete this section to convert the rest as a cluster in the region.",
+        )
+
+
+def _region(metadata: Fields) -> str:
+    region = metadata.text("region")
+    if region:
+        metadata.note("region", f"belongs to the stack: run `pulumi config set aws:region {region}`.")
+    return region or ""
+
+
+def _version(config: Fields) -> str:
+    metadata = config.section("metadata")
+    version = metadata.text("version")
+    if version in (None, "auto", "default", "latest"):
+        al2 = any(group.text("amiFamily") == "AmazonLinux2" for _, group in all_groups(config))
+        chosen = f"{LAST_AL2}, the last with Amazon Linux 2" if al2 else DEFAULT_VERSION
+        metadata.note("version", f"names no version, so the spec has {chosen}.")
+        return LAST_AL2 if al2 else DEFAULT_VERSION
+    parts = version.split(".")
+    if all(part.isdecimal() and len(part) < 4 for part in parts) and tuple(map(int, parts)) < _OLDEST_OFFERED:
+        metadata.note("version", f"EKS no longer supports {version}. Raise `version` before you deploy.")
+    return version
+
+
+def _cluster_role(iam: Fields) -> Tree:
+    boundary = iam.text("serviceRolePermissionsBoundary")
+    if role_arn := iam.text("serviceRoleARN"):
+        iam.drop("serviceRolePermissionsBoundary", "the cluster role is your own.")
+        return {"role_arn": role_arn}
+    controller = iam.flag("vpcResourceControllerPolicy", default=True)
+    policies = {"vpc-resource-controller": "AmazonEKSVPCResourceController"} if controller else {}
+    return {"role": compact(permissions_boundary=boundary, policies=policies)}
+
+
+def _logs(logging: Fields) -> Tree:
+    types = logging.texts("enableTypes")
+    if "*" in types or "all" in types:
+        types = list(get_args(LogType))
+    return {"types": types, "retention_days": logging.number("logRetentionInDays", 0)}
+
+
+def _auto_mode(auto: Fields) -> Tree | bool | None:
+    if not auto.flag("enabled"):
+        return None
+    role_arn = auto.text("nodeRoleARN")
+    settings = compact(
+        role_arn=role_arn,
+        role=None if role_arn else compact(permissions_boundary=auto.text("permissionsBoundaryARN")),
+    )
+    if "nodePools" in auto:
+        settings["node_pools"] = auto.texts("nodePools")
+    return settings or True
+
+
+def _hybrid_nodes(remote: Fields) -> Tree | None:
+    def cidrs(key: str) -> list[str]:
+        return [cidr for network in remote.sections(key) for cidr in network.texts("cidrs")]
+
+    if not remote:
+        return None
+    iam = remote.section("iam")
+    if (iam.text("provider") or "SSM").upper() != "SSM":
+        iam.drop("provider", "make the trust anchor yourself, and set `hybrid_nodes.trust_anchor_arn`.")
+    remote.drop("vpcGatewayID", "attach the gateway and add its routes yourself.")
+    return compact(
+        node_cidrs=cidrs("remoteNodeNetworks"),
+        pod_cidrs=cidrs("remotePodNetworks"),
+        role_arn=iam.text("roleARN"),
+    )
+
+
+def _karpenter(karpenter: Fields, context: Context) -> Tree | None:
+    if not karpenter:
+        return None
+    chart = "install the chart yourself, with the stack's output `karpenter_values`."
+    karpenter.drop("version", chart)
+    karpenter.drop("createServiceAccount", chart)
+    if not karpenter.flag("withSpotInterruptionQueue"):
+        karpenter.note("withSpotInterruptionQueue", "is off, but this library always makes the queue.")
+    return compact(namespace="karpenter", mode="irsa" if context.irsa else None)
+
+
+def _fargate_profiles(config: Fields, subnets: Subnets) -> Tree:
+    iam = config.section("iam")
+    profiles: Tree = {}
+    for profile in config.sections("fargateProfiles"):
+        key = free_key(profile.required("name"), profiles)
+        config.report.origins["fargate_profiles", key] = profile.path
+        role_arn = profile.text("podExecutionRoleARN") or iam.text("fargatePodExecutionRoleARN")
+        boundary = None if role_arn else iam.text("fargatePodExecutionRolePermissionsBoundary")
+        profiles[key] = compact(
+            selectors=[
+                compact(namespace=selector.required("namespace"), labels=selector.labels("labels"))
+                for selector in profile.sections("selectors")
+            ],
+            subnet_ids=unless(subnets.named(profile, "subnets"), subnets.default),
+            role_arn=role_arn,
+            role=compact(permissions_boundary=boundary),
+            tags=profile.labels("tags"),
+        )
+    return profiles

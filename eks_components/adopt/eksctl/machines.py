@@ -1,0 +1,143 @@
+"""What goes into a group's launch template: image, disks, bootstrap, SSH and metadata."""
+
+import re
+
+from eks_components.adopt.draft import Tree, compact, unless
+from eks_components.adopt.eksctl.identities import Context
+from eks_components.adopt.fields import Fields
+
+_FAMILIES: dict[str, Tree] = {
+    "amazonlinux2023": {},
+    "amazonlinux2": {"os": "al2"},
+    "bottlerocket": {"os": "bottlerocket"},
+    "bottlerocketfips": {"os": "bottlerocket", "os_variant": "fips"},
+}
+
+
+def machine_settings(group: Fields, managed: bool, key: str, context: Context) -> Tree:
+    ami = group.text("ami")
+    image = operating_system(group)
+    os = image.get("os", "al2023")
+    if ami not in (None, "auto", "auto-ssm", "static"):
+        image = image | {"os": os, "ami_id": ami}
+    if arguments := _template_arguments(group, managed):
+        context.overrides[f"ec2.LaunchTemplate/{key}"] = arguments
+    group.drop(
+        "overrideBootstrapCommand", "the library's bootstrap runs. See `kubelet` and `user_data_template`."
+    )
+    group.drop("containerRuntime", "every supported image runs containerd.")
+    group.drop("volumeName", "the library knows the device of each OS.")
+    ssh = _ssh(group)
+    return compact(
+        **image,
+        disk_gb=group.number("volumeSize", 80),
+        disk=_volume(group),
+        volumes={
+            volume.required("volumeName"): {"size_gb": volume.number("volumeSize", 80)} | _volume(volume)
+            for volume in group.sections("additionalVolumes")
+        },
+        max_pods=group.number("maxPodsPerNode") or None,
+        **(_bottlerocket(group, bool(ssh)) if os == "bottlerocket" else _bootstrap(group, os)),
+        **ssh,
+        metadata=_metadata(group),
+        detailed_monitoring=group.flag("enableDetailedMonitoring") or None,
+        efa=group.flag("efaEnabled") or None,
+        placement=compact(group_name=group.section("placement").text("groupName")),
+        capacity_reservation=_reservation(group.section("capacityReservation")),
+    )
+
+
+def operating_system(group: Fields) -> Tree:
+    family = group.text("amiFamily") or "AmazonLinux2023"
+    if windows := re.fullmatch(r"windowsserver(\d+)(core|full)container", family.lower()):
+        return {"os": "windows", "os_variant": f"{windows[2]}-{windows[1]}"}
+    if family.lower() not in _FAMILIES:
+        group.refuse(
+            "amiFamily",
+            f"this library does not support {family}. Use AmazonLinux2023, Bottlerocket or Windows; "
+            "or convert with one of those, and give the group an `ami_id` and a `user_data_template`.",
+        )
+    return _FAMILIES.get(family.lower(), {})
+
+
+def _template_arguments(group: Fields, managed: bool) -> Tree:
+    optimized = str(group.flag("ebsOptimized")).lower() if "ebsOptimized" in group else None
+    if managed:
+        return compact(ebs_optimized=optimized)
+    return compact(
+        ebs_optimized=optimized,
+        credit_specification=compact(cpu_credits=group.text("cpuCredits")),
+        enclave_options={"enabled": True} if group.flag("enclaveEnabled") else None,
+    )
+
+
+def _volume(volume: Fields) -> Tree:
+    key = volume.text("volumeKmsKeyID")
+    if key and not key.startswith("arn:"):
+        volume.drop(
+            "volumeKmsKeyID", f"the provider needs an ARN. Set `kms_key_arn` to that of the key {key}."
+        )
+        key = None
+    return compact(
+        type=unless(volume.text("volumeType"), "gp3"),
+        iops=volume.number("volumeIOPS"),
+        throughput=volume.number("volumeThroughput"),
+        encrypted=unless(volume.flag("volumeEncrypted"), True),
+        kms_key_arn=key,
+    )
+
+
+def _bootstrap(group: Fields, os: str) -> Tree:
+    commands = group.texts("preBootstrapCommands")
+    lines = commands if os == "windows" else ["#!/bin/bash", *commands]
+    dns = group.text("clusterDNS")
+    if os == "al2023":
+        kubelet = compact(config=group.document("kubeletExtraConfig") | compact(clusterDNS=dns and [dns]))
+    else:
+        group.drop("kubeletExtraConfig", "only AL2023 takes a kubelet configuration. Use `kubelet.args`.")
+        kubelet = compact(args=dns and [f"--cluster-dns={dns}"])
+    return compact(pre_script="\n".join([*lines, ""]) if commands else None, kubelet=kubelet)
+
+
+def _bottlerocket(group: Fields, ssh: bool) -> Tree:
+    for key in ("preBootstrapCommands", "kubeletExtraConfig", "clusterDNS"):
+        group.drop(key, "Bottlerocket takes only `bottlerocket_settings`.")
+    bottlerocket = group.section("bottlerocket")
+    settings = bottlerocket.document("settings")
+    if bottlerocket.flag("enableAdminContainer", default=ssh):  # SSH is served by the admin container.
+        containers = bottlerocket.section("settings").section("host-containers")
+        admin = containers.document("admin") | {"enabled": True}
+        settings["host-containers"] = bottlerocket.section("settings").document("host-containers") | {
+            "admin": admin
+        }
+    return compact(bottlerocket_settings=settings)
+
+
+def _ssh(group: Fields) -> Tree:
+    ssh = group.section("ssh")
+    key_given = any(key in ssh for key in ("publicKeyName", "publicKeyPath", "publicKey"))
+    if not ssh.flag("allow", default=key_given):
+        return {}
+    name = ssh.text("publicKeyName")
+    if not name:
+        ssh.drop_all("no key is uploaded. Make an EC2 key pair, then set `ssh_key` and `ssh_from`.")
+        return {}
+    sources = ssh.texts("sourceSecurityGroupIds")
+    if not sources:
+        ssh.note("allow", "the key is installed, but no port is opened. List who may connect in `ssh_from`.")
+    return compact(ssh_key=name, ssh_from=sources)
+
+
+def _metadata(group: Fields) -> Tree:
+    hidden_from_pods = group.flag("disablePodIMDS")
+    tokens = group.flag("disableIMDSv1", default=True) or hidden_from_pods
+    return compact(require_tokens=unless(tokens, True), hop_limit=None if hidden_from_pods else 2)
+
+
+def _reservation(reservation: Fields) -> Tree:
+    target = reservation.section("capacityReservationTarget")
+    return compact(
+        id=target.text("capacityReservationID"),
+        group_arn=target.text("capacityReservationResourceGroupARN"),
+        preference=reservation.text("capacityReservationPreference"),
+    )

@@ -1,0 +1,170 @@
+"""Reading another tool's file so that no field is dropped without a word.
+
+A field counts as carried over once it is read. `Report.finish` lists all that never was.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from eks_components.adopt.source import typed
+from eks_components.errors import KeyPath, Problem
+from eks_components.spec.scalars import as_switch
+
+
+class Sourced(str):
+    """Text that remembers its field, so that a mistake found in the spec is reported where it was made."""
+
+    path: KeyPath
+
+
+@dataclass
+class Report:
+    """What the user has to know about one file: mistakes, and all that the spec does not hold."""
+
+    source: str
+    line_of: Callable[[KeyPath], int | None] = lambda path: None
+    notes: list[Problem] = field(default_factory=list)
+    mistakes: list[Problem] = field(default_factory=list)
+    origins: dict[KeyPath, KeyPath] = field(default_factory=dict)  # A part of the spec -> its source.
+
+    def note(self, path: KeyPath, message: str) -> None:
+        self.notes.append(Problem(path, message, self.source, self.line_of(path)))
+
+    def dropped(self, path: KeyPath, reason: str) -> None:
+        self.note(path, f"not carried over: {reason}")
+
+    def mistake(self, path: KeyPath, message: str) -> None:
+        self.mistakes.append(Problem(path, message, self.source, self.line_of(path)))
+
+    def finish(self, root: "Fields", reason: str) -> None:
+        for path in root.unread():
+            self.dropped(path, reason)
+        self.notes = sorted(dict.fromkeys(self.notes), key=lambda note: note.line or 0)
+
+
+class Fields:
+    """A mapping of the source file. Accessors check the type; an absent field is None or empty."""
+
+    def __init__(self, data: Any, path: KeyPath, report: Report) -> None:
+        self.path = path
+        self.report = report
+        if data is not None and not isinstance(data, Mapping):
+            report.mistake(path, f"{_shown(data)} is not a mapping. Write `key: value` lines under it.")
+        self._data: Mapping[str, Any] = data if isinstance(data, Mapping) else {}
+        self._read: set[str] = set()
+        self._children: dict[KeyPath, Fields] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._data)
+
+    def __contains__(self, key: str) -> bool:
+        return self._data.get(key) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
+
+    def raw(self, key: str) -> Any:
+        self._read.add(key)
+        return self._data.get(key)
+
+    def text(self, key: str) -> str | None:
+        return self._text(self.raw(key), (*self.path, key)) or None
+
+    def required(self, key: str) -> str:
+        if self._data.get(key) in (None, ""):
+            self.refuse(key, "is missing. Add it.")
+        return self.text(key) or ""
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        value = self._converted(key, as_switch, "true or false")
+        return default if value is None else bool(value)
+
+    def number(self, key: str, default: int | None = None) -> int | None:
+        value = self._converted(key, _whole_number, "a whole number")
+        return default if value is None else int(value)
+
+    def texts(self, key: str) -> list[str]:
+        found = (self._text(item, (*self.path, key, index)) for index, item in enumerate(self._list(key)))
+        return [text for text in found if text is not None]
+
+    def labels(self, key: str) -> dict[str, str]:
+        section = self.section(key)
+        return {name: section.text(name) or "" for name in section}
+
+    def document(self, key: str) -> dict[str, Any]:
+        """A free-form mapping, such as a policy, carried over whole."""
+        section = self.section(key)
+        return {name: typed(section.raw(name)) for name in section}
+
+    def section(self, key: str) -> "Fields":
+        return self._child(self.raw(key), (*self.path, key))
+
+    def sections(self, key: str) -> list["Fields"]:
+        return [self._child(item, (*self.path, key, index)) for index, item in enumerate(self._list(key))]
+
+    def is_mapping(self, key: str) -> bool:
+        return isinstance(self._data.get(key), Mapping)
+
+    def drop(self, key: str, reason: str) -> None:
+        """Report `key`, if the file has it, with a better reason than the general one."""
+        if self.raw(key) is not None:
+            self._children.pop((*self.path, key), None)
+            self.report.dropped((*self.path, key), reason)
+
+    def drop_all(self, reason: str) -> None:
+        self._read.update(self._data)
+        self._children.clear()
+        self.report.dropped(self.path, reason)
+
+    def note(self, key: str, message: str) -> None:
+        self.report.note((*self.path, key), message)
+
+    def refuse(self, key: str, message: str) -> None:
+        self._read.add(key)
+        self.report.mistake((*self.path, key), message)
+
+    def unread(self) -> Iterator[KeyPath]:
+        for key, value in self._data.items():
+            if key not in self._read and value is not None:
+                yield (*self.path, key)
+        for child in self._children.values():
+            yield from child.unread()
+
+    def _child(self, data: Any, path: KeyPath) -> "Fields":
+        if path not in self._children:
+            self._children[path] = Fields(data, path, self.report)
+        return self._children[path]
+
+    def _list(self, key: str) -> list[Any]:
+        value = self.raw(key)
+        if value is not None and not isinstance(value, list):
+            self.refuse(key, f"{_shown(value)} is not a list. Start each item with `- `.")
+        return value if isinstance(value, list) else []
+
+    def _text(self, value: Any, path: KeyPath) -> Sourced | None:
+        if isinstance(value, Mapping | list):
+            self.report.mistake(path, f"{_shown(value)} is not text. Give a single value.")
+        if value is None or isinstance(value, Mapping | list):
+            return None
+        text = Sourced(value)
+        text.path = path
+        return text
+
+    def _converted(self, key: str, convert: Callable[[Any], int | None], wanted: str) -> int | None:
+        value = self.raw(key)
+        result = None if value is None else convert(value)
+        if value is not None and result is None:
+            self.refuse(key, f"{_shown(value)} is not {wanted}. Write {wanted}.")
+        return result
+
+
+def _whole_number(value: Any) -> int | None:
+    return int(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,18}", value) else None
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Mapping | list):
+        return "A list" if isinstance(value, list) else "A mapping"
+    return repr(str(value)[:80])

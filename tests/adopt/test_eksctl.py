@@ -1,0 +1,224 @@
+import json
+
+import pytest
+
+from eks_components.adopt.convert import convert
+from eks_components.errors import InputError
+from eks_components.spec import parse_spec
+from eks_components.testing import plan_spec
+from tests.adopt.support import SHARED, needs_shared, run
+
+HEAD = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n"
+METADATA = 'metadata: {name: shop, version: "1.34"}\n'
+OWN_VPC = """
+vpc:
+  id: vpc-0a1b2c3d
+  subnets:
+    private: {eu-west-1a: {id: subnet-0a}, second: {id: subnet-0b, az: eu-west-1b}}
+    public: {eu-west-1a: {id: subnet-1a}, eu-west-1b: {id: subnet-1b}}
+"""
+ROLE = "arn:aws:iam::111122223333:role"
+
+
+@pytest.fixture
+def converted(tmp_path):
+    def go(body, metadata=METADATA, **options):
+        path = tmp_path / "cluster.yaml"
+        path.write_text(HEAD + metadata + body)
+        result = convert(path, **options)
+        return parse_spec(result.text), {note.key: note.message for note in result.notes}
+
+    return go
+
+
+def test_a_bare_file_keeps_the_defaults_of_eksctl(converted):
+    spec, notes = converted("managedNodeGroups: [{name: a}]")
+    group = spec.node_groups["a"]
+    assert (spec.name, spec.network.cidr, spec.auth_mode) == ("shop", "192.168.0.0/16", "API_AND_CONFIG_MAP")
+    assert (spec.endpoint.public, spec.endpoint.private) == (True, False)
+    assert (spec.logs.types, spec.logs.retention_days, spec.encryption.enabled) == ([], 0, False)
+    assert (group.instance_types, group.disk_gb, group.disk.encrypted) == (["m5.large"], 80, False)
+    assert (group.public, group.metadata.hop_limit, group.max_unavailable) == (True, 2, 1)
+    assert list(group.role.policies.values()) == ["AmazonSSMManagedInstanceCore"]
+    assert "metrics-server" in spec.addons
+    assert notes == {}
+
+
+@pytest.mark.parametrize(
+    ("given", "sizes"),
+    [
+        ("", (2, 2, 2)),
+        ("desiredCapacity: 5", (5, 5, 5)),
+        ("desiredCapacity: 0", (0, 0, 1)),
+        ("minSize: 1, maxSize: 4", (1, 1, 4)),
+        ("maxSize: 1", (1, 1, 1)),
+    ],
+)
+def test_sizes_that_are_left_out_follow_those_that_are_given(converted, given, sizes):
+    group = converted(f"nodeGroups: [{{name: a, {given}}}]")[0].node_groups["a"]
+    assert (group.min_size, group.desired_size, group.max_size) == sizes
+
+
+def test_an_unquoted_version_and_account_id_keep_their_source_text(converted):
+    spec, notes = converted(
+        "iamIdentityMappings: [{account: 012345670123}, {account: 000000000000}]",
+        "metadata: {name: shop, version: 1.30, tags: {release: 1.10, live: yes}}\n",
+    )
+    assert spec.version == "1.30"
+    assert spec.aws_auth.accounts == ["012345670123", "000000000000"]
+    assert spec.tags == {"release": "1.10", "live": "yes"}
+    assert "EKS no longer supports 1.30" in notes["metadata.version"]
+
+
+def test_text_that_looks_like_a_number_is_quoted_for_the_stack_config(tmp_path):
+    path = tmp_path / "cluster.yaml"
+    path.write_text(HEAD + "metadata: {name: shop, version: 1.30, tags: {a: 012345670123, b: no, c: 1e3}}")
+    text = convert(path).text
+    assert all(f'"{value}"' in text for value in ("1.30", "012345670123", "no", "1e3"))
+
+
+def test_a_patch_version_is_refused_at_its_own_line(converted):
+    with pytest.raises(InputError, match=r"cluster.yaml:3: metadata.version: .*1\.30\.2"):
+        converted("", "metadata: {name: shop, version: 1.30.2}\n")
+
+
+@pytest.mark.parametrize(("family", "version"), [("AmazonLinux2023", "1.35"), ("AmazonLinux2", "1.32")])
+def test_a_file_with_no_version_gets_a_stated_one_that_suits_its_nodes(converted, family, version):
+    spec, notes = converted(f"nodeGroups: [{{name: a, amiFamily: {family}}}]", "metadata: {name: shop}\n")
+    assert spec.version == version
+    assert version in notes["metadata.version"]
+
+
+def test_a_policy_list_without_the_node_policies_draws_a_warning(converted):
+    ssm = "arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore"
+    spec, notes = converted(f"managedNodeGroups: [{{name: a, iam: {{attachPolicyARNs: [{ssm}]}}}}]")
+    warning = notes["managedNodeGroups[0].iam.attachPolicyARNs"]
+    assert "AmazonEKSWorkerNodePolicy and AmazonEKS_CNI_Policy" in warning
+    assert not spec.node_groups["a"].role.default_policies
+
+
+def test_a_complete_policy_list_draws_none(converted):
+    arns = [
+        f"arn:aws:iam::aws:policy/{name}" for name in ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy")
+    ]
+    assert converted(f"nodeGroups: [{{name: a, iam: {{attachPolicyARNs: {json.dumps(arns)}}}}}]")[1] == {}
+
+
+def test_groups_find_their_subnets_in_an_existing_vpc(converted):
+    spec, _ = converted(
+        OWN_VPC
+        + """
+nodeGroups:
+  - {name: public}
+  - {name: private, privateNetworking: true}
+  - {name: zonal, privateNetworking: true, availabilityZones: [eu-west-1b]}
+  - {name: named, subnets: [second, subnet-1a]}
+"""
+    )
+    assert spec.network.subnet_ids == ["subnet-0a", "subnet-0b"]
+    assert {key: group.subnet_ids for key, group in spec.node_groups.items()} == {
+        "public": ["subnet-1a", "subnet-1b"],
+        "private": None,
+        "zonal": ["subnet-0b"],
+        "named": ["subnet-0b", "subnet-1a"],
+    }
+
+
+def test_a_spot_mix_and_both_forms_of_taints_are_carried_over(converted):
+    spec, notes = converted("""
+nodeGroups:
+  - name: a
+    taints: {batch: "true:NoSchedule"}
+    instancesDistribution:
+      {instanceTypes: [t3.small, t3.medium], onDemandPercentageAboveBaseCapacity: 25, maxPrice: 0.010}
+  - {name: b, taints: [{key: batch, value: true, effect: NoSchedule}]}
+""")
+    a, b = spec.node_groups.values()
+    assert (a.capacity, a.spot.on_demand_percent, a.spot.max_price) == ("spot", 25, "0.010")
+    assert a.taints == b.taints
+    assert (a.taints[0].value, notes) == ("true", {})
+
+
+def test_add_on_values_keep_their_types_and_preserve_is_kept(converted):
+    spec, _ = converted("""
+managedNodeGroups: [{name: a}]
+addons:
+  - {name: coredns, resolveConflicts: preserve, configurationValues: '{"replicaCount": 3, "tag": "3"}'}
+""")
+    assert spec.addons["coredns"].values == {"replicaCount": 3, "tag": "3"}
+    assert spec.addons["coredns"].conflicts == "preserve"
+
+
+def test_identity_mappings_become_entries_where_there_is_no_aws_auth(converted):
+    mapping = f"iamIdentityMappings: [{{arn: {ROLE}/ops, groups: [system:masters]}}]\n"
+    for spec, _ in (
+        converted(mapping + "accessConfig: {authenticationMode: API}"),
+        converted(mapping, access_entries=True),
+    ):
+        assert spec.aws_auth.roles == []
+        assert spec.access_entries["ops"].policies[0].name == "ClusterAdmin"
+
+
+def test_a_namespace_scope_with_no_namespaces_is_not_widened_to_the_cluster(converted):
+    with pytest.raises(InputError, match=r"accessPolicies\[0\].accessScope.type"):
+        converted(f"""
+accessConfig:
+  accessEntries:
+    - principalARN: {ROLE}/dev
+      accessPolicies:
+        - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSEditPolicy
+          accessScope: {{type: namespace}}
+""")
+
+
+def test_a_field_that_is_not_known_is_reported_by_its_path(converted):
+    _, notes = converted("nodeGroups: [{name: a, iam: {withAddonPolicy: {ebs: true}}}]")
+    assert "not carried over" in notes["nodeGroups[0].iam.withAddonPolicy"]
+
+
+def test_all_wrong_types_are_reported_at_once(converted):
+    with pytest.raises(InputError) as caught:
+        converted("nodeGroups: [{name: a, minSize: two, ssh: [x], privateNetworking: maybe}]\naddons: 3")
+    keys = {"addons", *(f"nodeGroups[0].{key}" for key in ("minSize", "ssh", "privateNetworking"))}
+    assert {problem.key for problem in caught.value.problems} == keys
+
+
+def test_the_command_prints_a_spec_that_plans_and_its_notes_apart(tmp_path):
+    path = tmp_path / "cluster.yaml"
+    path.write_text(
+        HEAD
+        + """
+metadata: {name: shop, region: eu-west-1}
+iam: {withOIDC: true}
+managedNodeGroups: [{name: a, nodeRepairConfig: {enabled: true, maxParallelNodesRepairedCount: 2}}]
+nodeGroups: [{name: b, instanceType: t3.large, cpuCredits: unlimited, maxInstanceLifetime: 86400}]
+"""
+    )
+    result = run("convert", path)
+    planned = plan_spec(parse_spec(result.stdout))
+    assert result.exit_code == 0
+    assert "pulumi config set aws:region eu-west-1" in result.stderr
+    assert planned.one("eks.NodeGroup").inputs["nodeRepairConfig"]["maxParallelNodesRepairedCount"] == 2
+    assert planned.one("autoscaling.Group").inputs["maxInstanceLifetime"] == 86400
+    assert planned.one("ec2.LaunchTemplate", "*-b").inputs["creditSpecification"] == {
+        "cpuCredits": "unlimited"
+    }
+
+
+REFUSED = {
+    "17-permissions-boundary.yaml": "is not the ARN of an IAM policy",
+    "35-outposts.yaml": "does not support a control plane on AWS Outposts",
+    "37-outposts-fully-private.yaml": "does not support a control plane on AWS Outposts",
+}
+
+
+@needs_shared
+@pytest.mark.parametrize("path", sorted(SHARED.glob("public/eksctl/*.yaml")), ids=lambda path: path.stem)
+def test_each_example_of_eksctl_plans_or_is_told_what_is_not_supported(path):
+    result = run("convert", path)
+    if path.name in REFUSED:
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert REFUSED[path.name] in result.stderr
+    else:
+        region = result.stderr.partition("aws:region ")[2].partition("`")[0]
+        assert plan_spec(parse_spec(result.stdout), region=region).one("aws.eks.Cluster")
