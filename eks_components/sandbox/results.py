@@ -78,7 +78,8 @@ class Result:
 
     def _drift(self) -> list[Event]:
         """A refresh tells only at its end, as `update` or `delete`, what it found."""
-        refreshing, found = set(), []
+        refreshing: set[str] = set()
+        found = []
         for event in self.events:
             if step := event.get("resourcePreEvent", {}).get("metadata"):
                 (refreshing.add if step["op"] == "refresh" else refreshing.discard)(step["urn"])

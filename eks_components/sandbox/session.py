@@ -166,7 +166,7 @@ class Sandbox:
         config = Path(chosen.admin_kubeconfig) if admin else self.directory / "kubectl" / chosen.name
         if not admin:
             kubeconfig.write(config, chosen)
-        argv = [self.tools.bin_dir / "kubectl", f"--kubeconfig={config}", *arguments]
+        argv = [str(self.tools.bin_dir / "kubectl"), f"--kubeconfig={config}", *arguments]
         return self.run(argv, env=self.env_for(role, chosen.region), input=input, check=check)
 
     def kube_get(self, what: str, namespace: str | None = None, cluster: str | None = None) -> Any:

@@ -138,10 +138,14 @@ class Stack:
         file.write_text(json.dumps(deployment))
         self.pulumi("stack", "import", f"--file={file}", check=True)
 
+    def state(self) -> dict[str, Any]:
+        """The latest checkpoint, read without the engine. Its secrets are still encrypted."""
+        return dict(
+            json.loads(self._project.state_file(self.name).read_bytes())["checkpoint"].get("latest", {})
+        )
+
     def resources(self) -> list[dict[str, Any]]:
-        """The resources in the state, with secrets still encrypted."""
-        state = json.loads(self._project.state_file(self.name).read_bytes())
-        return list(state["checkpoint"].get("latest", {}).get("resources") or ())
+        return list(self.state().get("resources") or ())
 
     def rename(self, name: str) -> None:
         self.pulumi("stack", "rename", name, check=True)

@@ -6,12 +6,13 @@ import os
 import platform
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn
@@ -149,7 +150,7 @@ def install_packages(packages: Sequence[Package], prefix: Path) -> None:
         ) from error
 
 
-def _lock(prefix: Path, console: Console) -> AcquireReturnProxy:
+def _lock(prefix: Path, console: Console) -> AbstractContextManager[object]:
     lock = FileLock(prefix / "install.lock")
     try:
         return lock.acquire(blocking=False)

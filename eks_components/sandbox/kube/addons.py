@@ -1,5 +1,7 @@
 """The Kubernetes objects of EKS add-ons, as far as they decide where an add-on's pods can run."""
 
+from typing import Any
+
 from eks_components.sandbox.kube.model import ClusterSettings, Json
 from eks_components.sandbox.kube.nodes import COMPUTE_TYPE
 
@@ -108,5 +110,5 @@ def _deployment(name: str, container: Json, values: Json) -> Json:
         "affinity": values.get("affinity", {}),
     }
     annotations = {COMPUTE_TYPE: values["computeType"].lower()} if "computeType" in values else {}
-    replicas = values.get("replicaCount", values.get("replicas", 2))
+    replicas: Any = values.get("replicaCount", values.get("replicas", 2))
     return _workload("Deployment", name, pod_spec, annotations, replicas=replicas)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from eks_components.sandbox.kube.api import Api, ApiError
 from eks_components.sandbox.kube.model import BY_DNS_NAME, BY_SESSION_NAME, Json, Principal

@@ -63,6 +63,7 @@ class Cluster:
         self._groups: dict[str, dict[str, Node]] = {}
         self._on_demand = OnDemand()
         self._on_demand_nodes: list[Node] = []
+        self._namespace_is_held = False
         self._cni: list[Json] = []
         self._addons: dict[str, list[Json]] = {}
         self._self_managed = set(addons.DEFAULTS if settings.bootstrap_addons else ())
@@ -190,14 +191,15 @@ class Cluster:
         return self.authenticate(caller) if caller else None
 
     def written(self, path: str) -> None:
-        workloads, namespace = bool(_WORKLOADS.search(path)), bool(_NAMESPACES.match(path))
+        workloads = bool(_WORKLOADS.search(path))
+        namespace = bool(_NAMESPACES.match(path)) or self._namespace_is_held
         if not (workloads or namespace or path.startswith(_SYSTEM_CONFIG_MAPS)):
             return
         # A conflict here means that another write overtook this one, and will settle things in its turn.
         with suppress(ApiError), self._changing(workloads or namespace):
             self._read_aws_auth()
             if namespace:
-                namespaces.settle(self._api)
+                self._namespace_is_held = not namespaces.settle(self._api)
         if self.on_change:
             self.on_change()
 

@@ -4,23 +4,26 @@ from collections.abc import Iterator
 
 from eks_components.sandbox.kube.api import Api, ApiError
 
+_MANAGER = "kube-controller-manager"
 
-def settle(api: Api) -> None:
+
+def settle(api: Api) -> bool:
+    """Returns whether all is done: a finalizer can hold up a deletion."""
     accounts = api.items("/api/v1/serviceaccounts?fieldSelector=metadata.name=default")
-    fitted = {account["metadata"]["namespace"] for account in accounts}
+    fitted, done = {account["metadata"]["namespace"] for account in accounts}, True
     for namespace in api.items("/api/v1/namespaces"):
         name = namespace["metadata"]["name"]
-        if "deletionTimestamp" in namespace["metadata"]:
-            if _empty(api, name):
-                api.request(
-                    "PUT", f"/api/v1/namespaces/{name}/finalize", namespace | {"spec": {"finalizers": []}}
-                )
-        elif name not in fitted:
-            metadata = {"name": "default", "namespace": name}
-            api.apply(
-                {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata},
-                "kube-controller-manager",
+        if "deletionTimestamp" not in namespace["metadata"]:
+            if name not in fitted:
+                metadata = {"name": "default", "namespace": name}
+                api.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}, _MANAGER)
+        elif _empty(api, name):
+            api.request(
+                "PUT", f"/api/v1/namespaces/{name}/finalize", namespace | {"spec": {"finalizers": []}}
             )
+        else:
+            done = False
+    return done
 
 
 def _empty(api: Api, namespace: str) -> bool:

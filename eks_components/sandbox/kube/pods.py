@@ -25,7 +25,7 @@ class Pass:
         self._api = api
         self._profile_for = profile_for
         self._start_node = start_node
-        self._nodes = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
+        self._nodes: dict[str, Json] = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
         self._workloads = [item for kind in _KINDS.values() for item in api.items(f"/apis/apps/v1/{kind}")]
         self._pods: list[Json] = []
 

@@ -1,0 +1,74 @@
+"""A cluster as people write one by hand: nothing makes the node group wait for aws-auth."""
+
+import json
+
+import pulumi
+import pulumi_aws as aws
+import pulumi_kubernetes as kubernetes
+
+
+def role_for(service, *policies):
+    trust = {
+        "Effect": "Allow",
+        "Action": "sts:AssumeRole",
+        "Principal": {"Service": f"{service}.amazonaws.com"},
+    }
+    role = aws.iam.Role(
+        service, assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]})
+    )
+    attachments = [
+        aws.iam.RolePolicyAttachment(policy, role=role.name, policy_arn=f"arn:aws:iam::aws:policy/{policy}")
+        for policy in policies
+    ]
+    return role, attachments
+
+
+vpc = aws.ec2.Vpc("vpc", cidr_block="10.0.0.0/16", enable_dns_hostnames=True)
+subnets = [
+    aws.ec2.Subnet(zone, vpc_id=vpc.id, cidr_block=f"10.0.{n}.0/24", availability_zone=f"eu-west-1{zone}").id
+    for n, zone in enumerate("ab")
+]
+cluster_role, cluster_policies = role_for("eks", "AmazonEKSClusterPolicy")
+node_role, node_policies = role_for(
+    "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"
+)
+cluster = aws.eks.Cluster(
+    "cluster",
+    role_arn=cluster_role.arn,
+    vpc_config={"subnet_ids": subnets, "endpoint_private_access": True, "endpoint_public_access": False},
+    opts=pulumi.ResourceOptions(depends_on=cluster_policies),
+)
+
+server = {"server": cluster.endpoint, "certificate-authority-data": cluster.certificate_authority.data}
+get_token = {
+    "apiVersion": "client.authentication.k8s.io/v1beta1",
+    "command": "aws",
+    "args": ["eks", "get-token", "--cluster-name", cluster.name],
+}
+kubeconfig = {
+    "clusters": [{"name": "eks", "cluster": server}],
+    "users": [{"name": "eks", "user": {"exec": get_token}}],
+    "contexts": [{"name": "eks", "context": {"cluster": "eks", "user": "eks"}}],
+    "current-context": "eks",
+}
+row = {
+    "rolearn": node_role.arn,
+    "username": "system:node:{{EC2PrivateDNSName}}",
+    "groups": ["system:bootstrappers", "system:nodes"],
+}
+kubernetes.core.v1.ConfigMap(
+    "aws-auth",
+    metadata={"name": "aws-auth", "namespace": "kube-system"},
+    data={"mapRoles": pulumi.Output.json_dumps([row])},
+    opts=pulumi.ResourceOptions(
+        provider=kubernetes.Provider("eks", kubeconfig=pulumi.Output.json_dumps(kubeconfig))
+    ),
+)
+aws.eks.NodeGroup(
+    "nodes",
+    cluster_name=cluster.name,
+    node_role_arn=node_role.arn,
+    subnet_ids=subnets,
+    scaling_config={"min_size": 1, "desired_size": 1, "max_size": 1},
+    opts=pulumi.ResourceOptions(depends_on=node_policies),
+)
