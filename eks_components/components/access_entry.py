@@ -1,0 +1,63 @@
+"""An access entry with its policies."""
+
+import pulumi_aws as aws
+from pulumi import CustomResource, ResourceOptions
+
+from eks_components.components.base import Component
+from eks_components.components.outputs import after, checked, refuse
+from eks_components.components.ref import ClusterRef
+from eks_components.render import iam
+from eks_components.spec import AccessEntrySpec, AccessPolicySpec
+
+
+class AccessEntry(Component):
+    kind = "AccessEntry"
+
+    def __init__(
+        self, name: str, cluster: ClusterRef, spec: AccessEntrySpec, *, opts: ResourceOptions | None = None
+    ) -> None:
+        if cluster.auth_mode == "CONFIG_MAP":
+            refuse(name, "a cluster in CONFIG_MAP mode has no access entries. Use API_AND_CONFIG_MAP.")
+
+        def only_entry(principal: str) -> None:
+            other = cluster.order.principals.setdefault(principal, name)
+            if other != name:
+                refuse(
+                    name,
+                    f"{principal} already has an access entry ({other}), and EKS allows one. Merge them.",
+                )
+
+        principal = checked(spec.principal, only_entry)
+        super().__init__(name, opts, cluster.order.lookups)
+        self.resource = aws.eks.AccessEntry(
+            name,
+            cluster_name=cluster.name,
+            principal_arn=principal,
+            type=spec.type,
+            user_name=spec.username,
+            # Even if empty: the provider keeps the old groups when the argument is dropped.
+            kubernetes_groups=spec.groups if spec.type == "STANDARD" else None,
+            tags=cluster.defaults.all_tags() or None,
+            opts=self.child(depends_on=cluster.order.before_addons),
+        )
+        self.resources: list[CustomResource] = [
+            self.resource,
+            *(self._associate(cluster, policy) for policy in spec.policies),
+        ]
+        self.arn = after(self.resource.access_entry_arn, self.resources)
+        self.register_outputs({"arn": self.arn})
+
+    def _associate(self, cluster: ClusterRef, policy: AccessPolicySpec) -> CustomResource:
+        return aws.eks.AccessPolicyAssociation(
+            cluster.per_generation(f"{self.logical_name}-{iam.access_policy_name(policy.name)}"),
+            cluster_name=self.resource.cluster_name,
+            principal_arn=self.resource.principal_arn,
+            policy_arn=self.lookups.partition.apply(lambda p: iam.access_policy_arn(policy.name, p)),
+            access_scope=(
+                {"type": "namespace", "namespaces": sorted(policy.namespaces)}
+                if policy.namespaces
+                else {"type": "cluster"}
+            ),
+            # A new scope replaces it under the same key: deleting the old one last would undo the new.
+            opts=self.child(delete_before_replace=True),
+        )

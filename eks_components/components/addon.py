@@ -1,0 +1,135 @@
+"""An EKS managed add-on. It takes its place before or after compute by itself."""
+
+from typing import Any
+
+import pulumi_aws as aws
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from eks_components.components.base import Component
+from eks_components.components.guards import Pin
+from eks_components.components.outputs import refuse
+from eks_components.components.ref import ClusterRef
+from eks_components.components.workload_identity import identity_role
+from eks_components.render.merge import merged
+from eks_components.spec import AddonSpec
+from eks_components.spec.addons import EARLY_ADDONS, POD_IDENTITY_AGENT
+
+
+class Addon(Component):
+    """Declare vpc-cni, kube-proxy and the pod identity agent before compute, and any other after it."""
+
+    kind = "Addon"
+
+    def __init__(
+        self,
+        name: str,
+        cluster: ClusterRef,
+        addon: str,
+        spec: AddonSpec | None = None,
+        *,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        spec, order = spec or AddonSpec(), cluster.order
+        _check_place(name, cluster, addon, spec)
+        super().__init__(name, opts, order.lookups)
+        self._cluster, self._addon, self._spec = cluster, addon, spec
+        early, identity = addon in EARLY_ADDONS, spec.identity
+        self.role = role = identity and identity_role(self, cluster, identity)
+        by_agent = bool(identity and identity.mode == "pod_identity")
+        edges: list[Resource | None] = [
+            *order.before_addons,
+            *(() if early else order.compute),  # It turns active only when its pods run.
+            role,  # Its pods need the policies.
+            order.addons.get(POD_IDENTITY_AGENT) if by_agent else None,  # They get their credentials from it.
+        ]
+        self.resource = aws.eks.Addon(
+            name,
+            cluster_name=cluster.name,
+            addon_name=addon,
+            addon_version=self._pinned_version(),
+            # Even if empty: the provider keeps the old values when the argument is dropped.
+            configuration_values=Output.json_dumps(self._values(), sort_keys=True),
+            resolve_conflicts_on_create="NONE" if spec.conflicts == "none" else "OVERWRITE",
+            resolve_conflicts_on_update=spec.conflicts.upper(),
+            preserve=spec.keep,
+            service_account_role_arn=role.arn if role and not by_agent else None,
+            pod_identity_associations=(
+                [{"role_arn": role.arn, "service_account": identity.service_account}]
+                if role and identity and by_agent
+                else None
+            ),
+            tags=cluster.defaults.all_tags(spec.tags) or None,
+            opts=self.child(depends_on=edges, delete_before_replace=False),  # Only a new cluster replaces it.
+        )
+        order.addons[addon] = self.resource
+        if early:
+            order.before_compute.append(self.resource)
+        self.version = self.resource.addon_version
+        self.register_outputs({"version": self.version})
+
+    def _pinned_version(self) -> Output[str]:
+        """Remembered, so that a new release changes nothing until the Kubernetes version does."""
+        asked, kubernetes = self._spec.version, self._cluster.version
+        version: Input[str] | None = asked
+        if version is None or asked == "latest":
+            version = self.lookups.ask(
+                aws.eks.get_addon_version_output,
+                addon_name=self._addon,
+                kubernetes_version=kubernetes,
+                most_recent=asked == "latest",
+            ).apply(lambda answer: answer.version)
+        return Pin(
+            self.logical_name, key=kubernetes, value=version, follow=bool(asked), opts=self.child()
+        ).value
+
+    def _values(self) -> Any:
+        if self._addon != "vpc-cni":
+            return self._spec.values
+        cluster, needed = self._cluster, {}
+        if cluster.defaults.prefix_delegation:
+            needed = {"env": {"ENABLE_PREFIX_DELEGATION": "true", "WARM_PREFIX_TARGET": "1"}}
+        if cluster.defaults.custom_networking:
+            needed = merged(needed, self._custom_networking())
+        return merged(needed, self._spec.values)
+
+    def _custom_networking(self) -> dict[str, Any]:
+        """The add-on makes an ENIConfig for each zone, so no call to the cluster is needed."""
+        cluster = self._cluster
+
+        def by_zone(values: list[Any]) -> dict[str, Any]:
+            ids, zones, group = values
+            if len(set(zones)) < len(zones):
+                refuse(
+                    "network.pod_subnet_ids",
+                    f"they are in {', '.join(zones)}. Give one subnet for each zone.",
+                )
+            return {
+                zone: {"id": id_, "securityGroups": [group]} for id_, zone in zip(ids, zones, strict=True)
+            }
+
+        ids = cluster.pod_subnet_ids
+        subnets = Output.all(ids, cluster.zones_of(ids, self.lookups), cluster.security_group_id).apply(
+            by_zone
+        )
+        return {
+            "env": {
+                "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG": "true",
+                "ENI_CONFIG_LABEL_DEF": "topology.kubernetes.io/zone",
+            },
+            "eniConfig": {"create": True, "region": self.lookups.region, "subnets": subnets},
+        }
+
+
+def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec) -> None:
+    order = cluster.order
+    if not spec.enabled:
+        refuse(name, "`enabled: false` is for a ClusterSpec. Here, leave the Addon out.")
+    if addon in order.addons:
+        refuse(name, f"the cluster already has {addon}, and EKS allows one. Put these settings on that one.")
+    if addon in EARLY_ADDONS and order.compute:
+        refuse(name, f"nodes need {addon} as they start, and compute is already declared. Declare it first.")
+    if addon not in EARLY_ADDONS and order.owner and not (order.compute or order.auto_mode):
+        refuse(
+            name,
+            f"{addon} turns active only when its pods run. Declare a node group or Fargate profile first.",
+        )

@@ -1,0 +1,166 @@
+"""The aws-auth ConfigMap: written before any compute, always in place, keeping the rows of others."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+from pulumi import Output, Resource, ResourceOptions
+
+from eks_components.components import cluster_access
+from eks_components.components.base import Component
+from eks_components.components.cluster import Cluster
+from eks_components.components.guards import Lock
+from eks_components.components.kubeconfig import kubernetes_provider
+from eks_components.components.node_role import NodeRole
+from eks_components.components.outputs import Refusal, refuse, text, wait
+from eks_components.errors import InputError, Problem
+from eks_components.render import aws_auth, names
+from eks_components.render.aws_auth import Content, Rows
+from eks_components.render.transitions import UNKNOWN
+from eks_components.spec import AwsAuthSpec
+
+_METADATA = {"name": "aws-auth", "namespace": "kube-system"}
+
+
+class AwsAuth(Component):
+    """The rows of `spec`, and one for each of `node_roles`. Pass it to the groups that use those roles."""
+
+    kind = "AwsAuth"
+
+    def __init__(
+        self,
+        name: str,
+        cluster: Cluster,
+        spec: AwsAuthSpec | None = None,
+        *,
+        node_roles: Sequence[NodeRole] = (),
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        if cluster.spec.auth_mode == "API":
+            refuse("aws_auth", "EKS ignores aws-auth in API mode. Use access entries.")
+        super().__init__(name, opts, cluster.lookups)
+        self._cluster, self._spec, self._node_roles = cluster, spec or AwsAuthSpec(), list(node_roles)
+        self._keys = {role.key for role in node_roles} | {
+            r.arn for r in self._spec.node_roles if isinstance(r.arn, str)
+        }
+        self.node_role_arns = [
+            *(role.arn for role in node_roles),
+            *(row.arn for row in self._spec.node_roles),
+        ]
+        if not cluster.spec.endpoint.public:
+            pulumi.log.warn(
+                "aws-auth is behind a private-only endpoint, so the deployer needs a route to the VPC. "
+                "List the range that it calls from in `endpoint.private_cidrs` to open the port.",
+                self,
+            )
+
+        rows, stranger = self._rows(), self._stranger()
+        # Someone with no access cannot read the live rows. They may deploy, if ours are unchanged.
+        unchanged = Lock(
+            name,
+            fixed={
+                "aws_auth": text(rows.apply(asdict)).apply(names.digest),
+                "generation": str(cluster.spec.generation),
+            },
+            refusal=stranger and f"it rewrites aws-auth, and {_no_access(stranger)}",
+            opts=self.child(),
+        )
+        self._kubernetes = kubernetes_provider(
+            name,
+            cluster.ref,
+            cluster.kubeconfig,
+            self.child(),
+            upsert_existing_objects=True,  # EKS, or an interrupted update, may have made it.
+            enable_config_map_mutable=True,  # Or a change deletes it first, and locks the nodes out.
+            enable_patch_force=True,  # EKS owns `mapRoles` once it has written to it.
+        )
+        anchor = k8s.core.v1.ConfigMapPatch(
+            f"{name}-anchor", metadata=_METADATA, opts=self._kept([unchanged])
+        )
+        content = Output.all(rows, Content({}, {}) if stranger else self._live(anchor)).apply(_merge)
+        self.resource = k8s.core.v1.ConfigMap(
+            name,
+            metadata={**_METADATA, "annotations": content.apply(lambda c: c.annotations)},
+            data=content.apply(lambda c: c.data),
+            opts=self._kept([anchor], ignore_changes=["data", "metadata"] if stranger else None),
+        )
+        cluster.ref.order.aws_auth = self
+        self.register_outputs({"data": self.resource.data})
+
+    def lists(self, role: NodeRole) -> bool:
+        return role.key in self._keys
+
+    def _kept(self, depends_on: list[Resource], **options: Any) -> ResourceOptions:
+        return self.child(
+            depends_on=[*depends_on, *self._cluster.ref.order.before_addons],
+            provider=self._kubernetes,
+            retain_on_delete=True,  # It goes with the cluster. Deleting it sooner locks everyone out.
+            delete_before_replace=False,
+            **options,
+        )
+
+    def _rows(self) -> Output[Rows]:
+        spec = self._spec
+        nodes = [(r.arn, r.node_kind) for r in self._node_roles] + [(r.arn, r.kind) for r in spec.node_roles]
+        arns = Output.all([arn for arn, _ in nodes], [r.arn for r in spec.roles], [u.arn for u in spec.users])
+        return arns.apply(
+            lambda a: Rows(
+                [aws_auth.node_row(arn, kind) for arn, (_, kind) in zip(a[0], nodes, strict=True)],
+                [
+                    aws_auth.role_row(arn, r.username, r.groups)
+                    for arn, r in zip(a[1], spec.roles, strict=True)
+                ],
+                [
+                    aws_auth.user_row(arn, u.username, u.groups)
+                    for arn, u in zip(a[2], spec.users, strict=True)
+                ],
+                spec.accounts,
+            )
+        )
+
+    def _live(self, anchor: k8s.core.v1.ConfigMapPatch) -> Output[Content]:
+        """A read fails if there is no ConfigMap, so an empty patch makes sure of one first.
+
+        The id is unknown, and so nothing is read, in a preview that would create the patch or an entry.
+        """
+        entries = [r.id for entry in self._cluster.access_entries.values() for r in entry.resources]
+        id_ = Output.all(anchor.id, *entries).apply(lambda _: "{namespace}/{name}".format(**_METADATA))
+        options = ResourceOptions(parent=self, provider=self._kubernetes)
+        live = k8s.core.v1.ConfigMap.get(f"{self.logical_name}-live", id_, options)
+        return Output.all(live.data, live.metadata, id_).apply(
+            lambda a: Content(dict(a[0] or {}), dict((a[1] or {}).get("annotations") or {}))
+        )
+
+    def _stranger(self) -> str | None:
+        """The caller, if nothing in the spec lets them call the cluster."""
+        cluster, record = self._cluster, self._cluster.record
+        role_arn = cluster.spec.kubeconfig.role_arn
+        caller = self.lookups.caller if role_arn is None else role_arn
+        listed = [
+            *cluster_access.callers(cluster.spec, record),
+            *(r.arn for r in (*self._spec.roles, *self._spec.users)),
+        ]
+        if (
+            any(arn == UNKNOWN or not isinstance(arn, str | None) for arn in listed)
+            or cluster.spec.kubeconfig.profile
+        ):
+            return None  # It cannot be told here, so the cluster decides.
+        arn = wait(caller)
+        if arn is None or names.without_path(arn) in {names.without_path(str(other)) for other in listed}:
+            return None
+        if wait(self.lookups.caller) == record.deployer:
+            refuse("admins", f"the deployer must write aws-auth, and {_no_access(arn)}")
+        return arn
+
+
+def _no_access(arn: str) -> str:
+    return f"{arn} has no access to the cluster. List it in `admins` or `aws_auth`, or deploy as an admin."
+
+
+def _merge(values: list[Any]) -> Content:
+    try:
+        return aws_auth.merge(*values)
+    except InputError as error:
+        raise Refusal([Problem((), str(error))]) from None

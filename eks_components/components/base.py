@@ -1,0 +1,51 @@
+"""What all components share: their type token, their provider, and the options of their children."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from pulumi import ComponentResource, CustomTimeouts, ProviderResource, Resource, ResourceOptions
+
+from eks_components.components.lookups import Lookups
+from eks_components.spec import TimeoutsSpec
+
+_ANY_AWS_TYPE = "aws:index:Resource"
+
+
+class Component(ComponentResource):
+    """`kind` and the logical names of children are stored in users' stacks. Changing one needs an alias."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, name: str, opts: ResourceOptions | None, lookups: Lookups | None = None) -> None:
+        """`lookups` are the cluster's. Its provider is the default, so that a part lands in its region."""
+        opts = opts or ResourceOptions()
+        if lookups and lookups.provider and not _names_a_provider(opts):
+            opts = ResourceOptions.merge(ResourceOptions(providers=[lookups.provider]), opts)
+        super().__init__(f"eks-components:index:{self.kind}", name, None, opts)
+        self.logical_name = name
+        self._callers_edges = ResourceOptions(depends_on=opts.depends_on)
+
+        provider = self.get_provider(_ANY_AWS_TYPE)
+        shared = lookups or (opts.parent.lookups if isinstance(opts.parent, Component) else None)
+        self.lookups: Lookups = shared if shared and shared.provider is provider else Lookups(provider)
+
+    def child(self, depends_on: Iterable[Resource | None] = (), **options: Any) -> ResourceOptions:
+        """Options for a child. Pulumi does not pass a component's `depends_on` down, so this does."""
+        edges = [resource for resource in depends_on if resource is not None]
+        own = ResourceOptions(parent=self, depends_on=edges, **options)
+        return ResourceOptions.merge(self._callers_edges, own) if self._callers_edges.depends_on else own
+
+
+def _names_a_provider(opts: ResourceOptions) -> bool:
+    given = opts.providers or []
+    providers: list[ProviderResource | None] = [
+        opts.provider,
+        opts.parent.get_provider(_ANY_AWS_TYPE) if opts.parent else None,
+        *(given.values() if isinstance(given, dict) else given),  # type: ignore[list-item]
+    ]
+    return any(provider and provider.package == "aws" for provider in providers)
+
+
+def timeouts(spec: TimeoutsSpec) -> CustomTimeouts | None:
+    given = spec.model_dump(exclude_none=True)
+    return CustomTimeouts(**given) if given else None

@@ -1,0 +1,298 @@
+"""The control plane, with what must exist before it and who may use it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import pulumi_aws as aws
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from eks_components.components import cluster_access, cluster_roles, kubeconfig
+from eks_components.components.access_entry import AccessEntry
+from eks_components.components.base import Component, timeouts
+from eks_components.components.cluster_args import endpoint_args, feature_args
+from eks_components.components.cluster_security import ClusterSecurity
+from eks_components.components.discovery import tag_subnets
+from eks_components.components.guards import Applied
+from eks_components.components.identity import identify, key_setting, role_setting
+from eks_components.components.network import Network
+from eks_components.components.outputs import after, refuse, text
+from eks_components.components.ref import ClusterRef, Defaults, Order
+from eks_components.render.karpenter import DISCOVERY_TAG
+from eks_components.spec import ClusterSpec, ControlPlaneSpec, NetworkSpec
+
+if TYPE_CHECKING:
+    import pulumi_eks
+    import pulumi_kubernetes
+
+    from eks_components.components.node_role import NodeRole
+
+_CREATE_ONLY_FLAGS = ["bootstrapSelfManagedAddons", "accessConfig.bootstrapClusterCreatorAdminPermissions"]
+
+
+class Cluster(Component):
+    """An EKS cluster with no compute and no add-ons. Attach those to its `ref`.
+
+    It runs in `network` if given, else in the VPC that `spec.network` names or describes.
+    `windows` and `karpenter` prepare it for those; `adopted` says that it is being imported.
+    """
+
+    kind = "Cluster"
+
+    def __init__(
+        self,
+        name: str,
+        spec: ControlPlaneSpec,
+        *,
+        network: Network | None = None,
+        windows: bool = False,
+        karpenter: bool = False,
+        adopted: bool = False,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        _check_arguments(spec, network)
+        super().__init__(name, opts)
+        self.spec = spec
+        self._kubernetes: pulumi_kubernetes.Provider | None = None
+        self.identity, self.record = identify(self, spec, network, adopted)
+        entries = cluster_access.entries(spec, self.record)
+        pods = network.spec if network else spec.network
+        self.defaults = Defaults(
+            tags=spec.tags,
+            resource_tags=spec.resource_tags,
+            permissions_boundary=spec.permissions_boundary,
+            prefix_delegation=spec.prefix_delegation,
+            custom_networking=bool(pods.pod_cidr) or pods.pod_subnet_ids is not None,
+            discoverable=karpenter and network is None,
+        )
+        self._tags = self.defaults.all_tags()
+        discovery = {DISCOVERY_TAG: self.record.name} if self.defaults.discoverable else {}
+
+        self.network = network or self._network(discovery)
+        vpc_id = self.network.vpc_id if self.network else Output.from_input(spec.network.vpc_id or "")
+        self.key_arn = self._key()
+        self.role = cluster_roles.cluster_role(self, windows)
+        self.auto_mode_role = cluster_roles.auto_mode_role(self)
+        self.log_group = self._log_group()
+        security = ClusterSecurity(self, spec, self.record, vpc_id, self._tags, discovery)
+        self.resource = self._control_plane(security)
+        self.oidc_provider = self._oidc_provider()
+
+        eks_group_id = self.resource.vpc_config.cluster_security_group_id
+        self.ref = ref = self._ref(vpc_id, security, eks_group_id)
+        ref.order.before_addons.append(self._applied())  # A refused step stops here, even with no preview.
+        rules = security.finish(ref, eks_group_id)
+        self.access_entries = {
+            key: AccessEntry(f"{name}-{key}", ref, entry, opts=self.child()) for key, entry in entries.items()
+        }
+        self.hybrid_role = cluster_roles.hybrid_role(self)
+        cluster_roles.auto_mode_entry(self)
+        self._oidc_login()
+
+        # Nodes need their routes and rules to join, and until their last interface is released.
+        ref.order.before_compute += [
+            *ref.order.before_addons,
+            *rules,
+            *([self.network] if self.network else []),
+        ]
+        # Calls to the cluster need an open port and an entry, in a destroy as in a create.
+        self.access: list[Resource] = [
+            *rules,
+            *(r for e in self.access_entries.values() for r in e.resources),
+        ]
+        self.name, self.arn, self.endpoint = ref.name, self.resource.arn, ref.endpoint
+        self.kubeconfig = after(kubeconfig.build(ref, spec.kubeconfig, self.lookups), self.access)
+        self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
+
+    def child(self, depends_on: Iterable[Resource | None] = (), **options: Any) -> ResourceOptions:
+        """Nothing changes until `Identity` has accepted the settings."""
+        return super().child([*depends_on, getattr(self, "identity", None)], **options)
+
+    def kubernetes_provider(self) -> "pulumi_kubernetes.Provider":
+        """A provider whose resources wait for the deployer's access, not for nodes. Made on first call."""
+        if self._kubernetes is None:
+            self._kubernetes = kubeconfig.kubernetes_provider(
+                self.logical_name, self.ref, self.kubeconfig, self.child()
+            )
+        return self._kubernetes
+
+    def pulumi_eks_core(self, *roles: "NodeRole") -> "pulumi_eks.CoreDataArgs":
+        """The `cluster` argument for pulumi-eks's node groups that use `roles`."""
+        from eks_components.components.pulumi_eks import core_data
+
+        return core_data(self, roles)
+
+    def _network(self, discovery: dict[str, str]) -> Network | None:
+        spec = self.spec.network
+        if spec.vpc_id is None:
+            spec = spec.model_copy(update={"private_subnet_tags": {**discovery, **spec.private_subnet_tags}})
+            return Network(
+                self.logical_name, spec, ip_family=self.spec.ip_family, tags=self._tags, opts=self.child()
+            )
+        if discovery:
+            tag_subnets(self, spec.subnet_ids, self.record.name)
+        return None
+
+    def _key(self) -> Input[str] | None:
+        encryption = self.spec.encryption
+        if not encryption.enabled or encryption.key_arn is not None:
+            return encryption.key_arn
+        return aws.kms.Key(
+            self.logical_name,
+            description=f"Encrypts the secrets of the EKS cluster {self.record.stem}",
+            enable_key_rotation=True,
+            deletion_window_in_days=encryption.deletion_window_days,
+            tags=self._tags or None,
+            opts=self.child(protect=self.spec.protect or None),
+        ).arn
+
+    def _log_group(self) -> aws.cloudwatch.LogGroup | None:
+        logs = self.spec.logs
+        if not (logs.types and logs.manage_group):
+            return None
+        return aws.cloudwatch.LogGroup(
+            self.logical_name,
+            name=f"/aws/eks/{self.record.name}/cluster",
+            retention_in_days=logs.retention_days,
+            kms_key_id=logs.kms_key_arn,
+            skip_destroy=logs.keep,
+            tags=self._tags or None,
+            opts=self.child(delete_before_replace=False),  # EKS would make the old cluster's group again.
+        )
+
+    def _control_plane(self, security: ClusterSecurity) -> aws.eks.Cluster:
+        spec, record, auto_role = self.spec, self.record, self.auto_mode_role
+        own_subnets = spec.network.control_plane_subnet_ids
+        return aws.eks.Cluster(
+            self.logical_name,
+            name=record.name,
+            version=spec.version,
+            force_update_version=spec.force_upgrade or None,
+            role_arn=self.role.arn,
+            vpc_config={
+                "subnet_ids": self._subnet_ids() if own_subnets is None else own_subnets,
+                "security_group_ids": security.control_plane_ids,
+                **endpoint_args(spec),
+            },
+            access_config={
+                "authentication_mode": spec.auth_mode,
+                "bootstrap_cluster_creator_admin_permissions": record.creator is not None,
+            },
+            bootstrap_self_managed_addons=False,
+            enabled_cluster_log_types=list(spec.logs.types),
+            encryption_config=(
+                None
+                if self.key_arn is None
+                else {"provider": {"key_arn": self.key_arn}, "resources": ["secrets"]}
+            ),
+            deletion_protection=spec.deletion_protection,
+            tags=self._tags or None,
+            **feature_args(spec, record, auto_role.arn if auto_role else None),
+            opts=self.child(
+                depends_on=[
+                    self.role,  # Or EKS cannot delete its security group, which blocks the VPC.
+                    self.log_group,  # Or EKS makes the group itself, with no retention.
+                    auto_role,  # Auto Mode's nodes live as long as the cluster.
+                    self.network if spec.auto_mode else None,  # They also need its routes.
+                ],
+                protect=spec.protect or None,
+                delete_before_replace=False,  # The name is explicit, so the provider would delete first.
+                ignore_changes=_CREATE_ONLY_FLAGS if record.adopted else None,  # EKS does not report them.
+                custom_timeouts=timeouts(spec.timeouts),
+            ),
+        )
+
+    def _subnet_ids(self) -> Any:
+        return self.network.private_subnet_ids if self.network else self.spec.network.subnet_ids
+
+    def _oidc_provider(self) -> aws.iam.OpenIdConnectProvider | None:
+        if not self.spec.irsa:
+            return None
+        return aws.iam.OpenIdConnectProvider(
+            self.logical_name,
+            url=self.resource.identities[0].oidcs[0].issuer,
+            client_id_lists=["sts.amazonaws.com"],
+            tags=self._tags or None,
+            opts=self.child(),
+        )
+
+    def _ref(self, vpc_id: Output[str], security: ClusterSecurity, eks_group_id: Output[str]) -> ClusterRef:
+        spec, eks, network = self.spec, self.resource, self.network
+        addresses = eks.kubernetes_network_config
+        return ClusterRef(
+            name=eks.name,
+            version=eks.version,
+            endpoint=eks.endpoint,
+            certificate_authority=eks.certificate_authority.data,
+            service_cidr=addresses.service_ipv6_cidr
+            if spec.ip_family == "ipv6"
+            else addresses.service_ipv4_cidr,
+            security_group_id=security.nodes.id if security.nodes else eks_group_id,
+            control_plane_security_group_id=security.control_plane.id
+            if security.control_plane
+            else eks_group_id,
+            vpc_id=vpc_id,
+            subnet_ids=self._subnet_ids(),
+            ip_family=spec.ip_family,
+            auth_mode=spec.auth_mode,
+            generation=spec.generation,
+            public_subnet_ids=network.public_subnet_ids if network else None,
+            pod_subnet_ids=(network.pod_subnet_ids or None) if network else spec.network.pod_subnet_ids,
+            zones=network.zones if network else None,
+            oidc_provider_arn=self.oidc_provider.arn if self.oidc_provider else None,
+            defaults=self.defaults,
+            order=Order(
+                name=self.logical_name,
+                owner=self,
+                lookups=self.lookups,
+                needs_cni=spec.cni == "vpc-cni",
+                auto_mode=spec.auto_mode is not None,
+            ),
+        )
+
+    def _applied(self) -> Applied:
+        spec, auto = self.spec, self.spec.auto_mode
+        settings = {
+            "name": self.record.name,
+            "version": spec.version,
+            "allow_rollback": spec.allow_rollback,
+            "auth_mode": spec.auth_mode,
+            "encryption": text(key_setting(spec)),
+            "auto_mode_role": text(
+                role_setting(auto.role_arn, auto.role) if auto and auto.node_pools else None
+            ),
+            "deletion_protection": spec.deletion_protection,
+        }
+        return Applied(self.logical_name, settings, self.child(depends_on=[self.resource]))
+
+    def _oidc_login(self) -> None:
+        for key, login in self.spec.oidc_login.items():
+            aws.eks.IdentityProviderConfig(
+                self.ref.per_generation(f"{self.logical_name}-login"),
+                cluster_name=self.ref.name,
+                oidc={"identity_provider_config_name": key, **login.model_dump(exclude_defaults=True)},
+                tags=self._tags or None,
+                opts=self.child(delete_before_replace=True),  # A cluster can have only one.
+            )
+
+
+def _check_arguments(spec: ControlPlaneSpec, network: Network | None) -> None:
+    if isinstance(spec, ClusterSpec):
+        extra = [
+            key
+            for key in sorted(ClusterSpec.model_fields.keys() - ControlPlaneSpec.model_fields.keys())
+            if getattr(spec, key) != ClusterSpec.model_fields[key].get_default(call_default_factory=True)
+        ]
+        if extra:
+            refuse(
+                extra[0],
+                "Cluster builds only the control plane. Use Platform, or pass `spec.control_plane()`.",
+            )
+    if network and spec.network != NetworkSpec():
+        refuse(
+            "network",
+            "a Network was given too, so these settings would have no effect. Remove one of the two.",
+        )
+    if network and network.ip_family != spec.ip_family:
+        refuse(
+            "ip_family", f"it is {spec.ip_family}, but the Network's is {network.ip_family}. Make them agree."
+        )

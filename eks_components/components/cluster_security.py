@@ -1,0 +1,110 @@
+"""The security groups of a cluster.
+
+By default nodes carry the group that EKS makes, which admits all traffic from its own members.
+Every edge points from a rule to the cluster, never back, so none can form a cycle.
+"""
+
+from collections.abc import Mapping
+
+import pulumi_aws as aws
+from pulumi import CustomResource, Input, Output
+
+from eks_components.components.base import Component
+from eks_components.components.ref import ClusterRef
+from eks_components.components.security_group import add_rules, security_group, untagged
+from eks_components.render.transitions import Record
+from eks_components.spec import ControlPlaneSpec, RuleSpec
+
+_WEBHOOK_PORTS = (4443, 6443, 8443, 9443, 10251)
+
+
+class ClusterSecurity:
+    def __init__(
+        self,
+        owner: Component,
+        spec: ControlPlaneSpec,
+        record: Record,
+        vpc_id: Input[str],
+        tags: Mapping[str, Input[str]],
+        node_tags: Mapping[str, Input[str]],
+    ) -> None:
+        self._owner, self._spec, self._tags, self._node_tags = owner, spec, untagged(tags), node_tags
+        name = owner.logical_name
+        self.control_plane = spec.security_group and security_group(
+            owner,
+            f"{name}-control-plane",
+            spec.security_group,
+            stem=f"{record.stem}-control-plane",
+            purpose="EKS control plane",
+            vpc_id=vpc_id,
+            tags=self._tags,
+        )
+        suffix = "" if spec.generation == 1 else f"-g{spec.generation}"  # Its tag names one cluster.
+        self.nodes = spec.node_security_group and security_group(
+            owner,
+            f"{name}-nodes{suffix}",
+            spec.node_security_group,
+            stem=f"{record.stem}-nodes",
+            purpose="EKS nodes",
+            vpc_id=vpc_id,
+            tags={**self._tags, **node_tags, f"kubernetes.io/cluster/{record.name}": "owned"},
+        )
+        self.control_plane_ids = [
+            *([self.control_plane.id] if self.control_plane else []),
+            *spec.security_group_ids,
+        ]
+
+    def finish(self, ref: ClusterRef, eks_group_id: Output[str]) -> list[CustomResource]:
+        """Add the rules and tags, now that EKS's own group is known. Returns the rules."""
+        owner, spec, name = self._owner, self._spec, self._owner.logical_name
+        peers = {"nodes": ref.security_group_id, "control_plane": ref.control_plane_security_group_id}
+        own = spec.security_group.rules if spec.security_group else {}
+        api = {key: RuleSpec(port=443, cidr=cidr) for key, cidr in self._api_callers().items()}
+        if self.control_plane:
+            rules = add_rules(owner, f"{name}-control-plane", self.control_plane.id, api | own, peers)
+        else:
+            rules = add_rules(owner, ref.per_generation(f"{name}-eks"), eks_group_id, api)
+        if self.nodes and spec.node_security_group:
+            defaults = spec.node_security_group.default_rules
+            node_rules = (self._node_rules(eks_group_id) if defaults else {}) | spec.node_security_group.rules
+            rules += add_rules(owner, ref.per_generation(f"{name}-nodes"), self.nodes.id, node_rules, peers)
+            if defaults:  # Fargate pods carry EKS's group too, so this is more than the API's port.
+                inbound = {"from-nodes": RuleSpec(protocol="all", security_group="nodes")}
+                rules += add_rules(owner, ref.per_generation(f"{name}-eks"), eks_group_id, inbound, peers)
+        self._tag_eks_group(ref, eks_group_id)
+        return rules
+
+    def _api_callers(self) -> dict[str, str]:
+        hybrid = self._spec.hybrid_nodes
+        cidrs = [
+            *self._spec.endpoint.private_cidrs,
+            *((*hybrid.node_cidrs, *hybrid.pod_cidrs) if hybrid else ()),
+        ]
+        return {f"api-{cidr.replace('/', '-').replace(':', '_')}": cidr for cidr in cidrs}
+
+    def _node_rules(self, eks_group_id: Output[str]) -> dict[str, RuleSpec]:
+        def from_eks(port: int, protocol: str = "tcp") -> RuleSpec:
+            return RuleSpec(protocol=protocol, port=port, security_group=eks_group_id)
+
+        rules = {
+            "self": RuleSpec(protocol="all", security_group="self"),
+            "egress": RuleSpec(direction="egress", protocol="all", cidr="0.0.0.0/0"),
+            "dns-udp": from_eks(53, "udp"),
+            **{f"eks-{port}": from_eks(port) for port in (53, 443, 10250, *_WEBHOOK_PORTS)},
+        }
+        if self._spec.ip_family == "ipv6":
+            rules["egress-ipv6"] = RuleSpec(direction="egress", protocol="all", cidr="::/0")
+        return rules
+
+    def _tag_eks_group(self, ref: ClusterRef, eks_group_id: Output[str]) -> None:
+        """EKS does not pass the cluster's tags to the group that it makes."""
+        tags = {**self._tags, **({} if self.nodes else self._node_tags)}
+        for key, value in tags.items():
+            if key != "Name":
+                aws.ec2.Tag(
+                    f"{self._owner.logical_name}-eks-{key}",
+                    resource_id=eks_group_id,
+                    key=key,
+                    value=value,
+                    opts=self._owner.child(),
+                )

@@ -1,0 +1,61 @@
+"""Pods that run on Fargate."""
+
+from typing import TYPE_CHECKING
+
+import pulumi_aws as aws
+from pulumi import ResourceOptions
+
+from eks_components.components.compute import Compute
+from eks_components.components.guards import Lock
+from eks_components.components.node_role import NodeRole
+from eks_components.components.outputs import text
+from eks_components.components.ref import ClusterRef
+from eks_components.render import names
+from eks_components.render.merge import present
+from eks_components.spec import FargateProfileSpec
+
+if TYPE_CHECKING:
+    from eks_components.components.aws_auth import AwsAuth
+
+
+class FargateProfile(Compute):
+    kind = "FargateProfile"
+
+    def __init__(
+        self,
+        name: str,
+        cluster: ClusterRef,
+        spec: FargateProfileSpec,
+        *,
+        role: NodeRole | None = None,
+        aws_auth: "AwsAuth | None" = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        super().__init__(name, cluster, spec, "fargate", role, aws_auth, opts)
+        selectors = present([{"namespace": s.namespace, "labels": s.labels or None} for s in spec.selectors])
+        subnet_ids = cluster.subnet_ids if spec.subnet_ids is None else spec.subnet_ids
+        if spec.name:
+            fixed = {"selectors": selectors, "subnet_ids": subnet_ids, "role_arn": self.role_arn}
+            self.edges.append(
+                Lock(
+                    name,
+                    scope=cluster.name.apply(lambda cluster_name: f"{cluster_name}/{spec.name}"),
+                    fixed={setting: text(value) for setting, value in fixed.items()},
+                    refusal=f"changing it replaces {name}, and the new one cannot be named {spec.name} too. "
+                    "Change or remove its `name`.",
+                    opts=self.child(),
+                )
+            )
+        self.resource = aws.eks.FargateProfile(
+            names.auto_nameable(name),  # It has no prefix argument: Pulumi names it from this.
+            cluster_name=cluster.name,
+            fargate_profile_name=spec.name,
+            pod_execution_role_arn=self.role_arn,
+            selectors=selectors,
+            subnet_ids=subnet_ids,
+            tags=cluster.defaults.all_tags(spec.tags) or None,
+            opts=self.child(depends_on=self.edges, delete_before_replace=False),
+        )
+        cluster.order.compute.append(self.resource)
+        self.name = self.resource.fargate_profile_name
+        self.register_outputs({"name": self.name})

@@ -1,0 +1,140 @@
+"""Resources that remember earlier settings, and so can refuse a change in a plain `pulumi preview`.
+
+They make nothing in any cloud. The engine hands `check` the inputs of the last update, and in a
+preview it hands the program what `check` returned, so all the work is done there.
+
+Stacks store the import path of each provider class: never move or rename one.
+"""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pulumi import Input, Output, ResourceOptions, dynamic
+from pulumi.output import contains_unknowns
+from pulumi.runtime import rpc
+
+from eks_components.components.outputs import known
+from eks_components.errors import Problem
+from eks_components.render import transitions
+from eks_components.render.transitions import UNKNOWN, Record, Wish
+
+Props = dict[str, Any]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items() if key != "__provider"}
+    return UNKNOWN if contains_unknowns(value) or value == rpc.UNKNOWN else value
+
+
+def _result(inputs: Props, problems: Iterable[Problem] = ()) -> dynamic.CheckResult:
+    return dynamic.CheckResult(inputs, [dynamic.CheckFailure("", str(problem)) for problem in problems])
+
+
+class _Memory(dynamic.ResourceProvider):
+    serialize_as_secret_always = False
+
+    def create(self, props: Props) -> dynamic.CreateResult:
+        return dynamic.CreateResult("memory", dict(props))
+
+    def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
+        return dynamic.UpdateResult(dict(_news))
+
+
+class IdentityProvider(_Memory):
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        asked = {"name": None, "name_prefix": None, "creator_admin": None, **_plain(news["wish"])}
+        wish = Wish(**{**asked, "generation": int(asked["generation"])})
+        old = Record.loads(_olds["record"]) if _olds else None
+        record, problems = transitions.next_record(old, wish)
+        return _result({"record": record.dumps()}, problems)
+
+
+class Identity(dynamic.Resource, module="eks-components", name="Identity"):
+    """Precedes all of a cluster. Keeps its name and first deployer, and refuses what would replace it."""
+
+    record: Output[str]
+
+    def __init__(self, name: str, wish: Mapping[str, Any], opts: ResourceOptions) -> None:
+        super().__init__(IdentityProvider(), name, {"wish": wish, "record": None}, opts)
+
+
+class AppliedProvider(_Memory):
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        problems = transitions.refused_steps(_plain(_olds), _plain(news))
+        return _result({key: value for key, value in news.items() if key != "allow_rollback"}, problems)
+
+
+class Applied(dynamic.Resource, module="eks-components", name="Applied"):
+    """Follows the cluster, so it records only what succeeded, and a failed upgrade can be reverted."""
+
+    def __init__(self, name: str, settings: Mapping[str, Any], opts: ResourceOptions) -> None:
+        super().__init__(AppliedProvider(), name, dict(settings), opts)
+
+
+class PinProvider(_Memory):
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        stays = _olds and not news["follow"] and _olds["key"] == news["key"]
+        return _result({"key": news["key"], "value": _olds["value"] if stays else news["value"]})
+
+
+class Pin(dynamic.Resource, module="eks-components", name="Pin"):
+    """Keeps the first `value` that it saw until `key` changes, unless it is told to `follow`."""
+
+    value: Output[str]
+
+    def __init__(
+        self, name: str, *, key: Input[str], value: Input[str], follow: bool, opts: ResourceOptions
+    ) -> None:
+        super().__init__(PinProvider(), name, {"key": key, "value": value, "follow": follow}, opts)
+
+
+class LockProvider(_Memory):
+    def create(self, props: Props) -> dynamic.CreateResult:
+        return super().create({**props, "stored": True})
+
+    def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
+        return super().update(_id, _olds, {**_news, "stored": True})
+
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        old, new = _plain(_olds), _plain(news)
+        problems = []
+        if old and new.get("refusal") and old.get("scope") == new.get("scope"):
+            changes = transitions.changed(old["fixed"], new["fixed"])
+            problems = [Problem((setting,), new["refusal"]) for setting in changes]
+        if old and new.get("notice") and transitions.changed(old["watched"], new["watched"]):
+            print(f"warning: {new['notice']}", file=sys.stderr, flush=True)  # The engine shows it.
+        return _result({key: news[key] for key in ("scope", "fixed", "watched")}, problems)
+
+
+class Lock(dynamic.Resource, module="eks-components", name="Lock"):
+    """Gives `refusal` if `fixed` changes while `scope` does not, and `notice` if `watched` changes."""
+
+    stored: Output[bool]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        scope: Input[str] = "",
+        fixed: Mapping[str, Input[str]],
+        refusal: str | None,
+        watched: Mapping[str, Input[str]] | None = None,
+        notice: str | None = None,
+        opts: ResourceOptions,
+    ) -> None:
+        props = {
+            "scope": scope,
+            "fixed": fixed,
+            "refusal": refusal,
+            "watched": watched or {},
+            "notice": notice,
+        }
+        super().__init__(LockProvider(), name, {**props, "stored": None}, opts)
+
+    def exists(self) -> Output[bool]:
+        """False in the preview that would create it, and on mocks. Known in every preview."""
+        # The preview of an update has an id, but no output that only `create` and `update` set.
+        stored = known(self.stored).apply(lambda is_known: self.stored if is_known else True)
+        return Output.all(known(self.id), stored).apply(all)

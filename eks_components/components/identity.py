@@ -1,0 +1,113 @@
+"""Ask the `Identity` guard who a cluster is, and have it judge the settings that EKS cannot change."""
+
+from ipaddress import ip_network
+from typing import Any
+
+import pulumi
+import pulumi_aws as aws
+from pulumi import Output
+
+from eks_components.components.base import Component
+from eks_components.components.guards import Identity
+from eks_components.components.network import Network
+from eks_components.components.outputs import checked, known, refuse, text, wait
+from eks_components.render import names, transitions
+from eks_components.render.subnets import UNSUPPORTED_ZONE_IDS
+from eks_components.render.transitions import Record
+from eks_components.spec import ControlPlaneSpec, RoleSpec
+
+
+def identify(
+    owner: Component, spec: ControlPlaneSpec, network: Network | None, adopted: bool
+) -> tuple[Identity, Record]:
+    name, caller = owner.logical_name, owner.lookups.caller
+    wish = {
+        "name": spec.name,
+        "name_prefix": spec.name_prefix,
+        "generation": spec.generation,
+        # Only the first deploy's seed counts, so renaming the stack changes nothing.
+        "seed": names.digest(pulumi.get_project(), pulumi.get_stack(), name, length=16),
+        "caller": _or_unknown(caller),
+        "auth_mode": spec.auth_mode,
+        "creator_admin": spec.creator_admin,
+        "adopted": adopted,
+        "fixed": {key: _or_unknown(text(value)) for key, value in _fixed(owner, spec, network).items()},
+        "features": _features(spec),
+    }
+    identity = Identity(name, wish, owner.child())
+    # Who has which access entry depends on the record, and resources cannot be made in an `apply`.
+    record = wait(identity.record)
+    if record is None:
+        refuse(name, "Pulumi gave the Identity guard no result. On mocks, use `eks_components.testing.plan`.")
+    return identity, Record.loads(record)
+
+
+def _or_unknown(value: Output[str]) -> Output[str]:
+    return known(value).apply(lambda is_known: value if is_known else transitions.UNKNOWN)
+
+
+def key_setting(spec: ControlPlaneSpec) -> Any:
+    key_arn = spec.encryption.key_arn
+    return None if not spec.encryption.enabled else transitions.OWN_KEY if key_arn is None else key_arn
+
+
+def role_setting(role_arn: Any, role: RoleSpec) -> Any:
+    """What decides a role's ARN."""
+    if role_arn is not None:
+        return role_arn
+    return f"a role made by the library ({role.path}{role.name or (role.name_prefix or '') + '*'})"
+
+
+def _fixed(owner: Component, spec: ControlPlaneSpec, network: Network | None) -> dict[str, Any]:
+    own = network.spec if network else spec.network
+    is_own = own.vpc_id is None
+    return {
+        "role_arn": role_setting(spec.role_arn, spec.role),
+        "ip_family": spec.ip_family,
+        "service_cidr": _service_cidr(owner, spec),
+        transitions.KEY: key_setting(spec),
+        "network": f"a VPC made by the library ({own.cidr})" if is_own else own.vpc_id,
+        "network.zones": own.zones if is_own else _control_plane_zones(owner, spec),
+    }
+
+
+def _features(spec: ControlPlaneSpec) -> list[str]:
+    optional = ("auto_mode", "hybrid_nodes", "scaling_tier", "support", "zonal_shift")
+    return [feature for feature in optional if getattr(spec, feature)]
+
+
+def _control_plane_zones(owner: Component, spec: ControlPlaneSpec) -> Output[list[str]]:
+    key = "subnet_ids" if spec.network.control_plane_subnet_ids is None else "control_plane_subnet_ids"
+    ids = getattr(spec.network, key)
+
+    def zones(values: list[Any]) -> list[str]:
+        resolved, subnets = values
+        for id_, subnet in zip(resolved, subnets, strict=True):
+            if subnet.availability_zone_id in UNSUPPORTED_ZONE_IDS:
+                refuse(
+                    f"network.{key}",
+                    f"{id_} is in {subnet.availability_zone_id}, where EKS cannot put a control plane. "
+                    "List the other subnets in `control_plane_subnet_ids`.",
+                )
+        found = sorted({subnet.availability_zone for subnet in subnets})
+        if len(found) < 2:
+            refuse(
+                f"network.{key}",
+                f"{', '.join(resolved)} are all in {found[0]}. Add a subnet in another zone.",
+            )
+        return found
+
+    return Output.all(ids, owner.lookups.subnets(ids)).apply(zones)
+
+
+def _service_cidr(owner: Component, spec: ControlPlaneSpec) -> Any:
+    cidr, vpc_id = spec.service_cidr, spec.network.vpc_id
+    if cidr is None or vpc_id is None:
+        return cidr
+
+    def outside(vpc: Any) -> None:
+        for block in {vpc.cidr_block, *(a.cidr_block for a in vpc.cidr_block_associations or [])}:
+            if ip_network(block).overlaps(ip_network(cidr)):
+                refuse("service_cidr", f"{cidr} overlaps the VPC's {block}. Choose a range outside it.")
+
+    return checked(owner.lookups.ask(aws.ec2.get_vpc_output, id=vpc_id), outside).apply(lambda _: cidr)

@@ -1,0 +1,118 @@
+"""A node group that EKS runs."""
+
+from typing import Any
+
+import pulumi_aws as aws
+from pulumi import Output
+
+from eks_components.components.base import timeouts
+from eks_components.components.node_group import NodeGroup
+from eks_components.render import names, scaling
+from eks_components.render.merge import present
+from eks_components.render.scaling import DESIRED_SIZE_TAG, LiveSize
+from eks_components.spec import images
+from eks_components.spec.compute import EKS_EFFECTS
+
+
+class ManagedNodeGroup(NodeGroup):
+    kind = "ManagedNodeGroup"
+    group_kind = "managed"
+    name_limit = names.NODE_GROUP_LIMIT
+
+    def _build(self) -> None:
+        spec, own = self.spec, self.spec.launch_template
+        # EKS wants a Capacity Block's one type in the template.
+        type_in_template = own.has_instance_type if own else spec.capacity == "capacity_block"
+        custom_image = images.has_own_image(spec)
+        template_id, template_version = self._template(
+            image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
+        )
+        replacing = {
+            "ami_type": images.ami_type(spec),
+            "capacity_type": spec.capacity.upper(),
+            "instance_types": None if type_in_template else spec.instance_types,
+            "node_role_arn": self.role_arn,
+            "subnet_ids": self.subnet_ids,
+        }
+        lock = self._lock(self.cluster.name, _by_setting(replacing, own.id if own else None))
+
+        self.resource = group = aws.eks.NodeGroup(
+            self.logical_name,
+            # The cluster's version is checked against the group's even where none is sent.
+            cluster_name=Output.all(self.cluster.name, self.version).apply(lambda values: values[0]),
+            node_group_name=self.naming.get("name"),
+            node_group_name_prefix=self.naming.get("name_prefix"),
+            **replacing,
+            version=None if custom_image else self.version,
+            release_version=self._release(),
+            launch_template={"id": template_id, "version": template_version},
+            scaling_config={
+                "min_size": spec.min_size,
+                "max_size": spec.max_size,
+                # EKS takes the three only together, so leaving the live size alone means sending it.
+                "desired_size": self._live_size(lock).apply(lambda live: scaling.desired_size(spec, live)),
+            },
+            update_config=(
+                {"max_unavailable": spec.max_unavailable}
+                if spec.max_unavailable
+                else {"max_unavailable_percentage": spec.max_unavailable_percent or 33}
+            ),
+            force_update_version=spec.force_update or None,
+            node_repair_config={"enabled": spec.node_repair},
+            labels=spec.labels or None,
+            taints=present(
+                [{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints]
+            )
+            or None,
+            tags={**self.tags, DESIRED_SIZE_TAG: str(spec.desired_size)},
+            opts=self.child(
+                depends_on=self.edges,
+                delete_before_replace=False,  # The new nodes are Ready before the old ones go.
+                custom_timeouts=timeouts(spec.timeouts),
+            ),
+        )
+        self.name = group.node_group_name
+        self.auto_scaling_group_name = group.resources[0].autoscaling_groups[0].name
+        self._tag_auto_scaling_group()
+
+    def _release(self) -> Any:
+        spec = self.spec
+        if spec.release_version != "latest":
+            return spec.release_version  # With none, EKS keeps the release until the version changes.
+        return self.lookups.parameter(self.version.apply(lambda v: images.release_parameter(spec, v) or ""))
+
+    def _tag_auto_scaling_group(self) -> None:
+        """EKS does not pass a group's tags down. Instances have theirs from the template."""
+        tags = {**self.tags, **scaling.node_template_tags(self.spec)}
+        for key, value in tags.items():
+            if not key.startswith("kubernetes.io/cluster/"):  # EKS's own.
+                aws.autoscaling.Tag(
+                    f"{self.logical_name}-{key}",
+                    autoscaling_group_name=self.auto_scaling_group_name,
+                    tag={
+                        "key": key,
+                        "value": value,
+                        "propagate_at_launch": bool(self.spec.launch_template) and key in self.machine_tags,
+                    },
+                    opts=self.child(),
+                )
+
+    def _live_names(self) -> Output[list[str]]:
+        answer = self.lookups.ask(aws.eks.get_node_groups_output, cluster_name=self.cluster.name)
+        return answer.apply(lambda groups: groups.names)
+
+    def _read_size(self, name: str) -> Output[LiveSize]:
+        answer = self.lookups.ask(
+            aws.eks.get_node_group_output, cluster_name=self.cluster.name, node_group_name=name
+        )
+        return answer.apply(
+            lambda group: LiveSize(
+                int(group.scaling_configs[0].desired_size), (group.tags or {}).get(DESIRED_SIZE_TAG)
+            )
+        )
+
+
+def _by_setting(arguments: dict[str, Any], template_id: Any) -> dict[str, Any]:
+    """The arguments that replace a group, under the names that users know."""
+    settings = {"ami_type": "os", "capacity_type": "capacity", "node_role_arn": "role_arn"}
+    return {"launch_template.id": template_id, **{settings.get(k, k): v for k, v in arguments.items()}}

@@ -1,0 +1,194 @@
+"""What managed and self-managed node groups share."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pulumi import CustomResource, Input, Output, ResourceOptions
+
+from eks_components.components.compute import Compute
+from eks_components.components.guards import Lock
+from eks_components.components.launch_template import launch_template
+from eks_components.components.node_role import NodeRole
+from eks_components.components.outputs import checked, known, refuse, refuse_all, text
+from eks_components.components.ref import ClusterRef
+from eks_components.components.security_group import add_rules, security_group, untagged
+from eks_components.render import names, user_data
+from eks_components.render.scaling import LiveSize
+from eks_components.spec import NodeGroupSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec.base import given
+from eks_components.spec.versions import group_problems
+
+if TYPE_CHECKING:
+    from eks_components.components.aws_auth import AwsAuth
+
+
+class NodeGroup(Compute):
+    """By default a role is made. In a ConfigMap mode, pass a `role` and the `aws_auth` that lists it."""
+
+    group_kind: ClassVar[str]
+    name_limit: ClassVar[int]
+
+    resource: CustomResource
+    name: Output[str]
+    auto_scaling_group_name: Output[str]
+
+    def __init__(
+        self,
+        name: str,
+        cluster: ClusterRef,
+        spec: NodeGroupSpec | None = None,
+        *,
+        role: NodeRole | None = None,
+        aws_auth: "AwsAuth | None" = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        self.spec = spec = self._accept(name, spec or NodeGroupSpec())
+        super().__init__(
+            name, cluster, spec, "windows" if spec.os == "windows" else "linux", role, aws_auth, opts
+        )
+        self.machine_tags = {**cluster.defaults.tags, **spec.tags}
+        self.tags = cluster.defaults.all_tags(spec.tags, spec.resource_tags)
+        self.naming = names.choose(spec.name, spec.name_prefix, name, self.name_limit)
+        cluster_version = checked(
+            cluster.version,
+            lambda version: refuse_all(
+                name, group_problems(spec, version=version, ip_family=cluster.ip_family)
+            ),
+        )
+        # A group follows the cluster's output, not its setting, so the control plane is upgraded first.
+        self.version = cluster_version.apply(lambda version: spec.version or version)
+        self.subnet_ids = self._subnet_ids()
+
+        self._build()
+        cluster.order.compute.append(self.resource)
+        self.register_outputs({"name": self.name, "auto_scaling_group_name": self.auto_scaling_group_name})
+
+    def _build(self) -> None:
+        raise NotImplementedError
+
+    def _accept(self, name: str, spec: NodeGroupSpec) -> NodeGroupSpec:
+        if spec.kind != self.group_kind:
+            if "kind" in spec.model_fields_set:
+                refuse(name, f"its kind is {spec.kind}, but this is a {self.kind}. Use the other class.")
+            spec = NodeGroupSpec.model_validate({**given(spec), "kind": self.group_kind})
+        if spec.after:
+            refuse(name, "`after` names groups of a ClusterSpec. Here, use `depends_on` in `opts`.")
+        refuse_all(name, user_data.problems(spec))
+        return spec
+
+    def _subnet_ids(self) -> Any:
+        name, spec, cluster = self.logical_name, self.spec, self.cluster
+        if spec.subnet_ids is not None:
+            return spec.subnet_ids
+        ids = cluster.public_subnet_ids if spec.public else cluster.subnet_ids
+        if ids is None:
+            refuse(
+                name, "`public` needs a VPC that the library made. List your public subnets in `subnet_ids`."
+            )
+        if not spec.zones:
+            return ids
+
+        def all_there(zones: list[str]) -> None:
+            if missing := sorted(set(spec.zones) - set(zones)):
+                refuse(
+                    name,
+                    f"the cluster has no subnet in {missing[0]}. Choose `zones` from {', '.join(zones)}.",
+                )
+
+        zones = checked(cluster.zones_of(ids, self.lookups), all_there)
+        return Output.all(ids, zones).apply(
+            lambda a: [id_ for id_, zone in zip(*a, strict=True) if zone in spec.zones]
+        )
+
+    def _template(self, **args: Any) -> tuple[Input[str], Output[str]]:
+        """The id and version of the launch template. A number, since `$Latest` would differ on each run."""
+        if own := self.spec.launch_template:
+            return own.id, Output.from_input(own.version).apply(_version_text)
+        template = launch_template(
+            self,
+            self.cluster,
+            self.spec,
+            security_group_ids=self._security_group_ids(),
+            machine_tags=self.machine_tags,
+            tags=self.tags,
+            **args,
+        )
+        return template.id, template.latest_version.apply(_version_text)
+
+    def _security_group_ids(self) -> list[Any]:
+        name, spec, cluster = self.logical_name, self.spec, self.cluster
+        ids = [
+            *([cluster.security_group_id] if spec.cluster_security_group else []),
+            *spec.security_group_ids,
+        ]
+        if rules := {**self._own_rules(), **spec.security_group_rules}:
+            group = security_group(
+                self,
+                name,
+                SecurityGroupSpec(),
+                stem=name,
+                purpose="EKS node group",
+                vpc_id=cluster.vpc_id,
+                tags=untagged(self.tags),
+            )
+            peers = {
+                "nodes": cluster.security_group_id,
+                "control_plane": cluster.control_plane_security_group_id,
+            }
+            self.edges += add_rules(self, name, group.id, rules, peers)  # EFA, for one, fails without them.
+            ids.append(group.id)
+        return ids
+
+    def _own_rules(self) -> dict[str, RuleSpec]:
+        rules = {}
+        port = 3389 if self.spec.os == "windows" else 22
+        for number, source in enumerate(self.spec.ssh_from, 1):
+            if isinstance(source, str) and not source.startswith("sg-"):
+                rules[f"ssh-{names.fit(source, 60)}"] = RuleSpec(port=port, cidr=source)
+            else:
+                rules[f"ssh-{source if isinstance(source, str) else number}"] = RuleSpec(
+                    port=port, security_group=source
+                )
+        if self.spec.efa:  # Its traffic is not IP, so only a rule that names the group lets it out.
+            rules["efa-in"] = RuleSpec(protocol="all", security_group="self")
+            rules["efa-out"] = RuleSpec(direction="egress", protocol="all", security_group="self")
+        return rules
+
+    def _lock(self, scope: Input[str], replacing: Mapping[str, Any]) -> Lock:
+        """Refuses a replacement that would collide with the group's own name, and announces a tag edit."""
+        name, spec = self.logical_name, self.spec
+        lock = Lock(
+            name,
+            scope=Output.concat(scope, "/", spec.name or ""),
+            fixed={setting: text(value) for setting, value in replacing.items()} if spec.name else {},
+            refusal=spec.name
+            and f"changing it replaces {name}, and the new group cannot be named {spec.name} too. "
+            "Change or remove its `name`.",
+            watched={} if spec.launch_template else {"tags": text(self.machine_tags)},
+            notice=f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
+            opts=self.child(depends_on=self.edges),
+        )
+        self.edges = [*self.edges, lock]
+        return lock
+
+    def _live_size(self, lock: Lock) -> Output[LiveSize | None]:
+        """Read as late as can be, and only once the group may exist: never on a first preview."""
+        exists = Output.all(lock.exists(), known(self.cluster.endpoint)).apply(all)
+        return exists.apply(lambda yes: self._live_names().apply(self._size_of_ours) if yes else None)
+
+    def _size_of_ours(self, live: list[str] | None) -> Output[LiveSize] | None:
+        exact, prefix = self.naming.get("name"), self.naming.get("name_prefix")
+        ours = [
+            name for name in live or [] if name == exact or (prefix and names.generated_from(name, prefix))
+        ]
+        return self._read_size(max(ours)) if ours else None  # The suffix starts with the time of creation.
+
+    def _live_names(self) -> Output[list[str]]:
+        raise NotImplementedError
+
+    def _read_size(self, name: str) -> Output[LiveSize]:
+        raise NotImplementedError
+
+
+def _version_text(version: Any) -> str:
+    return str(int(version))

@@ -1,0 +1,64 @@
+"""Working with values that may be Outputs."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, TypeVar
+
+from pulumi import Input, Output, Resource, RunError
+from pulumi.runtime.sync_await import _sync_await
+
+from eks_components.errors import Problem, SpecError
+from eks_components.render.transitions import UNSET
+
+T = TypeVar("T")
+
+
+class Refusal(SpecError, RunError):
+    """A mistake that a component found. Pulumi prints a `RunError` with no traceback."""
+
+
+def refuse(key: str, message: str) -> NoReturn:
+    raise Refusal([Problem((key,), message)])
+
+
+def refuse_all(place: str, problems: Iterable[Problem]) -> None:
+    if found := [Problem((place, *problem.path), problem.message) for problem in problems]:
+        raise Refusal(found)
+
+
+def checked(value: Input[T], check: Callable[[T], object]) -> Output[T]:
+    """`value`, once `check` has not raised: now if it is plain, and when it resolves if it is not."""
+
+    def passed(resolved: T) -> T:
+        check(resolved)
+        return resolved
+
+    if isinstance(value, str):
+        check(value)  # type: ignore[arg-type]
+    return Output.from_input(value).apply(passed)
+
+
+def after(value: Input[T], resources: Iterable[Resource]) -> Output[T]:
+    """`value`, such that whatever uses it depends on `resources`. It stays known in a preview."""
+    return Output.all(value, *(resource.urn for resource in resources)).apply(lambda values: values[0])
+
+
+def wait(value: Input[T]) -> T | None:
+    """Block until `value` resolves, as a synchronous invoke does. None if a preview cannot know it.
+
+    For the few values that decide which resources exist, which must not be decided inside `apply`.
+    """
+    result: T | None = _sync_await(Output.from_input(value).future())
+    return result
+
+
+def known(value: Output[Any]) -> Output[bool]:
+    """Whether `value` is known. Unlike `value`, this is known in every preview."""
+    return Output.from_input(value.is_known())
+
+
+def text(value: Any) -> Output[str]:
+    """A setting as a guard stores it and shows it."""
+    return Output.from_input(value).apply(
+        lambda v: UNSET if v is None else v if isinstance(v, str) else json.dumps(v, sort_keys=True)
+    )

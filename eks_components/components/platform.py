@@ -1,0 +1,187 @@
+"""A whole cluster from one `ClusterSpec`. It only composes the other components."""
+
+from typing import TYPE_CHECKING, TypeVar
+
+import pulumi
+from pulumi import Resource, ResourceOptions
+
+from eks_components.components.addon import Addon
+from eks_components.components.addresses import Addresses
+from eks_components.components.base import Component
+from eks_components.components.cluster import Cluster
+from eks_components.components.fargate_profile import FargateProfile
+from eks_components.components.karpenter import Karpenter
+from eks_components.components.kubeconfig import kubernetes_provider
+from eks_components.components.managed_node_group import ManagedNodeGroup
+from eks_components.components.node_group import NodeGroup
+from eks_components.components.node_role import NodeRole, RoleKind
+from eks_components.components.outputs import Refusal, after
+from eks_components.components.self_managed_node_group import SelfManagedNodeGroup
+from eks_components.components.workload_identity import WorkloadIdentity
+from eks_components.errors import Problem
+from eks_components.render import implied, names, user_data
+from eks_components.spec import AddonSpec, ClusterSpec, RoleSpec
+from eks_components.spec.addons import EARLY_ADDONS
+from eks_components.spec.iam import RoleChoice
+
+if TYPE_CHECKING:
+    import pulumi_kubernetes
+
+    from eks_components.components.aws_auth import AwsAuth
+
+Choice = TypeVar("Choice", bound=RoleChoice)
+
+
+class Platform(Component):
+    kind = "Platform"
+
+    def __init__(self, name: str, spec: ClusterSpec, *, opts: ResourceOptions | None = None) -> None:
+        _check_user_data(spec)
+        addresses = Addresses(name, spec.overrides, spec.imports)
+        if spec.overrides or spec.imports:
+            opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[addresses]))
+        super().__init__(name, opts)
+        self.spec = spec
+        self._kubernetes: pulumi_kubernetes.Provider | None = None
+        self._roles: dict[str, NodeRole] = {}
+        addons, profiles = implied.addons(spec), implied.fargate_profiles(spec)
+
+        self.cluster = Cluster(
+            name,
+            spec.control_plane(),
+            windows=implied.has_windows(spec),
+            karpenter=spec.karpenter is not None,
+            adopted="eks.Cluster" in spec.imports,
+            opts=self.child(),
+        )
+        self.ref = ref = self.cluster.ref
+
+        group_roles = {
+            key: self._role(key, group, "windows" if group.os == "windows" else "linux")
+            for key, group in spec.node_groups.items()
+        }
+        profile_roles = {key: self._role(key, profile, "fargate") for key, profile in profiles.items()}
+        karpenter_role = spec.karpenter and self._role("karpenter", spec.karpenter, "linux", suffix="nodes")
+        self.aws_auth = auth = self._aws_auth()
+        for key, group in spec.node_groups.items():
+            if group.kind == "self_managed":  # Now, so that a managed group with the same role waits for it.
+                group_roles[key].access_entry(ref)
+
+        self.addons = self._addons({k: v for k, v in addons.items() if k in EARLY_ADDONS})
+        self.node_groups = self._node_groups(group_roles)
+        self.fargate_profiles = {
+            key: FargateProfile(
+                f"{name}-{key}",
+                ref,
+                _less_role(profile),
+                role=profile_roles[key],
+                aws_auth=auth,
+                opts=self.child(),
+            )
+            for key, profile in profiles.items()
+        }
+        self.karpenter = spec.karpenter and Karpenter(
+            f"{name}-karpenter",
+            ref,
+            _less_role(spec.karpenter),
+            role=karpenter_role,
+            aws_auth=auth,
+            opts=self.child(),
+        )
+        self.workload_identities = {
+            key: WorkloadIdentity(f"{name}-{key}", ref, identity, opts=self.child())
+            for key, identity in spec.workload_identities.items()
+        }
+        self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
+        addresses.check_all_used()
+        if not implied.has_compute(spec) and "coredns" not in spec.addons:
+            pulumi.log.warn("The cluster has no compute, so CoreDNS is left out until it has some.", self)
+
+        # Workloads need access, nodes and DNS: to start, and to be removed cleanly.
+        ready: list[Resource] = [
+            *ref.order.compute,
+            *ref.order.addons.values(),
+            *([auth.resource] if auth else []),
+        ]
+        self.name, self.endpoint = ref.name, ref.endpoint
+        self.kubeconfig = after(self.cluster.kubeconfig, ready)
+        self.register_outputs({"name": self.name, "endpoint": self.endpoint})
+
+    def kubernetes_provider(self) -> "pulumi_kubernetes.Provider":
+        """A provider whose resources wait for access, nodes and add-ons. Made on first call."""
+        if self._kubernetes is None:
+            self._kubernetes = kubernetes_provider(self.logical_name, self.ref, self.kubeconfig, self.child())
+        return self._kubernetes
+
+    def _role(self, key: str, choice: RoleChoice, kind: RoleKind, suffix: str | None = None) -> NodeRole:
+        """A role with a known ARN or name is keyed by it, so its groups share it, and its row or entry."""
+        arn = choice.role_arn
+        if isinstance(arn, str):
+            key = names.arn_key(arn)
+        elif choice.role.name:
+            key = f"role-{choice.role.name}"
+        else:  # The kind is in the name because an access entry cannot change its type.
+            key = f"{key}-{suffix or ('node' if kind == 'linux' else kind)}"
+        if key not in self._roles:
+            self._roles[key] = NodeRole(
+                f"{self.logical_name}-{key}",
+                self.ref,
+                choice.role,
+                kind=kind,
+                arn=arn,
+                opts=self.child(depends_on=[self.cluster.identity]),  # Nothing changes before its verdict.
+            )
+        return self._roles[key]
+
+    def _aws_auth(self) -> "AwsAuth | None":
+        if self.spec.auth_mode == "API":
+            return None
+        from eks_components.components.aws_auth import AwsAuth  # API mode never imports the Kubernetes SDK.
+
+        roles = list(self._roles.values())
+        return AwsAuth(
+            f"{self.logical_name}-aws-auth",
+            self.cluster,
+            self.spec.aws_auth,
+            node_roles=roles,
+            opts=self.child(),
+        )
+
+    def _addons(self, specs: dict[str, AddonSpec]) -> dict[str, Addon]:
+        return {
+            addon: Addon(f"{self.logical_name}-{addon}", self.ref, addon, spec, opts=self.child())
+            for addon, spec in specs.items()
+        }
+
+    def _node_groups(self, roles: dict[str, NodeRole]) -> dict[str, NodeGroup]:
+        groups: dict[str, NodeGroup] = {}
+        for key in implied.group_order(self.spec):
+            spec = self.spec.node_groups[key]
+            kind = ManagedNodeGroup if spec.kind == "managed" else SelfManagedNodeGroup
+            groups[key] = kind(
+                f"{self.logical_name}-{key}",
+                self.ref,
+                _less_role(spec).model_copy(update={"after": []}),
+                role=roles[key],
+                aws_auth=self.aws_auth,
+                opts=self.child(
+                    depends_on=[self.cluster.identity, *(groups[other].resource for other in spec.after)]
+                ),
+            )
+        return groups
+
+
+def _less_role(spec: Choice) -> Choice:
+    """The rest of the settings, once a NodeRole has been made from those of the role."""
+    return spec.model_copy(update={"role_arn": None, "role": RoleSpec()})
+
+
+def _check_user_data(spec: ClusterSpec) -> None:
+    """Each group checks this too, but only after the cluster has been registered."""
+    problems = [
+        Problem(("node_groups", key, *problem.path), problem.message)
+        for key, group in spec.node_groups.items()
+        for problem in user_data.problems(group)
+    ]
+    if problems:
+        raise Refusal(problems)

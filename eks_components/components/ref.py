@@ -1,0 +1,140 @@
+"""`ClusterRef`: all that compute, add-ons and identities know of a cluster. It is never looked up."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from pulumi import Input, Output, Resource
+
+from eks_components.components.lookups import Lookups
+from eks_components.components.outputs import after, refuse, wait
+from eks_components.spec.access import AuthMode
+from eks_components.spec.network import IpFamily
+
+if TYPE_CHECKING:
+    import pulumi_eks
+
+    from eks_components.components.aws_auth import AwsAuth
+
+EXPORT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """Settings of the cluster that its parts inherit."""
+
+    tags: Mapping[str, Input[str]] = field(default_factory=dict)
+    resource_tags: Mapping[str, Input[str]] = field(default_factory=dict)
+    permissions_boundary: Input[str] | None = None
+    prefix_delegation: bool = False
+    custom_networking: bool = False
+    discoverable: bool = False  # Subnets and security group already carry Karpenter's tag.
+
+    def all_tags(self, *own: Mapping[str, Input[str]]) -> dict[str, Input[str]]:
+        return {key: value for tags in (self.tags, self.resource_tags, *own) for key, value in tags.items()}
+
+
+@dataclass(eq=False)
+class Order:
+    """What this program has attached to the cluster so far. Each new part takes its edges from here."""
+
+    name: str = "cluster"
+    owner: Resource | None = None  # Our `Cluster`, if it is in this program.
+    lookups: Lookups | None = None
+    before_addons: list[Resource] = field(default_factory=list)
+    before_compute: list[Resource] = field(default_factory=list)
+    compute: list[Resource] = field(default_factory=list)
+    addons: dict[str, Resource] = field(default_factory=dict)
+    entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.
+    principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
+    aws_auth: "AwsAuth | None" = None
+    needs_cni: bool = False
+    auto_mode: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterRef:
+    """From `Cluster.ref`, `ClusterRef.from_export` or `ClusterRef.from_pulumi_eks`."""
+
+    name: Output[str]
+    version: Output[str]
+    endpoint: Output[str]
+    certificate_authority: Output[str]
+    service_cidr: Output[str]
+    security_group_id: Output[str]  # The one that nodes carry.
+    control_plane_security_group_id: Output[str]
+    vpc_id: Output[str]
+    subnet_ids: Any  # Private, for nodes: a list of ids, or an Output of one.
+    # These two decide which resources exist, so they are plain.
+    ip_family: IpFamily
+    auth_mode: AuthMode
+    generation: int = 1
+    public_subnet_ids: Any = None
+    pod_subnet_ids: Any = None  # With custom networking.
+    zones: Any = None  # Of each list of subnets, in order. None: look them up.
+    oidc_provider_arn: Output[str] | None = None
+    node_role_arns: Any = None  # Roles that aws-auth lists, for nodes in another stack.
+    defaults: Defaults = field(default_factory=Defaults)
+    order: Order = field(default_factory=Order, repr=False)
+
+    def per_generation(self, name: str) -> str:
+        """A logical name for what must stay with the old cluster when a new one replaces it.
+
+        The engine would update such a resource in place, or delete it first, under the old cluster.
+        """
+        return name if self.generation == 1 else f"{name}-g{self.generation}"
+
+    def zones_of(self, subnet_ids: Any, lookups: Lookups) -> Output[list[str]]:
+        """The zone of each subnet in one of this reference's lists."""
+        if self.zones is not None:
+            return Output.from_input(self.zones)
+        return lookups.subnets(subnet_ids).apply(lambda subnets: [s.availability_zone for s in subnets])
+
+    def export(self) -> Output[dict[str, Any]]:
+        """A value for `pulumi.export`, from which another stack makes the same reference."""
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in ("defaults", "order")}
+        defaults = {f.name: getattr(self.defaults, f.name) for f in fields(self.defaults)}
+        extra = {"defaults": defaults, "logical_name": self.order.name, "format": EXPORT_FORMAT}
+        edges = list(self.order.before_compute)
+        if auth := self.order.aws_auth:
+            values["node_role_arns"] = auth.node_role_arns
+            edges.append(auth.resource)
+        return after({**values, **extra}, edges)
+
+    @classmethod
+    def from_export(cls, exported: Input[Mapping[str, Any]]) -> "ClusterRef":
+        """The reference that another stack exported: pass `StackReference.get_output(...)`."""
+        values = wait(exported)
+        if not isinstance(values, Mapping) or "format" not in values:
+            refuse(
+                "cluster",
+                f"{values!r} is not an exported ClusterRef. "
+                "Export `platform.ref.export()` from the cluster's stack, and deploy that stack first.",
+            )
+        if values["format"] > EXPORT_FORMAT:
+            refuse("cluster", "a newer eks-components exported this ClusterRef. Upgrade it in this program.")
+        given = {f.name: values[f.name] for f in fields(cls) if values.get(f.name) is not None}
+        known_defaults = {k: v for k, v in given.pop("defaults").items() if k in asdict(Defaults())}
+        plain = {"ip_family", "auth_mode"}
+        return cls(
+            **{
+                k: Output.from_input(v) if isinstance(v, str) and k not in plain else v
+                for k, v in given.items()
+            }  # type: ignore[arg-type]
+            | {"generation": int(given["generation"]), "defaults": Defaults(**known_defaults)},
+            order=Order(name=values["logical_name"]),
+        )
+
+    @classmethod
+    def from_pulumi_eks(
+        cls,
+        cluster: "pulumi_eks.Cluster",
+        *,
+        auth_mode: AuthMode,
+        ip_family: IpFamily = "ipv4",
+        irsa: bool = False,
+    ) -> "ClusterRef":
+        """A reference to a pulumi-eks cluster. The keywords repeat its settings, and are checked."""
+        from eks_components.components.pulumi_eks import reference
+
+        return reference(cluster, auth_mode, ip_family, irsa)

@@ -1,0 +1,111 @@
+"""An IAM role with its policies. To depend on the component is to depend on all of them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pulumi_aws as aws
+from pulumi import Input, Output, ResourceOptions
+
+from eks_components.components.base import Component
+from eks_components.components.lookups import Lookups
+from eks_components.components.outputs import refuse
+from eks_components.components.ref import Defaults
+from eks_components.render import iam, names
+from eks_components.spec import RoleSpec
+
+
+class Role(Component):
+    """The role of `spec`, or with `arn` one that exists, for which nothing is made."""
+
+    kind = "Role"
+
+    resource: aws.iam.Role | None
+    arn: Output[str]
+    name: Output[str]
+
+    def __init__(
+        self,
+        name: str,
+        spec: RoleSpec,
+        *,
+        arn: Input[str] | None,
+        defaults: Defaults,
+        opts: ResourceOptions | None,
+        lookups: Lookups | None = None,
+    ) -> None:
+        if arn is not None and spec != RoleSpec():
+            refuse(name, "the role exists, so `role` settings would have no effect. Remove them or the ARN.")
+        super().__init__(name, opts, lookups)
+        self._spec, self._given, self._defaults = spec, arn, defaults
+        # What identifies the role before it exists.
+        self.key = arn if isinstance(arn, str) else name
+
+    def build(
+        self,
+        trust: Input[iam.Document],
+        policies: Iterable[str] = (),
+        documents: Mapping[str, Any] | None = None,
+        *,
+        stem: str | None = None,
+    ) -> "Role":
+        """Make the role, with the `policies` and inline `documents` that its kind needs."""
+        spec = self._spec
+        if self._given is not None:
+            self.resource, self.arn = None, Output.from_input(self._given)
+            self.name = self.arn.apply(lambda arn: arn.rpartition("/")[2])
+        else:
+            self.resource = role = self._role(trust, stem or self.logical_name)
+            self.arn, self.name = role.arn, role.name
+            self._attach({policy: policy for policy in policies if spec.default_policies}, spec.policies)
+            self._inline({**((documents or {}) if spec.default_policies else {}), **spec.inline_policies})
+        self.register_outputs({"arn": self.arn, "name": self.name})
+        return self
+
+    def _role(self, trust: Input[iam.Document], stem: str) -> aws.iam.Role:
+        spec = self._spec
+        boundary = spec.permissions_boundary
+        return aws.iam.Role(
+            self.logical_name,
+            **names.choose(spec.name, spec.name_prefix, stem, names.ROLE_LIMIT),
+            path=spec.path,
+            description=spec.description,
+            assume_role_policy=Output.json_dumps(trust),
+            permissions_boundary=self._defaults.permissions_boundary if boundary is None else boundary,
+            tags=self._defaults.all_tags(spec.tags) or None,
+            opts=self.child(delete_before_replace=False),  # What uses the old role is still running.
+        )
+
+    def _attach(self, *groups: Mapping[str, Input[str]]) -> None:
+        # By policy where it is known. Attaching is idempotent, so if a policy moved to another key,
+        # deleting the old attachment would detach the new one.
+        keyed = {
+            _policy_key(policy) if isinstance(policy, str) else key: policy
+            for group in groups
+            for key, policy in group.items()
+        }
+        for key, policy in keyed.items():
+            aws.iam.RolePolicyAttachment(
+                f"{self.logical_name}-{key}",
+                role=self.name,
+                policy_arn=Output.all(policy, self.lookups.partition).apply(
+                    lambda a: iam.managed_policy_arn(*a)
+                ),
+                opts=self.child(
+                    delete_before_replace=False
+                ),  # The old role needs it until its nodes are gone.
+            )
+
+    def _inline(self, documents: Mapping[str, Any]) -> None:
+        for key, document in documents.items():
+            aws.iam.RolePolicy(
+                f"{self.logical_name}-{key}",
+                name=key,
+                role=self.name,
+                policy=Output.json_dumps(document),
+                opts=self.child(delete_before_replace=False),
+            )
+
+
+def _policy_key(policy: str) -> str:
+    managed_by_aws = not policy.startswith("arn:") or ":iam::aws:policy/" in policy
+    return policy.rpartition("/")[2] if managed_by_aws else names.arn_key(policy)

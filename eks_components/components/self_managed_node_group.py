@@ -1,0 +1,146 @@
+"""A node group that is a plain Auto Scaling group."""
+
+from typing import Any
+
+import pulumi_aws as aws
+from pulumi import Input, Output
+
+from eks_components.components.base import timeouts
+from eks_components.components.guards import Pin
+from eks_components.components.node_group import NodeGroup
+from eks_components.render import names, scaling
+from eks_components.render.merge import present
+from eks_components.render.scaling import DESIRED_SIZE_TAG, LiveSize
+from eks_components.spec import images
+
+
+class SelfManagedNodeGroup(NodeGroup):
+    kind = "SelfManagedNodeGroup"
+    group_kind = "self_managed"
+    name_limit = names.AUTO_SCALING_GROUP_LIMIT
+
+    def _build(self) -> None:
+        spec, cluster, own = self.spec, self.cluster, self.spec.launch_template
+        self.edges.append(
+            self.role.access_entry(cluster)
+        )  # EKS makes none for nodes that it does not launch.
+        mixed = (
+            len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
+        )
+        template_id, template_version = self._template(**({} if own else self._machine(mixed)))
+        lock = self._lock("", {"generation": cluster.generation})
+
+        self.resource = group = aws.autoscaling.Group(
+            cluster.per_generation(self.logical_name),  # Or its nodes would be moved to a new cluster.
+            **self.naming,
+            min_size=spec.min_size,
+            max_size=spec.max_size,
+            desired_capacity=self._live_size(lock).apply(self._capacity),
+            vpc_zone_identifiers=self.subnet_ids,
+            launch_template=None if mixed else {"id": template_id, "version": template_version},
+            mixed_instances_policy=self._mixed_instances(template_id, template_version) if mixed else None,
+            capacity_rebalance=spec.capacity == "spot",
+            instance_refresh=self._instance_refresh(),
+            wait_for_capacity_timeout=spec.timeouts.create,
+            tags=Output.all(cluster.name, self.tags, self.version, self.role_arn).apply(
+                lambda a: self._tags(*a[:2])
+            ),
+            opts=self.child(
+                depends_on=self.edges, delete_before_replace=False, custom_timeouts=timeouts(spec.timeouts)
+            ),
+        )
+        self.name = self.auto_scaling_group_name = group.name
+
+    def _machine(self, mixed: bool) -> dict[str, Any]:
+        return {
+            "image_id": self._image(),
+            "instance_type": None if mixed else self.spec.instance_types[0],
+            "iam_instance_profile": {"arn": self._instance_profile()},
+        }
+
+    def _image(self) -> Input[str]:
+        """The release that was newest when the group took its version: a later one rolls nothing."""
+        spec = self.spec
+        if spec.ami_id is not None:
+            return spec.ami_id
+        parameter = self.version.apply(lambda version: images.image_parameter(spec, version))
+        return Pin(
+            f"{self.logical_name}-image",
+            key=Output.concat(self.lookups.region, ":", parameter),
+            value=self.lookups.parameter(parameter),
+            follow=spec.release_version == "latest",
+            opts=self.child(),
+        ).value
+
+    def _instance_profile(self) -> Input[str]:
+        if self.spec.instance_profile_arn is not None:
+            return self.spec.instance_profile_arn
+        return aws.iam.InstanceProfile(
+            self.logical_name,
+            name_prefix=names.prefix(self.logical_name, names.INSTANCE_PROFILE_LIMIT),
+            role=self.role.name,
+            tags=self.tags or None,
+            opts=self.child(replace_on_changes=["role"]),  # Or running nodes change role under their pods.
+        ).arn
+
+    def _capacity(self, live: LiveSize | None) -> int | None:
+        """Left out for a live group: Auto Scaling itself moves the size into new bounds."""
+        return self.spec.desired_size if live is None or scaling.size_edited(self.spec, live) else None
+
+    def _mixed_instances(self, template_id: Input[str], version: Output[str]) -> Any:
+        spec, spot, own = self.spec, self.spec.spot, self.spec.launch_template
+        distribution: dict[str, Any] = {"on_demand_percentage_above_base_capacity": 100}
+        if spec.capacity == "spot":
+            distribution = {
+                "on_demand_base_capacity": spot.on_demand_base,
+                "on_demand_percentage_above_base_capacity": spot.on_demand_percent,
+                "spot_allocation_strategy": spot.strategy,
+                "spot_max_price": spot.max_price,
+            }
+        types = [] if own and own.has_instance_type else spec.instance_types
+        return {
+            "launch_template": {
+                "launch_template_specification": {"launch_template_id": template_id, "version": version},
+                "overrides": [{"instance_type": name} for name in types],
+            },
+            "instances_distribution": present(distribution),
+        }
+
+    def _instance_refresh(self) -> Any:
+        if not self.spec.instance_refresh:
+            return None
+        share = self.spec.max_unavailable_percent or 33
+        # Above 100, so that a small group launches before it terminates. AWS allows a range of 100.
+        preferences = {
+            "min_healthy_percentage": 100 - share,
+            "max_healthy_percentage": 100 + min(share, 100 - share),
+            "skip_matching": True,
+        }
+        return {"strategy": "Rolling", "preferences": preferences, "triggers": ["vpc_zone_identifier"]}
+
+    def _tags(self, cluster_name: str, tags: dict[str, str]) -> list[Any]:
+        spec, owned = self.spec, f"kubernetes.io/cluster/{cluster_name}"
+        every = {"Name": self.logical_name, **tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
+        if scaling.wants_autoscaler_tags(spec):
+            every |= {
+                "k8s.io/cluster-autoscaler/enabled": "true",
+                f"k8s.io/cluster-autoscaler/{cluster_name}": "owned",
+            }
+        every |= scaling.node_template_tags(spec)
+        passed_down = {"Name", owned, *self.machine_tags}
+        return [
+            {"key": k, "value": v, "propagate_at_launch": k in passed_down} for k, v in sorted(every.items())
+        ]
+
+    def _live_names(self) -> Output[list[str]]:
+        owned = {"name": "tag-key", "values": [Output.concat("kubernetes.io/cluster/", self.cluster.name)]}
+        # In spite of its name, this function lists Auto Scaling groups.
+        return self.lookups.ask(aws.autoscaling.get_ami_ids_output, filters=[owned]).apply(lambda a: a.names)
+
+    def _read_size(self, name: str) -> Output[LiveSize]:
+        return self.lookups.ask(aws.autoscaling.get_group_output, name=name).apply(
+            lambda group: LiveSize(
+                int(group.desired_capacity),
+                next((t.value for t in group.tags if t.key == DESIRED_SIZE_TAG), None),
+            )
+        )

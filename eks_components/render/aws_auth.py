@@ -1,0 +1,154 @@
+"""The content of the aws-auth ConfigMap: our rows, merged with those that others wrote.
+
+`mapRoles` is one string, so Kubernetes cannot track who owns a row. An annotation lists ours. It is
+written in the same call as the rows, so the two agree however an update ends.
+"""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from eks_components.errors import InputError
+from eks_components.render.names import without_path
+from eks_components.spec.access import NodeKind
+
+OWNED_ANNOTATION = "eks-components/rows"
+
+Row = dict[str, Any]
+
+_NODE_GROUPS = ["system:bootstrappers", "system:nodes"]
+_NODE_ROWS: dict[NodeKind, tuple[str, list[str]]] = {
+    "linux": ("system:node:{{EC2PrivateDNSName}}", _NODE_GROUPS),
+    "windows": ("system:node:{{EC2PrivateDNSName}}", [*_NODE_GROUPS, "eks:kube-proxy-windows"]),
+    "fargate": ("system:node:{{SessionName}}", [*_NODE_GROUPS, "system:node-proxier"]),
+    "hybrid": ("system:node:{{SessionName}}", _NODE_GROUPS),
+}
+
+
+@dataclass(frozen=True)
+class Rows:
+    nodes: Sequence[Row] = ()
+    roles: Sequence[Row] = ()
+    users: Sequence[Row] = ()
+    accounts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Content:
+    data: dict[str, str]
+    annotations: dict[str, str]
+
+
+def role_row(arn: str, username: str | None, groups: Sequence[str]) -> Row:
+    return _row("rolearn", without_path(arn), username, groups)
+
+
+def user_row(arn: str, username: str | None, groups: Sequence[str]) -> Row:
+    return _row("userarn", arn, username, groups)
+
+
+def node_row(arn: str, kind: NodeKind) -> Row:
+    return role_row(arn, *_NODE_ROWS[kind])
+
+
+def _row(key: str, arn: str, username: str | None, groups: Sequence[str]) -> Row:
+    return {key: arn, **({"username": username} if username else {}), "groups": list(groups)}
+
+
+def merge(ours: Rows, live: Content) -> Content:
+    """What to write. A row of others is kept; one of ours that is no longer wanted is dropped.
+
+    A node row is dropped one update late: the engine updates this ConfigMap before it deletes the
+    group, whose nodes need their access until they have drained.
+    """
+    nodes = sorted({_principal(row): row for row in ours.nodes}.values(), key=_principal)
+    if twice := _repeated([*nodes, *ours.roles, *ours.users]):
+        raise InputError(f"aws_auth: {twice} has two rows, and only one would count. Remove the other.")
+    was = _read_owned(live.annotations)
+    sections: dict[str, list[Any]] = {
+        "mapRoles": [*nodes, *ours.roles],
+        "mapUsers": list(ours.users),
+        "mapAccounts": list(ours.accounts),
+    }
+    wanted = {_principal(row) for rows in sections.values() for row in rows}
+    retiring = set(was.get("nodes", [])) - wanted
+    not_kept = wanted | (set(was.get("others", [])) - retiring)
+    for key, rows in sections.items():
+        rows += [row for row in _read_rows(live.data, key) if _principal(row) not in not_kept]
+
+    node_arns = {_principal(row) for row in nodes}
+    owned = {"nodes": sorted(node_arns), "others": sorted((wanted - node_arns) | retiring)}
+    # An emptied section is written as `[]`: left out, it would stay as its other owners have it.
+    data = {
+        key: _dump(rows) for key, rows in sections.items() if rows or key in live.data or key == "mapRoles"
+    }
+    return Content(data, {OWNED_ANNOTATION: json.dumps(owned)})
+
+
+def _principal(row: Any) -> str:
+    """What a row maps. The authenticator ignores the case of keys and of ARNs."""
+    if not isinstance(row, Mapping):
+        return str(row)
+    arns = [str(value) for key, value in row.items() if key.lower() in ("rolearn", "userarn")]
+    return arns[0].lower() if arns else json.dumps(row, sort_keys=True)
+
+
+def _repeated(rows: list[Row]) -> str | None:
+    seen: set[str] = set()
+    for principal in map(_principal, rows):
+        if principal in seen:
+            return principal
+        seen.add(principal)
+    return None
+
+
+def _read_owned(annotations: Mapping[str, str]) -> dict[str, list[str]]:
+    try:
+        owned = json.loads(annotations.get(OWNED_ANNOTATION, "{}"))
+    except ValueError:
+        return {}  # Every row then counts as another's, and none is lost.
+    return owned if isinstance(owned, dict) else {}
+
+
+def _read_rows(data: Mapping[str, str], key: str) -> list[Any]:
+    try:
+        rows = YAML(typ="base", pure=True).load(data.get(key, ""))  # `base` keeps 000000000000 as text.
+    except YAMLError as error:
+        raise _unreadable(key, str(error)) from None
+    if rows in (None, "", "null", "~"):
+        return []
+    if not isinstance(rows, list):
+        raise _unreadable(key, f"it is not a list: {data[key]!r}")
+    # `base` reads an empty `groups:` as text, which the authenticator would refuse when written back.
+    return [
+        {k: v for k, v in row.items() if v not in ("", "null", "~")} if isinstance(row, dict) else row
+        for row in rows
+    ]
+
+
+def _unreadable(key: str, reason: str) -> InputError:
+    return InputError(
+        f"aws-auth: the cluster's {key} cannot be read, so rows in it could be lost. "
+        f"Mend it with `kubectl -n kube-system edit configmap aws-auth`. Cause: {reason}"
+    )
+
+
+def _quoted(value: Any) -> Any:
+    """The authenticator reads YAML 1.1, where a bare `no` is false and `000000000000` is 0."""
+    if isinstance(value, Mapping):
+        return {key: _quoted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_quoted(item) for item in value]
+    return DoubleQuotedScalarString(value)
+
+
+def _dump(rows: list[Any]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 4096
+    yaml.dump(_quoted(rows), text)
+    return text.getvalue()

@@ -1,0 +1,141 @@
+"""IAM documents and policy names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Document = dict[str, Any]
+
+CLUSTER_POLICIES = ("AmazonEKSClusterPolicy",)
+AUTO_MODE_CLUSTER_POLICIES = (
+    "AmazonEKSComputePolicy",
+    "AmazonEKSBlockStoragePolicy",
+    "AmazonEKSLoadBalancingPolicy",
+    "AmazonEKSNetworkingPolicy",
+)
+WINDOWS_CLUSTER_POLICY = "AmazonEKSVPCResourceController"
+NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly")
+IPV4_CNI_POLICY = "AmazonEKS_CNI_Policy"
+FARGATE_POLICIES = ("AmazonEKSFargatePodExecutionRolePolicy",)
+AUTO_MODE_NODE_POLICIES = ("AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the provider deploys."""
+
+    partition: str
+    region: str
+    account: str
+
+    def arn(self, service: str, resource: str) -> str:
+        return f"arn:{self.partition}:{service}:{self.region}:{self.account}:{resource}"
+
+    @property
+    def ec2_principals(self) -> list[str]:
+        return ["ec2.amazonaws.com", *(["ec2.amazonaws.com.cn"] if self.partition == "aws-cn" else [])]
+
+
+def managed_policy_arn(policy: str, partition: str) -> str:
+    return policy if policy.startswith("arn:") else f"arn:{partition}:iam::aws:policy/{policy}"
+
+
+def access_policy_name(policy: str) -> str:
+    """`View`, `AmazonEKSViewPolicy` and that policy's ARN all give `AmazonEKSViewPolicy`."""
+    name = policy.rpartition("/")[2]
+    return name if name.startswith(("Amazon", "AWS")) else f"AmazonEKS{name.removesuffix('Policy')}Policy"
+
+
+def access_policy_arn(policy: str, partition: str) -> str:
+    return f"arn:{partition}:eks::aws:cluster-access-policy/{access_policy_name(policy)}"
+
+
+def document(*statements: Document) -> Document:
+    return {"Version": "2012-10-17", "Statement": list(statements)}
+
+
+def allow(actions: list[str], resources: Any = "*", **conditions: Mapping[str, Any]) -> Document:
+    statement = {"Effect": "Allow", "Action": actions, "Resource": resources}
+    return {**statement, "Condition": conditions} if conditions else statement
+
+
+def _trust(principal: Document, actions: list[str], **conditions: Mapping[str, Any]) -> Document:
+    statement = {"Effect": "Allow", "Principal": principal, "Action": actions}
+    return document({**statement, "Condition": conditions} if conditions else statement)
+
+
+def cluster_trust() -> Document:
+    """With `sts:TagSession` always, so that Auto Mode can be turned on in one update."""
+    return _trust({"Service": "eks.amazonaws.com"}, ["sts:AssumeRole", "sts:TagSession"])
+
+
+def node_trust(place: Place) -> Document:
+    services = place.ec2_principals
+    return _trust({"Service": services if len(services) > 1 else services[0]}, ["sts:AssumeRole"])
+
+
+def fargate_trust(place: Place) -> Document:
+    return _trust(
+        {"Service": "eks-fargate-pods.amazonaws.com"},
+        ["sts:AssumeRole"],
+        ArnLike={"aws:SourceArn": place.arn("eks", "fargateprofile/*")},
+    )
+
+
+def hybrid_trust(place: Place, trust_anchor_arn: str | None) -> Document:
+    if trust_anchor_arn:
+        return _trust(
+            {"Service": "rolesanywhere.amazonaws.com"},
+            ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"],
+            ArnEquals={"aws:SourceArn": trust_anchor_arn},
+        )
+    return _trust(
+        {"Service": "ssm.amazonaws.com"},
+        ["sts:AssumeRole"],
+        StringEquals={"aws:SourceAccount": place.account},
+    )
+
+
+def pod_identity_trust() -> Document:
+    return _trust({"Service": "pods.eks.amazonaws.com"}, ["sts:AssumeRole", "sts:TagSession"])
+
+
+def irsa_trust(provider_arn: str, namespace: str, service_account: str) -> Document:
+    issuer = provider_arn.partition(":oidc-provider/")[2]
+    return _trust(
+        {"Federated": provider_arn},
+        ["sts:AssumeRoleWithWebIdentity"],
+        StringEquals={
+            f"{issuer}:sub": f"system:serviceaccount:{namespace}:{service_account}",
+            f"{issuer}:aud": "sts.amazonaws.com",
+        },
+    )
+
+
+def encryption_policy(key_arn: Any) -> Document:
+    return document(allow(["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"], key_arn))
+
+
+def chaining_policy(target_role_arn: Any) -> Document:
+    return document(allow(["sts:AssumeRole", "sts:TagSession"], target_role_arn))
+
+
+def ipv6_cni_policy(place: Place) -> Document:
+    """AWS has no managed policy for the CNI on IPv6."""
+    describe = [
+        f"ec2:Describe{what}"
+        for what in ("Instances", "InstanceTypes", "NetworkInterfaces", "Subnets", "Tags")
+    ]
+    return document(
+        allow(["ec2:AssignIpv6Addresses", *describe]),
+        allow(["ec2:CreateTags"], f"arn:{place.partition}:ec2:*:*:network-interface/*"),
+    )
+
+
+def hybrid_policy(place: Place) -> Document:
+    return document(
+        allow(
+            ["eks:DescribeCluster", "eks:ListAccessEntries", "eks-auth:AssumeRoleForPodIdentity"],
+            place.arn("eks", "cluster/*"),
+        )
+    )
