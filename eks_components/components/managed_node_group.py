@@ -34,6 +34,7 @@ class ManagedNodeGroup(NodeGroup):
             "node_role_arn": self.role_arn,
             "subnet_ids": self.subnet_ids,
         }
+        taints = [{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints]
         lock = self._lock(self.cluster.name, _by_setting(replacing, own.id if own else None))
 
         self.resource = group = aws.eks.NodeGroup(
@@ -60,10 +61,7 @@ class ManagedNodeGroup(NodeGroup):
             force_update_version=spec.force_update or None,
             node_repair_config={"enabled": spec.node_repair},
             labels=spec.labels or None,
-            taints=present(
-                [{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints]
-            )
-            or None,
+            taints=present(taints) or None,
             tags={**self.tags, DESIRED_SIZE_TAG: str(spec.desired_size)},
             opts=self.child(
                 depends_on=self.edges,

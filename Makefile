@@ -1,0 +1,49 @@
+# Needs Python 3.11 or later and package access. Everything else is installed on first use.
+PYTHON ?= python3
+STACK ?= dev
+# Sandbox tests spend much of their time waiting on the provider, so there are more workers than cores.
+JOBS ?= 4
+
+BIN := .venv/bin
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: up install tools test quick soak lint format bench
+
+up: install  ## Deploy a stack in the sandbox, and show its nodes and aws-auth.
+	$(BIN)/eks-components sandbox -- sh -ec '\
+		pulumi up --yes --skip-preview --suppress-outputs --stack $(STACK); \
+		kubectl get nodes; \
+		kubectl --namespace kube-system get configmap aws-auth --ignore-not-found --output yaml'
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+tools: install
+	$(BIN)/python -m eks_components.sandbox.tools
+
+test: tools
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal
+
+quick: install  ## The tests that need no sandbox.
+	$(BIN)/pytest -m 'not sandbox and not soak'
+
+soak: tools  ## The long tests that `test` leaves out.
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -m soak
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: install
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+bench: tools
+	$(BIN)/python -m benchmarks
