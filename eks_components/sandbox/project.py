@@ -26,6 +26,7 @@ SALT = "v1:S6PIq6KSliA=:v1:Pe4BExSjoVb9wONl:bU1Iis6ZQ0Q5wYO9S10f8UGPPXHEjA=="
 # The text `sandbox-secret`. It stands in for secrets that only the user's own key can decrypt.
 _SECRET = "v1:PU7xYkkSWjrQXa0d:aiOZCzlBGKS9gLTSDk82JIlv4rZuUEkf0QQNi3lR"
 
+_PLUGIN = "pulumi-resource-"
 _PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 _STACK_FILE = re.compile(r"Pulumi\.(?P<stack>[\w.-]+)\.(yaml|yml|json)")
 _REAL_WORLD_KEYS = ("encryptedkey", "encryptionsalt", "environment", "secretsprovider")
@@ -68,7 +69,13 @@ class Project:
         # A runtime's options would have Pulumi make a virtual environment; programs run on ours.
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
         main = (file.parent / str(settings.get("main", ""))).resolve()
-        _edit(root, ("backend", "stackConfigDir"), main=str(main), runtime=str(runtime))
+        _edit(
+            root,
+            ("backend", "stackConfigDir"),
+            main=str(main),
+            runtime=str(runtime),
+            plugins=_node(self._plugins()),
+        )
         self.name = settings["name"]
         _write(self.directory / "Pulumi.yaml", _serialize(root))
         configs = (file.parent / str(settings.get("stackConfigDir", ""))).glob("Pulumi.*.*")
@@ -78,10 +85,13 @@ class Project:
 
     def write_settings(self, name: str, main: Path) -> None:
         self.name = name
-        _write(
-            self.directory / "Pulumi.yaml",
-            json.dumps({"name": name, "runtime": "python", "main": str(main)}).encode(),
-        )
+        settings = {"name": name, "runtime": "python", "main": str(main), "plugins": self._plugins()}
+        _write(self.directory / "Pulumi.yaml", json.dumps(settings).encode())
+
+    def _plugins(self) -> dict[str, Any]:
+        """The engine would find these on PATH too, but warn about it on every run."""
+        names = [path.name.removeprefix(_PLUGIN) for path in sorted(self._layout.bin.glob(f"{_PLUGIN}*"))]
+        return {"providers": [{"name": name, "path": str(self._layout.bin)} for name in names]}
 
     @property
     def stacks(self) -> list[str]:

@@ -24,8 +24,8 @@ import pulumi
 from eks_components import Platform, load_spec
 
 platform = Platform("cluster", load_spec({path!r}))
-pulumi.export("cluster_name", platform.cluster.ref.name)
-pulumi.export("kubeconfig", platform.cluster.kubeconfig)
+pulumi.export("cluster_name", platform.name)
+pulumi.export("kubeconfig", platform.kubeconfig)
 """
 
 

@@ -25,9 +25,21 @@ def role_for(service, *policies):
 
 vpc = aws.ec2.Vpc("vpc", cidr_block="10.0.0.0/16", enable_dns_hostnames=True)
 subnets = [
-    aws.ec2.Subnet(zone, vpc_id=vpc.id, cidr_block=f"10.0.{n}.0/24", availability_zone=f"eu-west-1{zone}").id
+    aws.ec2.Subnet(
+        zone,
+        vpc_id=vpc.id,
+        cidr_block=f"10.0.{n}.0/24",
+        availability_zone=f"eu-west-1{zone}",
+        map_public_ip_on_launch=True,
+    ).id
     for n, zone in enumerate("ab")
 ]
+way_out = aws.ec2.Route(
+    "internet",
+    route_table_id=vpc.main_route_table_id,
+    destination_cidr_block="0.0.0.0/0",
+    gateway_id=aws.ec2.InternetGateway("internet", vpc_id=vpc.id).id,
+)
 cluster_role, cluster_policies = role_for("eks", "AmazonEKSClusterPolicy")
 node_role, node_policies = role_for(
     "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"
@@ -70,5 +82,5 @@ aws.eks.NodeGroup(
     node_role_arn=node_role.arn,
     subnet_ids=subnets,
     scaling_config={"min_size": 1, "desired_size": 1, "max_size": 1},
-    opts=pulumi.ResourceOptions(depends_on=node_policies),
+    opts=pulumi.ResourceOptions(depends_on=[way_out, *node_policies]),
 )
