@@ -22,7 +22,7 @@ def _boxes(plan: Plan, parent: Resource | None, indent: str) -> Iterator[str]:
         if child.custom:
             yield from _boxes(plan, child, indent)
         elif inside := list(_boxes(plan, child, f"{indent}  ")):
-            title = _escaped(f"{child.type.rpartition(':')[2]} {child.name}")
+            title = _escaped(f"{kind(child)} {child.name}")
             yield f'{indent}subgraph {id_}["{title}"]'
             yield from inside
             yield f"{indent}end"

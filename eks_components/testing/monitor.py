@@ -29,6 +29,7 @@ class Monitor:
         self.callbacks = Callbacks(self)
         self.errors: list[str] = []
         self._resources: dict[str, Resource] = {}
+        self._reads: dict[str, Resource] = {}
         self._lookups: list[Lookup] = []
         self._warnings: list[str] = []
         self._stack_outputs: dict[str, Any] = {}
@@ -43,7 +44,8 @@ class Monitor:
             depth[urn] = 1 + max(depth[before] for before in (resource.parent, *resource.depends_on))
         resources = sorted(self._resources.values(), key=lambda r: (depth[r.urn], r.urn))
         lookups = sorted(self._lookups, key=lambda lookup: (lookup.token, str(lookup.args)))
-        return Plan(resources, lookups, self._stack_outputs, self._warnings)
+        reads = [self._reads[urn] for urn in sorted(self._reads)]
+        return Plan(resources, lookups, reads, self._stack_outputs, self._warnings)
 
     async def RegisterResource(self, request: Any) -> Any:
         urn = _urn(request.parent, request.type, request.name)
@@ -54,7 +56,7 @@ class Monitor:
         )
         self._transforms[urn] = tokens
         await self.callbacks.transform_resource(request, tokens + self._stack_transforms)
-        resource = self._record(urn, request, request.object)
+        resource = self._resources[urn] = self._describe(urn, request, request.object)
         self._read_options(resource, request)
         if request.custom or request.remote:
             self.mocks.create(resource, self._resources.get(resource.provider or ""))
@@ -64,14 +66,15 @@ class Monitor:
         )
 
     def ReadResource(self, request: Any) -> Any:
-        resource = self._record(_urn(request.parent, request.type, request.name), request, request.properties)
-        resource.id, resource.external = request.id, True
+        urn = _urn(request.parent, request.type, request.name)
+        resource = self._reads[urn] = self._describe(urn, request, request.properties)
+        resource.id = request.id
         self.mocks.read(resource, self._resources.get(resource.provider or ""))
         return resource_pb2.ReadResourceResponse(urn=resource.urn, properties=wire.encode(resource.outputs))
 
     def Invoke(self, request: Any) -> Any:
         if request.tok == "pulumi:pulumi:getResource":
-            resource = self._resources[request.args["urn"]]
+            resource = self._reads.get(request.args["urn"]) or self._resources[request.args["urn"]]
             answer = {"urn": resource.urn, "id": resource.id, "state": resource.outputs}
         else:
             if self._invoke_transforms:
@@ -126,20 +129,22 @@ class Monitor:
         self._lookups.append(lookup)
         return self.mocks.look_up(lookup, self._resources.get(lookup.provider or ""))
 
-    def _record(self, urn: str, request: Any, properties: Any) -> Resource:
-        if urn in self._resources:
+    def _describe(self, urn: str, request: Any, properties: Any) -> Resource:
+        if urn in self._resources or urn in self._reads:
             raise InputError(f"Duplicate resource URN '{urn}'. Give one of the two another name.")
         inputs, secret_inputs = wire.decode(properties)
         resource = Resource(urn, request.type, request.name, inputs, secret_inputs=secret_inputs)
         resource.provider = _provider_urn(request.provider)
-        waits_for = {*request.dependencies, resource.provider}
+        waits_for = {*request.dependencies, resource.provider, request.parent}
         for sources in getattr(request, "propertyDependencies", {}).values():
             waits_for.update(sources.urns)
         if parent := self._resources.get(request.parent):
             resource.parent = parent.urn
-            waits_for.update([parent.urn] if parent.custom else parent.depends_on)
+            if not parent.custom:
+                waits_for = (waits_for - {parent.urn}).union(parent.depends_on)
+        for read in [self._reads[urn] for urn in waits_for if urn in self._reads]:
+            waits_for.update(read.depends_on)  # A read is not in the plan, but order passes through it.
         resource.depends_on = tuple(sorted(self._resources[u].urn for u in waits_for if u in self._resources))
-        self._resources[urn] = resource
         return resource
 
     def _read_options(self, resource: Resource, request: Any) -> None:

@@ -1,10 +1,11 @@
 """A plan as a short tree, for people."""
 
 import math
+import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from eks_components.testing.duration import estimate, typical_seconds
+from eks_components.testing.duration import estimate, finish_times, typical_seconds
 from eks_components.testing.records import Resource, dotted
 from eks_components.testing.result import Plan
 
@@ -16,47 +17,53 @@ Inputs = dict[str, Any]
 
 def tree(plan: Plan) -> str:
     """A line for each component and, within it, for each type of resource; then the totals."""
-    return "\n".join([*map(_fitted, _lines(plan, None)), "", *_totals(plan)])
+    branches = _branches(plan, plan.children(None), finish_times(plan))
+    return "\n".join([*(_fitted(line) for lines in branches for line in lines), "", *_totals(plan)])
 
 
 def is_shown(resource: Resource) -> bool:
-    """Providers, guards and reads build nothing."""
+    """Components, providers and guards build nothing themselves."""
     is_local = resource.type.startswith(("pulumi:", "pulumi-python:dynamic/eks-components:"))
-    return resource.custom and not resource.external and not is_local
+    return resource.custom and not is_local
 
 
 def kind(resource: Resource) -> str:
+    if not resource.custom:
+        return resource.type.rpartition(":")[2]
     return dotted(resource.type).removeprefix("aws.").replace("kubernetes.core.v1.", "kubernetes.")
 
 
-def _lines(plan: Plan, parent: Resource | None) -> Iterator[str]:
-    blocks = _blocks(plan, parent)
-    for index, (first, *rest) in enumerate(blocks, 1):
-        branch, stem = ("", "") if not parent else ("└─ ", "   ") if index == len(blocks) else ("├─ ", "│  ")
-        yield branch + first
-        yield from (stem + line for line in rest)
-
-
-def _blocks(plan: Plan, parent: Resource | None) -> list[list[str]]:
+def _branches(plan: Plan, siblings: list[Resource], done_at: dict[str, int]) -> list[list[str]]:
     """The lines of each branch, in the order in which the branches are finished."""
-    alike: dict[str, list[Resource]] = {}
-    branches: list[tuple[int, list[str]]] = []
-    for child in plan.children(parent):
-        inside = [resource for resource in plan.descendants(child) if is_shown(resource)]
-        if len(inside) == 1 and not child.custom:  # A component of one resource needs no line of its own.
-            alike.setdefault(inside[0].type, []).append(inside[0])
-        elif inside:
-            title = _describe([child]) if child.custom else f"{child.type.rpartition(':')[2]} {child.name}"
-            branches.append((max(map(plan.position, inside)), [title, *_lines(plan, child)]))
-        elif is_shown(child):
-            alike.setdefault(child.type, []).append(child)
-    branches += [(plan.position(resources[0]), [_describe(resources)]) for resources in alike.values()]
-    return [lines for _, lines in sorted(branches)]
+    alike: dict[tuple[str, object], list[Resource]] = {}
+    finish: dict[tuple[str, object], int] = {}
+    for child in siblings:
+        built = list(filter(is_shown, [child, *plan.descendants(child)]))
+        if not built:
+            continue
+        end = max(done_at[resource.urn] for resource in built)
+        is_slow = any(typical_seconds(resource) >= _NOTABLE_SECONDS for resource in built)
+        if len(built) == 1:  # A component of one resource needs no line of its own.
+            child = built[0]
+        # Quick things share a branch with their like. Slow ones do only if they are single and simultaneous.
+        key = (child.type, None if not is_slow else end if len(built) == 1 else child.urn)
+        alike.setdefault(key, []).append(child)
+        finish[key] = max(end, finish.get(key, 0))
+    return [_branch(plan, alike[key], done_at) for key in sorted(alike, key=finish.__getitem__)]
+
+
+def _branch(plan: Plan, resources: list[Resource], done_at: dict[str, int]) -> list[str]:
+    lines = [_describe(resources)]
+    branches = _branches(plan, [child for each in resources for child in plan.children(each)], done_at)
+    for index, (first, *rest) in enumerate(branches, 1):
+        fork, stem = ("└─ ", "   ") if index == len(branches) else ("├─ ", "│  ")
+        lines += [fork + first, *(stem + line for line in rest)]
+    return lines
 
 
 def _describe(resources: list[Resource]) -> str:
     detail = _DETAILS.get(kind(resources[0]), _name)
-    details = dict.fromkeys(filter(None, (detail(resource.inputs) for resource in resources)))
+    details = dict.fromkeys(filter(None, (detail(r.inputs) if r.custom else r.name for r in resources)))
     count = f" x{len(resources)}" if len(resources) > 1 else ""
     imported = " (imported)" if all(resource.import_id for resource in resources) else ""
     return f"{kind(resources[0])}{count}{imported}  {', '.join(details)}".rstrip()
@@ -72,8 +79,12 @@ def _totals(plan: Plan) -> Iterator[str]:
     minutes = math.ceil(duration.seconds / 60)
     yield f"{count} resources. Estimated first deploy: {minutes} min, from typical AWS durations."
     if slow := [step for step in duration.chain if typical_seconds(step) >= _NOTABLE_SECONDS]:
-        steps = (f"{step.name} ({_span(typical_seconds(step))})" for step in slow)
-        yield f"Longest chain: {' -> '.join(steps)}"
+        steps = (f"{_step(step)} ({_span(typical_seconds(step))})" for step in slow)
+        yield from textwrap.wrap(f"Longest chain: {' -> '.join(steps)}", WIDTH, break_on_hyphens=False)
+
+
+def _step(resource: Resource) -> str:
+    return str(resource.inputs.get("addonName", resource.name))
 
 
 def _span(seconds: int) -> str:
@@ -122,6 +133,8 @@ def _node_group(inputs: Inputs) -> str:
 
 _DETAILS: dict[str, Callable[[Inputs], str]] = {
     "autoscaling.Group": lambda i: _size(i.get("minSize"), i.get("desiredCapacity"), i.get("maxSize")),
+    "autoscaling.Tag": lambda inputs: str(inputs.get("tag", {}).get("key", "")),
+    "ec2.Tag": lambda inputs: str(inputs.get("key", "")),
     "ec2.VpcEndpoint": lambda inputs: str(inputs.get("serviceName", "")).split(".", 3)[-1],
     "eks.AccessEntry": _tail("principalArn", ":"),
     "eks.AccessPolicyAssociation": _tail("policyArn"),

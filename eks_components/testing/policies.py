@@ -10,7 +10,7 @@ from eks_components.testing.result import Plan
 
 
 def check(plan: Plan, config: Mapping[str, Any] | None, today: date | None) -> list[policy.Violation]:
-    managed = [resource for resource in plan.resources if resource.custom and not resource.external]
+    managed = [resource for resource in plan.resources if resource.custom]
     providers = [_default_provider(package, plan.config) for package in ("aws", "kubernetes")]
     return policy.check([*providers, *map(_node, managed)], config, today=today)
 

@@ -45,8 +45,6 @@ class Resource:
     secret_inputs: tuple[str, ...] = ()
     custom: bool = True
     """False for a component."""
-    external: bool = False
-    """True for a resource that is only read (`get`, `StackReference`)."""
     parent: str | None = None
     provider: str | None = None
     """None for the default provider."""

@@ -22,6 +22,8 @@ class Plan:
 
     resources: list[Resource]
     lookups: list[Lookup] = field(default_factory=list)
+    reads: list[Resource] = field(default_factory=list)
+    """Resources that exist already and are only read: `get` and `StackReference`."""
     outputs: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     config: Mapping[str, str] = field(default_factory=dict)

@@ -14,7 +14,7 @@ _OUTPUT = "d0e6a833031e9bbcd3f4e8bde6ca49a4"
 
 
 def decode(struct: Struct) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The properties as plain values, and the keys of those that hold a secret."""
+    """The properties as plain values, and the keys of those that hold a secret. Null means absent."""
     values, secret_keys = {}, []
     for key in sorted(struct.fields):
         secrets: list[Any] = []
@@ -45,7 +45,8 @@ def _plain(value: Any, secrets: list[Any]) -> Any:
             return [_plain(item, secrets) for item in value.list_value.values]
         case "struct_value":
             fields = value.struct_value.fields
-            return _unwrap({key: _plain(fields[key], secrets) for key in sorted(fields)}, secrets)
+            entries = ((key, _plain(fields[key], secrets)) for key in sorted(fields))
+            return _unwrap({key: item for key, item in entries if item is not None}, secrets)
     return None
 
 
@@ -53,7 +54,9 @@ def _unwrap(mapping: dict[str, Any], secrets: list[Any]) -> Any:
     signature = mapping.get(_SIGNATURE)
     if signature == _SECRET or (signature == _OUTPUT and mapping.get("secret")):
         secrets.append(mapping)
-    if signature in (_SECRET, _OUTPUT):
+    if signature == _SECRET:
+        return mapping.get("value")
+    if signature == _OUTPUT:
         return mapping.get("value", UNKNOWN)
     if signature == _RESOURCE:
         return mapping.get("id") or mapping["urn"]

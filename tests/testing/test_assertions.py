@@ -109,12 +109,12 @@ def test_the_tree_has_a_line_for_each_type_of_resource(result):
     assert tree(result).splitlines() == [
         "iam.Role  shop-*",
         "eks.Cluster  shop",
-        'Addons add "ons"',
+        'Addons  add "ons"',
         "└─ eks.Addon x2  vpc-cni, kube-proxy",
         "eks.NodeGroup  1-3 nodes (2 at first)",
         "",
         "5 resources. Estimated first deploy: 14 min, from typical AWS durations.",
-        "Longest chain: cluster (10 min) -> cni (45 s) -> nodes (3 min)",
+        "Longest chain: cluster (10 min) -> vpc-cni (45 s) -> nodes (3 min)",
     ]
 
 

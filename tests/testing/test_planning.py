@@ -185,7 +185,26 @@ def test_other_stacks_and_existing_resources_are_known_in_a_preview():
 
     result = plan(program, preview=True, stacks={"org/net/prod": {"vpc": "vpc-1"}})
     assert result.outputs == {"vpc": "vpc-1", "role": "arn:aws:iam::123456789012:role/ops"}
-    assert all(resource.external for resource in result.resources)
+    assert ([read.name for read in result.reads], result.resources) == (["existing", "org/net/prod"], [])
+
+
+def test_order_passes_through_a_read():
+    def program():
+        read = aws.kms.Key.get("read", "key-1", opts=ResourceOptions(depends_on=[aws.kms.Key("key")]))
+        aws.kms.Alias("alias", target_key_id=read.arn)
+
+    result = plan(program)
+    assert result.one("kms.Alias").depends_on == (result.one("kms.Key").urn,)
+
+
+def test_a_nested_null_is_absent_and_hides_no_placeholder():
+    def program():
+        network = {"ip_family": "ipv4", "service_ipv4_cidr": None}
+        aws.eks.Cluster("c", role_arn="arn", vpc_config={"subnet_ids": []}, kubernetes_network_config=network)
+
+    cluster = plan(program).one("eks.Cluster")
+    assert cluster.inputs["kubernetesNetworkConfig"] == {"ipFamily": "ipv4"}
+    assert cluster.outputs["kubernetesNetworkConfig"]["serviceIpv4Cidr"] == "172.20.0.0/16"
 
 
 def test_warnings_are_collected():
