@@ -164,7 +164,12 @@ def test_attachments_are_always_deleted_first_and_add_ons_never():
 
 
 def test_imported_inputs_hold_no_output_and_not_both_a_name_and_its_prefix():
-    found = inputs.imported(TYPE, PRIOR | {"node_group_name": "web-1", "node_group_name_prefix": "web-"})
+    def refused(given):
+        rivals = ["nodeGroupName", "nodeGroupNamePrefix"]
+        return [(key,) for key in rivals] if given.keys() >= set(rivals) else []
+
+    state = PRIOR | {"node_group_name": "web-1", "node_group_name_prefix": "web-"}
+    found = inputs.imported(TYPE, state, refused)
     assert found.keys() == INPUTS.keys() | {"nodeGroupName", "__defaults"}
 
 

@@ -88,8 +88,8 @@ class AwsPlugin(Plugin):
             found = resource.import_(state.id)
             if found.value is None:
                 return None
-            id_ = found.value.get("id") or state.id
-            return State(id_, resource.outputs(found), read_inputs.imported(resource.type, found.value))
+            inputs = read_inputs.imported(resource.type, found.value, resource.refused)
+            return State(found.value.get("id") or state.id, resource.outputs(found), inputs)
         prior = resource.instance(state.id, state.outputs)
         found = resource.refresh(prior)
         if found.value is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..plugin import Change, Engine, InvalidInputs, Options, ProviderError
-from ..values import Properties, is_under
+from ..values import Path, Properties, is_under
 from . import planning, tfplugin
 from .catalog import Shape
 from .convert import pulumi_path, to_config, to_pulumi, to_state
@@ -62,6 +62,13 @@ class Resource:
         extra = {"capabilities": {"write_only": True}} if method == "ValidateResourceTypeConfig" else {}
         if errors := tfplugin.errors(self._call(method, config=pack(config), **extra)):
             raise InvalidInputs(*((pulumi_path(self.type, path), message) for path, message in errors))
+
+    def refused(self, inputs: Properties) -> list[Path]:
+        try:
+            self.validate(to_config(self.type, inputs))
+        except InvalidInputs as error:
+            return [path for path, _ in error.failures]
+        return []
 
     def plan(self, prior: Instance, inputs: Properties, options: Options) -> Plan:
         config = to_config(self.type, inputs)

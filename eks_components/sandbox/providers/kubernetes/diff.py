@@ -80,10 +80,17 @@ def _differences(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, An
         yield path, old, new
 
 
-def pruned(live: Any, inputs: Any) -> Any:
-    """The part of the live object that the inputs speak of."""
-    if isinstance(live, dict) and isinstance(inputs, dict):
-        return {key: pruned(live[key], item) for key, item in inputs.items() if key in live}
-    if isinstance(live, list) and isinstance(inputs, list):
-        return [pruned(item, shape) for item, shape in zip(live, inputs, strict=False)] + live[len(inputs) :]
-    return live
+def refreshed(inputs: Any, before: Any, after: Any) -> Any:
+    """The old inputs, with the live value wherever that has drifted.
+
+    Drift is judged against the last live object, not the inputs: the server drops `false` and rewrites `0.5`
+    as `500m`, and neither is a change.
+    """
+    if before == after:
+        return inputs
+    if all(isinstance(value, dict) for value in (inputs, before, after)):
+        drifted = {key: refreshed(item, before.get(key), after.get(key)) for key, item in inputs.items()}
+        return {key: item for key, item in drifted.items() if item is not None}
+    if all(isinstance(value, list) and len(value) == len(inputs) for value in (inputs, before, after)):
+        return list(map(refreshed, inputs, before, after))
+    return after

@@ -9,7 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ..plugin import Diff, Engine, InvalidInputs, Options, Plugin, ProviderError, State, Urn
-from ..values import UNKNOWN, Properties, Secret, has_unknowns, lookup
+from ..values import UNKNOWN, Properties, Secret, has_unknowns
 from . import diff, ownership, settings
 from .client import ApiError, Client, Unreachable
 from .kubeconfig import active_context
@@ -107,7 +107,8 @@ class KubernetesPlugin(Plugin):
             ) from None
         if live is None:
             return None
-        inputs = _refreshed(state.inputs, live) if state.inputs else ownership.importable(live)
+        inputs = diff.refreshed(state.inputs, _with_string_data(state.outputs), _with_string_data(live))
+        inputs = inputs or ownership.importable(live)
         return State(identify(live), _outputs(live, state.outputs.get(MANAGER)), _conceal(inputs))
 
     def delete(self, urn: Urn, state: State, options: Options) -> None:
@@ -188,21 +189,14 @@ def _failed(body: Properties, verb: str, error: ProviderError) -> ProviderError:
     )
 
 
-def _refreshed(inputs: Properties, live: Properties) -> Properties:
-    """The old inputs with their live values, so that the next diff sees drift."""
-    if live["kind"] == "Secret" and "stringData" in inputs:  # The server stores it as `data`.
-        data = live.get("data", {})
-        texts = {
-            key: base64.b64decode(data[key]).decode(errors="replace")
-            for key in inputs["stringData"]
-            if key in data
-        }
-        live = {**live, "stringData": texts}
-    if namespace := lookup(
-        inputs, "metadata", "namespace"
-    ):  # The server drops it from a cluster-wide object.
-        live = {**live, "metadata": {"namespace": namespace, **live["metadata"]}}
-    return dict(diff.pruned(live, inputs))
+def _with_string_data(body: Properties) -> Properties:
+    """A Secret as a program may have written it. The server keeps `stringData` only as `data`."""
+    if body.get("kind") != "Secret":
+        return body
+    texts = {
+        key: base64.b64decode(item).decode(errors="replace") for key, item in body.get("data", {}).items()
+    }
+    return {**body, "stringData": texts}
 
 
 def _outputs(live: Properties, manager: str | None) -> Properties:
