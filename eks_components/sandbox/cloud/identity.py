@@ -54,7 +54,7 @@ class Identities:
             trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
             made = region.iam.create_role(name, trust, path, None, "", [], "3600")
         else:
-            made, _ = region.iam.create_user(region.name, name, path)
+            made = region.iam.create_user(region.name, name, path)
         self._cloud.seeded.add(f"IAM {'role' if iam.is_role(arn) else 'user'} {name}")
         return Principal(arn, made.id)
 

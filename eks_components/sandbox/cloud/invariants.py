@@ -75,7 +75,7 @@ class Timeline:
         running = [cluster for cluster in cloud.clusters() if cluster.phase == "ACTIVE"]
         nodes = {node.instance_id: node for cluster in running for node in cluster.kube.nodes()}
         groups: dict[object, Group] = {}
-        node_access = {}
+        node_access: dict[str, tuple[str, bool]] = {}
         for fleet in cloud.fleets():
             own = {instance.id: nodes.get(instance.id) for instance in fleet.instances}
             ready = sum(bool(node and node.ready) for node in own.values())

@@ -161,7 +161,7 @@ def _by_arn(region: Region, mention: Mention) -> None:
     arn = mention.value
     _, partition, service, place, account, resource = arn.split(":", 5)
     kind, name = resource.partition("/")[0], resource.rpartition("/")[2]
-    if (partition, account) != (region.partition, region.account) or "*" in arn or kind == resource:
+    if (partition, account) != (region.partition, region.account) or "*" in arn or name in ("", resource):
         return
     if service == "kms" and place == region.name:
         _key(region, resource)

@@ -51,7 +51,7 @@ def _obstacles(region: Region, cluster: Cluster, instance: Instance) -> Iterator
 
 
 def _is_online(region: Region, instance: Instance) -> bool:
-    first_interface = next(iter(instance.recipe.data.get("NetworkInterfaces", [])), {})
+    first_interface = (instance.recipe.data.get("NetworkInterfaces") or [{}])[0]
     public = first_interface.get("AssociatePublicIpAddress", instance.subnet.map_public_ip_on_launch)
     way = network.way_out(region, instance.subnet)
     routed = way == "nat" or (way == "internet" and public)

@@ -80,7 +80,7 @@ def add_placement_group(region: Region, fields: Json, tags: dict[str, str]) -> J
     name = fields["GroupName"]
     if any(group["GroupName"] == name for group in PLACEMENTS.of(region).values()):
         raise AwsError("InvalidPlacementGroup.Duplicate", f"The placement group '{name}' already exists.")
-    defaults = {"spread": {"SpreadLevel": "rack"}, "partition": {"PartitionCount": 2}}
+    defaults: dict[str, Json] = {"spread": {"SpreadLevel": "rack"}, "partition": {"PartitionCount": 2}}
     made = {"State": "available", "GroupArn": region.arn("ec2", f"placement-group/{name}")}
     return PLACEMENTS.add(region, {**defaults.get(fields.get("Strategy", ""), {}), **fields, **made}, tags)
 

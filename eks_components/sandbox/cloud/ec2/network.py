@@ -14,10 +14,19 @@ from .tables import ENDPOINTS, GROUPS, filtered, tag_list
 if TYPE_CHECKING:
     from ..state import Region
 
-SUBNET_FIELDS = (
-    "VpcId CidrBlock AvailabilityZone AvailabilityZoneId State OwnerId DefaultForAz MapPublicIpOnLaunch "
-    "AssignIpv6AddressOnCreation Ipv6Native PrivateDnsNameOptionsOnLaunch"
-).split()
+SUBNET_FIELDS = [
+    "VpcId",
+    "CidrBlock",
+    "AvailabilityZone",
+    "AvailabilityZoneId",
+    "State",
+    "OwnerId",
+    "DefaultForAz",
+    "MapPublicIpOnLaunch",
+    "AssignIpv6AddressOnCreation",
+    "Ipv6Native",
+    "PrivateDnsNameOptionsOnLaunch",
+]
 DNS_ATTRIBUTES = {
     "EnableResourceNameDnsARecordOnLaunch": "EnableResourceNameDnsARecord",
     "EnableResourceNameDnsAAAARecordOnLaunch": "EnableResourceNameDnsAAAARecord",

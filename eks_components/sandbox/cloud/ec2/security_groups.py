@@ -30,7 +30,7 @@ def add_group(
 ) -> str:
     """A seeded group may have no VPC: it then belongs to whichever VPC uses it."""
     record = {"GroupName": name, "Description": description, "VpcId": vpc_id, "OwnerId": region.account}
-    id_ = GROUPS.add(region, record, tags, id_)["GroupId"]
+    id_ = str(GROUPS.add(region, record, tags, id_)["GroupId"])
     record["SecurityGroupArn"] = region.arn("ec2", f"security-group/{id_}")
     add_rule(region, id_, egress=True, CidrIpv4="0.0.0.0/0")
     if vpc_id and region.ec2.get_vpc(vpc_id).ipv6_cidr_block_association_set:

@@ -3,7 +3,8 @@
 import json
 import uuid
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from .. import iam
 from ..calls import Call, Json, now, serves

@@ -89,7 +89,13 @@ class Updates:
 
     def start(self, kind: str, error_code: str = "", error: str = "") -> Json:
         errors = [{"errorCode": error_code, "errorMessage": error}] if error else []
-        update = {"id": str(uuid.uuid4()), "type": kind, "createdAt": now(), "params": [], "errors": errors}
+        update: Json = {
+            "id": str(uuid.uuid4()),
+            "type": kind,
+            "createdAt": now(),
+            "params": [],
+            "errors": errors,
+        }
         self.by_id[update["id"]] = update | {"status": "Failed" if error else "Successful"}
         self._busy_until = time.monotonic() + UPDATE_SECONDS
         return {"update": update | {"status": "InProgress", "errors": []}}
