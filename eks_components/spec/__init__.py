@@ -1,5 +1,6 @@
 """Typed settings, their checks and the file reader. Nothing here creates a resource."""
 
+from eks_components.spec import checks as _checks  # noqa: F401  Registers them with the models.
 from eks_components.spec.access import (
     AccessEntrySpec,
     AccessPolicySpec,

@@ -1,15 +1,36 @@
 """Settings of who may call the cluster: aws-auth, access entries, OIDC login and the kubeconfig."""
 
+import re
 from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from eks_components.spec import values as v
 from eks_components.spec.base import Settings, setting
+from eks_components.spec.messages import nearest
 
 AuthMode = Literal["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]  # In the only order that EKS allows.
 EntryType = Literal[
     "STANDARD", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"
 ]
 NodeKind = Literal["linux", "windows", "fargate", "hybrid"]
+
+_COMMON_POLICIES = ("ClusterAdmin", "Admin", "AdminView", "Edit", "View")
+
+
+def short_policy_name(name: str) -> str:
+    return re.sub(r"^AmazonEKS|Policy$", "", name.rpartition("/")[2])
+
+
+def _policy(name: str) -> str:
+    """EKS has more policies than the common ones, so only a near miss of those is refused."""
+    short = short_policy_name(name)
+    if name == short and (spelt := nearest(name, _COMMON_POLICIES, cutoff=1)):
+        return spelt
+    if short not in _COMMON_POLICIES and (meant := nearest(short, _COMMON_POLICIES, cutoff=0.85)):
+        raise ValueError(f"is not an EKS access policy. Did you mean `{meant}`?")
+    return name
+
 
 MappedArn = Annotated[
     v.Id,
@@ -21,6 +42,7 @@ MappedArn = Annotated[
 ]
 PolicyName = Annotated[
     str,
+    AfterValidator(_policy),
     v.shape(
         r"(arn:aws[a-z-]*:eks::aws:cluster-access-policy/)?[A-Za-z0-9]+",
         "an EKS access policy",

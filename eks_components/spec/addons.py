@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from eks_components.spec import values as v
 from eks_components.spec.base import ENABLED_OR_NOT, Settings, setting
 from eks_components.spec.iam import AddonIdentitySpec
+from eks_components.spec.messages import nearest
 
 DEFAULT_ADDONS = ("vpc-cni", "kube-proxy", "coredns")
 POD_IDENTITY_AGENT = "eks-pod-identity-agent"
@@ -12,15 +13,20 @@ POD_IDENTITY_AGENT = "eks-pod-identity-agent"
 # Nodes need these, and as DaemonSets they turn active with no node. Any other add-on waits for compute.
 EARLY_ADDONS = frozenset({"vpc-cni", "kube-proxy", POD_IDENTITY_AGENT})
 
-AddonName = Annotated[
-    str, v.name(100, r"[a-z0-9][a-z0-9_.-]*", "its name in EKS, such as aws-ebs-csi-driver")
-]
 AddonVersion = Annotated[
     str,
     v.shape(
         r"latest|v\d+\.\d+[\w.+-]*", "a version of an add-on", "Give one like v1.12.1-eksbuild.2, or latest."
     ),
 ]
+
+
+def name_complaint(name: str) -> str | None:
+    """EKS has many add-ons and gains more, so only a near miss of a well-known name is refused."""
+    known = (*DEFAULT_ADDONS, POD_IDENTITY_AGENT)
+    if (meant := nearest(name, known, cutoff=0.85)) and meant != name:
+        return f"is not an add-on. Did you mean `{meant}`?"
+    return v.name_complaint(name, 100, r"[a-z0-9][a-z0-9_.-]*", "its name in EKS, such as aws-ebs-csi-driver")
 
 
 class AddonSpec(Settings):

@@ -23,9 +23,9 @@ from pydantic import (
     model_validator,
 )
 
-from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.errors import KeyPath, Problem
 from eks_components.spec import messages
-from eks_components.spec.outputs import check_when_resolved
+from eks_components.spec.outputs import check_when_resolved, spec_error
 from eks_components.spec.outputs import is_output as is_output
 from eks_components.spec.scalars import as_switch, leaf_types, spell_choices
 
@@ -117,7 +117,7 @@ class Settings(BaseModel):
             model = cls._build(data, value, validate)
         if outermost:
             if problems := model._place(list(_all_problems(model)), data or {}):
-                raise SpecError(dict.fromkeys(problems))
+                raise spec_error(dict.fromkeys(problems))
             check_when_resolved(model, given)
         return model
 

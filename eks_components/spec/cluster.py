@@ -172,6 +172,11 @@ class ClusterSpec(ControlPlaneSpec):
     overrides: dict[str, v.Data] = setting(
         dict, "Provider arguments that the spec does not model, by resource address."
     )
+    keep: dict[str, list[v.Text]] = setting(
+        dict,
+        "Provider arguments that keep the value they have, by resource address. "
+        "An edit that would change one is refused until its entry is deleted.",
+    )
     imports: dict[str, ImportSpec] = setting(
         dict, "Existing resources to take over, by resource address.", None
     )

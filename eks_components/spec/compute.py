@@ -1,6 +1,7 @@
 """Settings of node groups, Fargate, Auto Mode, Karpenter and hybrid nodes."""
 
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -18,6 +19,7 @@ Accelerator = Literal["none", "nvidia", "neuron"]
 TaintEffect = Literal["NoSchedule", "NoExecute", "PreferNoSchedule"]
 
 PLACEHOLDER = r"\{\{\s*(\w+)\s*\}\}"
+PLACEHOLDERS = ("cluster_name", "endpoint", "certificate_authority", "service_cidr", "dns_ip", "ip_family")
 EKS_EFFECTS = {
     "NoSchedule": "NO_SCHEDULE",
     "NoExecute": "NO_EXECUTE",
@@ -211,14 +213,14 @@ class NodeGroupSpec(RoleChoice):
         None, "Managed only: nodes that an update takes at once."
     )
     max_unavailable_percent: Annotated[int, Field(ge=1, le=100)] | None = setting(
-        None, "The same as a share. Default: 33."
+        None, "The same as a share, for both kinds. Default: 33."
     )
     force_update: bool = setting(False, "Managed only: update even if a disruption budget blocks the drain.")
     node_repair: bool = setting(False, "Managed only: EKS replaces unhealthy nodes.")
     instance_refresh: bool = setting(True, "Self-managed only: roll the nodes when their template changes.")
     autoscaler_tags: bool | None = setting(
         None,
-        "Tags that let Cluster Autoscaler find the group and scale it from zero. Default: if `min_size` is 0.",
+        "Tags that let Cluster Autoscaler find the group and scale it from 0. Default: if `min_size` is 0.",
     )
 
     labels: dict[str, str] = setting(
@@ -231,13 +233,14 @@ class NodeGroupSpec(RoleChoice):
     kubelet: KubeletSpec = setting(KubeletSpec, "Kubelet settings.", None)
     pre_script: v.Script | None = setting(None, "Runs before the node joins. Not on Bottlerocket.", "roll")
     post_script: v.Script | None = setting(
-        None, "Runs after the bootstrap, where that is ours to call.", "roll"
+        None, "Runs after our bootstrap call. AL2 and Windows only.", "roll"
     )
     bottlerocket_settings: v.PlainData = setting(dict, "Bottlerocket's `settings` table.", "roll")
     user_data_template: Annotated[v.Script, v.NOT_BLANK] | None = setting(
         None,
-        "All of the user data, for an `ami_id` that is not EKS-optimised. `{{cluster_name}}`, `{{endpoint}}`, "
-        "`{{certificate_authority}}` and `{{service_cidr}}` are filled in.",
+        "All of the user data, for an `ami_id` that is not EKS-optimised. `{{cluster_name}}`, "
+        "`{{endpoint}}`, `{{certificate_authority}}`, `{{service_cidr}}`, `{{dns_ip}}` and `{{ip_family}}` "
+        "are filled in.",
         "roll",
     )
 
@@ -299,6 +302,13 @@ class SelectorSpec(Settings):
     labels: Annotated[dict[v.Text, str], Field(max_length=5)] = setting(
         dict, "Labels that a pod must have.", "replace"
     )
+
+    def covers(self, namespace: str, labels: Mapping[str, str]) -> bool:
+        """Whether a pod with these labels, in this namespace, is selected."""
+        return fnmatchcase(namespace, self.namespace) and all(
+            any(fnmatchcase(key, wanted_key) and fnmatchcase(value, wanted) for key, value in labels.items())
+            for wanted_key, wanted in self.labels.items()
+        )
 
 
 class FargateProfileSpec(RoleChoice):

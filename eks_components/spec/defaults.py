@@ -57,12 +57,7 @@ def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 def _at(data: Any, path: KeyPath) -> Any:
     for part in path:
-        if (isinstance(data, Mapping) and part in data) or (
-            isinstance(data, list | tuple) and isinstance(part, int) and part < len(data)
-        ):
-            data = data[part]
-        else:
-            return _ABSENT
+        data = data.get(part, _ABSENT) if isinstance(data, Mapping) else _ABSENT
     return data
 
 
@@ -76,16 +71,16 @@ def _is_inherited(data: Mapping[str, Any], key: str | int, path: KeyPath) -> boo
 
 
 def drop_unsuitable(groups: Mapping[str, NodeGroupSpec], data: Mapping[str, Any]) -> None:
-    """Take from each group the defaults that do nothing for it. One that suits no group stays, and is refused."""
+    """Take from a group the defaults that do nothing for it. One that suits none stays, and is refused."""
     ignored = {key: {path for path, _ in ignored_settings(group)} for key, group in groups.items()}
     for path in set().union(*ignored.values()):
-        if any(path not in paths and _is_inherited(data, key, path) for key, paths in ignored.items()):
-            for key in (key for key in groups if path in ignored[key] and _is_inherited(data, key, path)):
-                holder = holder_of(groups[key], path)
-                vars(holder)[path[-1]] = (
-                    type(holder).model_fields[path[-1]].get_default(call_default_factory=True)
-                )
-                holder.model_fields_set.discard(path[-1])
+        if all(path in paths for paths in ignored.values()):
+            continue
+        for key, group in groups.items():
+            if path in ignored[key] and _is_inherited(data, key, path):
+                holder, name = holder_of(group, path), path[-1]
+                vars(holder)[name] = type(holder).model_fields[name].get_default(call_default_factory=True)
+                holder.model_fields_set.discard(name)
 
 
 def trace_to_defaults(problems: list[Problem], data: Mapping[str, Any]) -> Iterator[Problem]:

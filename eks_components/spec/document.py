@@ -8,7 +8,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.errors import KeyPath, Problem
+from eks_components.spec.outputs import spec_error
 from eks_components.spec.scalars import Unquoted
 from eks_components.spec.values import MAX_DEPTH
 
@@ -39,7 +40,7 @@ class Node:
 def read_document(text: str | bytes, source: str | None) -> tuple[Node, list[Problem]]:
     """The one document in `text`, and its repeated keys. Raises `SpecError` if it cannot be read."""
     if len(text) > MAX_BYTES:
-        raise SpecError(
+        raise spec_error(
             [Problem((), f"is larger than {MAX_BYTES // 1024} KiB. Is it the right file?", source)]
         )
     try:
@@ -47,16 +48,16 @@ def read_document(text: str | bytes, source: str | None) -> tuple[Node, list[Pro
         return builder.document(), builder.problems
     except ReaderError as error:
         message = f"is not text in UTF-8 ({error.reason}, at position {error.position}). Save it as UTF-8."
-        raise SpecError([Problem((), message, source)]) from None
+        raise spec_error([Problem((), message, source)]) from None
     except MarkedYAMLError as error:
-        raise SpecError([_syntax_problem(error, source)]) from None
+        raise spec_error([_syntax_problem(error, source)]) from None
     except (
         YAMLError,
         ValueError,
         OverflowError,
         AssertionError,
     ) as error:  # The last: a `%YAML` of the future.
-        raise SpecError([Problem((), f"is not valid YAML or JSON: {error}. Correct it.", source)]) from None
+        raise spec_error([Problem((), f"is not valid YAML or JSON: {error}. Correct it.", source)]) from None
 
 
 def _syntax_problem(error: MarkedYAMLError, source: str | None) -> Problem:
@@ -93,7 +94,7 @@ class _Builder:
         return found or self._refuse((), None, "is empty. A spec needs at least `name_prefix` and `version`.")
 
     def _refuse(self, path: KeyPath, line: int | None, message: str) -> NoReturn:
-        raise SpecError([*self.problems, Problem(path, message, self.source, line)])
+        raise spec_error([*self.problems, Problem(path, message, self.source, line)])
 
     def _node(self, event: Any, path: KeyPath) -> Node:
         line = event.start_mark.line + 1

@@ -6,9 +6,7 @@ from eks_components.spec import values as v
 from eks_components.spec.base import Settings, setting
 
 RolePath = Annotated[str, v.name(512, r"/([!-~]+/)?", "a path that starts and ends with /, such as /eks/")]
-RoleDescription = Annotated[
-    str, v.name(1000, r"[\t\n\r -~\xa1-\xff]*", "Latin-1 characters only", shortest=0)
-]
+RoleDescription = Annotated[str, v.name(1000, r"[\t\n\r -~\xa1-\xff]*", "Latin-1 characters only")]
 ManagedPolicy = Annotated[
     v.Id,
     v.shape(

@@ -5,6 +5,12 @@ from eks_components.spec.instances import machine_of
 
 _SSM = "/aws/service"
 DEFAULT_WINDOWS = "core-2022"
+CONTAINER_DISKS = {
+    "al2023": "/dev/xvda",
+    "al2": "/dev/xvda",
+    "bottlerocket": "/dev/xvdb",
+    "windows": "/dev/sda1",
+}
 
 
 def has_own_image(group: NodeGroupSpec) -> bool:
@@ -50,7 +56,8 @@ def _directory(group: NodeGroupSpec, version: str) -> str:
     match group.os:
         case "windows":
             edition, year = (group.os_variant or DEFAULT_WINDOWS).split("-")
-            return f"{_SSM}/ami-windows-latest/Windows_Server-{year}-English-{edition.title()}-EKS_Optimized-{version}"
+            image = f"Windows_Server-{year}-English-{edition.title()}-EKS_Optimized-{version}"
+            return f"{_SSM}/ami-windows-latest/{image}"
         case "bottlerocket":
             parts = [
                 "aws-k8s",

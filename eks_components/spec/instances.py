@@ -35,7 +35,7 @@ def machine_of_type(instance_type: str) -> Machine | None:
 def machine_of(group: NodeGroupSpec) -> Machine:
     """What the group's image has to suit: as stated, or else as its instance types say."""
     machines = [machine for name in group.instance_types if (machine := machine_of_type(name))]
-    accelerator = next((m.accelerator for m in machines if m.accelerator != "none"), "none")
+    accelerator: Accelerator = next((m.accelerator for m in machines if m.accelerator != "none"), "none")
     return Machine(
         group.architecture or (machines[0].architecture if machines else "x86_64"),
         group.accelerator or accelerator,

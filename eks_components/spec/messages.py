@@ -78,9 +78,9 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
 
 
-def nearest(word: str, candidates: Iterable[str]) -> str | None:
+def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
     folded = {_squash(candidate): candidate for candidate in candidates}
-    close = get_close_matches(_squash(word[:_LONGEST_SHOWN]), folded, n=1, cutoff=0.7)
+    close = get_close_matches(_squash(word[:_LONGEST_SHOWN]), folded, n=1, cutoff=cutoff)
     return folded[close[0]] if close else None
 
 
@@ -108,7 +108,7 @@ def choose(value: object, choices: Iterable[str]) -> str:
 
 def not_a_section(value: Any, keys: list[str], has_switch: bool) -> str:
     also = ", or true or false" if has_switch else ""
-    return f"{show(value)} is not a mapping. Write `key: value` pairs{also}. The keys are {listed(keys, most=8)}."
+    return f"{show(value)} is not a mapping. Write `key: value` pairs{also}. Keys: {listed(keys, most=8)}."
 
 
 def explain(error: ValidationError, value: Any, leaves: tuple[Any, ...]) -> Iterator[Problem]:

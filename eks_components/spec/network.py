@@ -101,7 +101,9 @@ class RuleSpec(Settings):
     to_port: Port | None = setting(None, "The last port of a range.")
     cidr: v.Cidr | None = setting(None, "An IPv4 or IPv6 range at the other end.")
     security_group: Peer | None = setting(
-        None, "A group at the other end: an id, `self`, `control_plane` or `nodes`."
+        None,
+        "A group at the other end: an id, `self`, `control_plane` or `nodes`. "
+        "The last two mean EKS's own group where the library makes none.",
     )
     prefix_list_id: v.PrefixListId | None = setting(None, "A prefix list at the other end.")
     description: Description | None = setting(None, "Description.")
@@ -115,6 +117,6 @@ class SecurityGroupSpec(Settings):
     name: GroupName | None = setting(None, "Exact name. By default it is generated.", "replace")
     name_prefix: GroupName | None = setting(None, "Start of the generated name.", "replace")
     description: Description | None = setting(None, "Description.", "replace")
-    default_rules: bool = setting(True, "Add the rules that nodes and control plane need to talk.")
+    default_rules: bool = setting(True, "In `node_security_group`: the rules that nodes need to work.")
     rules: dict[v.Key, RuleSpec] = setting(dict, "More rules, by name.")
     tags: v.Tags = setting(dict, "More tags for the group.")

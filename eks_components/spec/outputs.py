@@ -1,9 +1,9 @@
-"""Checks of values that are Pulumi Outputs, made when they resolve."""
+"""Where specs meet Pulumi: Outputs are checked when they resolve, and errors print with no traceback."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import getitem
 from typing import Any
 
@@ -20,6 +20,22 @@ def is_output(value: object) -> bool:
     return output is not None and isinstance(value, output)
 
 
+def spec_error(problems: Iterable[Problem]) -> SpecError:
+    """In a Pulumi program it is also a `RunError`, which the engine prints as a plain message."""
+    run_error = getattr(sys.modules.get("pulumi"), "RunError", None)
+    return (_also(run_error) if run_error else SpecError)(problems)
+
+
+@cache
+def _also(base: type[Exception]) -> type[SpecError]:
+    return type(SpecError.__name__, (SpecError, base), {"__module__": SpecError.__module__})
+
+
+def is_mock_id(text: str) -> bool:
+    """Whether an Output resolved to an id such as Pulumi's documented mocks give: `<name>_id`."""
+    return _rechecking.get() and text.endswith(("_id", "-id"))
+
+
 def check_when_resolved(root: BaseModel, as_input: Callable[[BaseModel], Any]) -> None:
     """Replace each Output in `root` by one that fails if its value would have been refused.
 
@@ -29,14 +45,14 @@ def check_when_resolved(root: BaseModel, as_input: Callable[[BaseModel], Any]) -
     if "pulumi" not in sys.modules or _rechecking.get():
         return
     found = list(_outputs(root, (), root, ()))
-    data = as_input(root) if found else None
+    data: Any = as_input(root) if found else None
     waiting = {path for path, *_ in found}
 
     def resolved(path: KeyPath, section: BaseModel, section_path: KeyPath, value: Any) -> Any:
         reduce(getitem, path[:-1], data)[path[-1]] = value
         waiting.discard(path)
         if value is None:
-            raise SpecError([Problem(path, "an Output resolved to no value. Check where it comes from.")])
+            raise spec_error([Problem(path, "an Output resolved to no value. Check where it comes from.")])
         _recheck(type(section), reduce(getitem, section_path, data), section_path)
         if not waiting and section is not root:
             _recheck(type(root), data, ())
@@ -65,6 +81,6 @@ def _recheck(model: type[BaseModel], data: Any, path: KeyPath) -> None:
     try:
         model.model_validate(data)
     except SpecError as error:
-        raise SpecError(Problem((*path, *p.path), p.message) for p in error.problems) from None
+        raise spec_error(Problem((*path, *p.path), p.message) for p in error.problems) from None
     finally:
         _rechecking.reset(token)

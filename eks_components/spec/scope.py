@@ -51,20 +51,20 @@ _LIMITS = (
     ),
     _Limit(
         lambda g: g.launch_template,
-        f"{_USER_DATA} user_data_template ami_id disk_gb disk volumes ssh_key ssh_from metadata efa placement "
-        "detailed_monitoring capacity_reservation security_group_ids cluster_security_group "
+        f"{_USER_DATA} user_data_template ami_id disk_gb disk volumes ssh_key ssh_from metadata efa "
+        "placement detailed_monitoring capacity_reservation security_group_ids cluster_security_group "
         "security_group_rules instance_profile_arn",
-        "with your own `launch_template`, which is used as it is. Set it in that template, or remove the template.",
+        "with your own `launch_template`, which is used as it is. Set it there, or remove the template.",
     ),
     _Limit(
         lambda g: g.launch_template and g.kind == "self_managed",
         "labels taints release_version",
-        "on a self-managed group with your own `launch_template`. Set it in that template, or remove the template.",
+        "on a self-managed group with your own `launch_template`. Set it there, or remove the template.",
     ),
     _Limit(
         lambda g: g.launch_template and g.launch_template.has_instance_type,
         "instance_types",
-        "when the launch template names the type. Remove it (set `architecture` for ARM), or `has_instance_type`.",
+        "when the launch template names the type. Remove it; for ARM, set `architecture`.",
     ),
     _Limit(
         has_own_image,

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from ipaddress import ip_network
+from ipaddress import ip_interface, ip_network
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
@@ -11,10 +11,12 @@ from pydantic_core import PydanticCustomError
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.messages import show
-from eks_components.spec.outputs import is_output
+from eks_components.spec.outputs import is_mock_id, is_output
 from eks_components.spec.scalars import Unquoted
 
 MAX_DEPTH = 40
+MAX_TAGS = 50
+PREFIX_LIMIT = 255  # A prefix is cut to fit, so this only stops nonsense.
 OLDEST_MINOR = 10  # EKS began with 1.10. Anything lower has lost a zero.
 T = TypeVar("T")
 
@@ -31,18 +33,27 @@ def rule(judge: Callable[[Any], str | None]) -> AfterValidator:
 
 
 def shape(pattern: str, what: str, fix: str) -> AfterValidator:
-    return rule(lambda text: None if re.fullmatch(pattern, text, re.ASCII) else f"is not {what}. {fix}")
-
-
-def name(longest: int, pattern: str, characters: str, shortest: int = 1) -> AfterValidator:
     def judge(text: str) -> str | None:
-        if len(text) > longest:
-            return f"has {len(text)} characters, and the limit is {longest}. Shorten it."
-        if len(text) < shortest:
-            return f"is too short. Use {shortest} to {longest} characters."
-        return None if re.fullmatch(pattern, text, re.ASCII) else f"is not allowed here. Use {characters}."
+        return None if re.fullmatch(pattern, text, re.ASCII) or is_mock_id(text) else f"is not {what}. {fix}"
 
     return rule(judge)
+
+
+def name_complaint(text: str, longest: int, pattern: str, characters: str) -> str | None:
+    if len(text) > longest:
+        return f"has {len(text)} characters, and the limit is {longest}. Shorten it."
+    return None if re.fullmatch(pattern, text, re.ASCII) else f"is not allowed here. Use {characters}."
+
+
+def name(longest: int, pattern: str, characters: str) -> AfterValidator:
+    return rule(lambda text: name_complaint(text, longest, pattern, characters))
+
+
+def key_complaint(key: str) -> str | None:
+    """Keys become parts of Pulumi's names and of resource addresses, where `::` and `*` have meanings."""
+    return name_complaint(
+        key, PREFIX_LIMIT, r"(?!.*::)(?=.*\S)[^\x00-\x1f\x7f*]+", "one line of text, with no * or ::"
+    )
 
 
 def _id(prefix: str, what: str) -> AfterValidator:
@@ -80,11 +91,8 @@ def cidr_complaint(text: str) -> str | None:
         return "is not an address range. Give one like 10.0.0.0/16."
     if not re.search(r"/\d+$", text) or "%" in text:
         return f"has no prefix length. Write {network}."
-    return (
-        None
-        if int(ip_network(text.split("/")[0])[0]) == int(network[0])
-        else f"has host bits set. Write {network}."
-    )
+    exact = ip_interface(text).ip == network.network_address
+    return None if exact else f"has host bits set. Write {network}."
 
 
 def ipv4_range(widest: int = 0, narrowest: int = 32) -> AfterValidator:
@@ -167,12 +175,10 @@ if TYPE_CHECKING:
     from pulumi import Output
 
     Id = str | Output[str]
-    Ids = list[Id] | Output[list[str]]
-    SubnetIds = Ids
+    SubnetIds = list[Id] | Output[list[str]]
     Number = int | Output[int] | Output[str]
 else:
     Id = Annotated[str, WrapValidator(_or_output)]
-    Ids = Annotated[list[Id], WrapValidator(_or_output)]
     SubnetIds = Annotated[
         list[Annotated[Id, _id("subnet", "a subnet")]],
         Field(min_length=1),
@@ -197,7 +203,7 @@ Zone = Annotated[
 ]
 Tags = Annotated[
     dict[Annotated[str, rule(_tag_key)], Annotated[Id, rule(_tag_text)]],
-    Field(max_length=50),
+    Field(max_length=MAX_TAGS),
 ]
 
 VpcId = Annotated[Id, _id("vpc", "a VPC")]
@@ -222,12 +228,7 @@ TrustAnchorArn = Annotated[
 
 EKS_NAME = (r"[0-9A-Za-z][\w-]*", "letters, digits, - and _, starting with a letter or digit")
 IAM_NAME = (r"[\w+=,.@-]+", "letters, digits and +=,.@_-")
-PREFIX_LIMIT = 255  # A prefix is cut to fit, so this only stops nonsense.
-# Keys become parts of Pulumi's names and of resource addresses, where `::` and `*` have meanings.
-Key = Annotated[str, name(PREFIX_LIMIT, r"(?!.*::)[^\x00-\x1f\x7f*]+", "one line, with no * or ::")]
-ComputeKey = Annotated[
-    str, name(PREFIX_LIMIT, r"[0-9A-Za-z][\w.-]*", "letters, digits and ._-, starting with a letter or digit")
-]
+Key = Annotated[str, rule(key_complaint)]
 Namespace = Annotated[str, name(63, r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", "lower-case letters, digits and -")]
 ServiceAccount = Annotated[
     str, name(253, r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", "lower-case letters, digits, . and -")

@@ -1,9 +1,9 @@
 """Kubernetes versions, and whether a node group fits its cluster."""
 
+import re
 from collections.abc import Iterator
 
 from eks_components.errors import Problem
-from eks_components.spec.base import readable
 from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.images import has_own_image
 
@@ -26,15 +26,14 @@ def skew_problem(group_version: str, cluster_version: str) -> str | None:
     if behind > MAX_SKEW:
         return (
             f'"{group_version}" is {behind} minor versions behind the control plane ({cluster_version}), '
-            f"and the limit is {MAX_SKEW}. Upgrade the group to 1.{minor(cluster_version) - MAX_SKEW} or later."
+            f"and the limit is {MAX_SKEW}. Upgrade it to 1.{minor(cluster_version) - MAX_SKEW} or later."
         )
     return None
 
 
 def group_problems(group: NodeGroupSpec, *, version: str, ip_family: str) -> list[Problem]:
     """The checks of a group against its cluster. Paths are relative to the group."""
-    checks = (skew(group, version), al2_support(group, version), address_family(group, ip_family))
-    return [problem for problems in checks for problem in readable(problems)]
+    return [*skew(group, version), *image_support(group, version), *address_family(group, ip_family)]
 
 
 def skew(group: NodeGroupSpec, version: str) -> Iterator[Problem]:
@@ -42,13 +41,24 @@ def skew(group: NodeGroupSpec, version: str) -> Iterator[Problem]:
         yield Problem(("version",), message)
 
 
-def al2_support(group: NodeGroupSpec, version: str) -> Iterator[Problem]:
+def image_support(group: NodeGroupSpec, version: str) -> Iterator[Problem]:
     """With an image of the user's, `al2` only names the bootstrap script, and the image may be older."""
     version = group.version or version
     if group.os == "al2" and minor(version) > minor(LAST_AL2) and not has_own_image(group):
         yield Problem(
             ("os",),
-            f'"al2" has no image for Kubernetes {version}: its last is {LAST_AL2}. Use al2023 or bottlerocket.',
+            f'"al2" has no image for {version}: its last is {LAST_AL2}. Use al2023 or bottlerocket.',
+        )
+    release = group.release_version or "latest"
+    # Bottlerocket numbers its releases by itself; the others start with the Kubernetes version.
+    if (
+        release != "latest"
+        and group.os != "bottlerocket"
+        and not re.match(rf"{re.escape(version)}[.-]", release)
+    ):
+        yield Problem(
+            ("release_version",),
+            f'"{release}" is not a release for Kubernetes {version}. Name one that is, or remove it.',
         )
 
 

@@ -7,11 +7,10 @@ from eks_components.errors import Problem, SpecError
 from eks_components.render.user_data import al2, al2023, bottlerocket, template, windows
 from eks_components.render.user_data.node import ClusterFacts, Node
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.checks.node import MAX_USER_DATA_BYTES, too_large
 from eks_components.spec.scope import bootstraps_itself, takes_max_pods
 
 __all__ = ["ClusterFacts", "bootstraps_itself", "encode", "problems", "render", "takes_max_pods"]
-
-MAX_BYTES = 16 * 1024  # EC2's limit, before base64.
 
 _BOOTSTRAPPERS: dict[str, Callable[[Node], str | None]] = {
     "al2": al2.render,
@@ -46,7 +45,7 @@ def render(group: NodeGroupSpec, cluster: ClusterFacts | None, max_pods: int | N
         (max_pods or group.max_pods) if takes_max_pods(group) else None,
     )
     text = template.render(node) if group.user_data_template else _BOOTSTRAPPERS[group.os](node)
-    if text is not None and (size := len(text.encode())) > MAX_BYTES:
+    if text is not None and (size := len(text.encode())) > MAX_USER_DATA_BYTES:
         raise SpecError([_too_large(group, size)])
     return text
 
@@ -79,9 +78,4 @@ def _too_large(group: NodeGroupSpec, size: int) -> Problem:
         "labels",
         "taints",
     )
-    largest = max(parts, key=lambda name: len(str(getattr(group, name))))
-    return Problem(
-        (largest,),
-        f"makes the user data {size:,} bytes, and EC2's limit is {MAX_BYTES:,}. "
-        "Shorten it, or have the node download the rest.",
-    )
+    return too_large(max(parts, key=lambda name: len(str(getattr(group, name)))), size)

@@ -5,10 +5,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from eks_components.render.user_data.mime import Part, multipart, parts_of
-from eks_components.render.user_data.node import Node, in_key_order
-
-NODE_CONFIG = "application/node.eks.aws"
+from eks_components.render.user_data.mime import NODE_CONFIG, Part, multipart, parts_of
+from eks_components.render.user_data.node import Node, in_key_order, service_word
 
 
 def render(node: Node) -> str | None:
@@ -32,7 +30,7 @@ def _cluster(node: Node) -> dict[str, str]:
 
 def _kubelet(node: Node) -> dict[str, Any]:
     limit = {"maxPods": node.max_pods} if node.max_pods else {}
-    flags = [*node.registration_flags(), *node.group.kubelet.args]
+    flags = [*node.registration_flags(), *map(service_word, node.group.kubelet.args)]
     return _without_empty({"config": in_key_order(limit | node.group.kubelet.config), "flags": flags})
 
 

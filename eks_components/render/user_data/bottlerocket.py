@@ -1,14 +1,20 @@
 """Bottlerocket: settings in TOML, never wrapped in MIME."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import tomli_w
 
+from eks_components.errors import Problem, SpecError
 from eks_components.render.user_data.node import Node, in_key_order
+from eks_components.spec.checks.node import leaves
 
 
 def render(node: Node) -> str | None:
     settings = dict(node.group.bottlerocket_settings)
+    if node.cluster is None and (problems := list(_rejected_by_eks(settings))):
+        raise SpecError(problems)
     if ours := _kubernetes(node):
         settings["kubernetes"] = _merge(ours, settings.get("kubernetes", {}))
     return tomli_w.dumps({"settings": in_key_order(settings)}) if settings else None
@@ -36,3 +42,19 @@ def _merge(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
     """The user's settings win, as they do in EKS's merge."""
     tables = [key for key in ours if isinstance(ours[key], dict) and isinstance(theirs.get(key), dict)]
     return ours | theirs | {key: _merge(ours[key], theirs[key]) for key in tables}
+
+
+def _rejected_by_eks(settings: dict[str, Any]) -> Iterator[Problem]:
+    """Valid TOML that EKS's merge cannot read."""
+    for path, value in leaves(settings, ("bottlerocket_settings",)):
+        key, items = str(path[-1]), value if isinstance(value, list) else [value]
+        if '"' in key or (isinstance(value, str) and '"' in value):
+            what = "a double quote"
+        elif len({type(item) for item in items}) > 1:
+            what = "a list of mixed types"
+        elif any(isinstance(item, dict) for item in items) and not re.fullmatch(r"[A-Za-z0-9_-]+", key):
+            what = "a table whose name needs quotes"
+        else:
+            continue
+        fix = "Remove it, or set `ami_id` or `kind: self_managed`, where EKS merges nothing."
+        yield Problem(path, f"has {what}, which EKS cannot merge into its own TOML. {fix}")

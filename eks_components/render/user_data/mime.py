@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from eks_components.errors import Problem, SpecError
 
+NODE_CONFIG = "application/node.eks.aws"
 SHELL = "text/x-shellscript"
 _BOUNDARY = "//"
 _POLICY = policy.default.clone(max_line_length=100)
@@ -28,7 +29,7 @@ class Part:
 
 
 def parts_of(script: str | None, setting: str) -> list[Part]:
-    """A user's script as parts. One that is MIME already is flattened: EKS does not merge nested documents."""
+    """A user's script as parts. MIME input is flattened: nodeadm does not look into nested documents."""
     if not script or not script.strip():
         return []
     script = script.replace("\r\n", "\n")  # `#!/bin/bash\r` names no program.
@@ -39,7 +40,7 @@ def parts_of(script: str | None, setting: str) -> list[Part]:
         if start.startswith(marker):
             return [Part(content_type, start)]
     if "apiVersion: node.eks.aws/" in script and start.startswith(("---", "apiVersion:", "kind:")):
-        return [Part("application/node.eks.aws", script)]
+        return [Part(NODE_CONFIG, script)]
     return [
         Part(SHELL, f"#!/bin/bash\n{script}")
     ]  # cloud-init cannot run a script that names no interpreter.
@@ -58,7 +59,8 @@ def _flatten(document: str, setting: str) -> Iterator[Part]:
             except UnicodeDecodeError:
                 message = f"has a {part.get_content_type()} part that is not UTF-8. Give it as plain text."
                 raise SpecError([Problem((setting,), message)]) from None
-            kept = [(k, str(v)) for k, v in part.items() if k.lower().endswith(("merge-type", "disposition"))]
+            # File names are dropped: cloud-init runs scripts in their order, and not in that of the parts.
+            kept = [(name, str(value)) for name, value in part.items() if name.lower().endswith("merge-type")]
             yield Part(part.get_content_type(), text, tuple(kept))
 
 
@@ -83,9 +85,9 @@ def _mime_part(part: Part) -> MIMEPart:
     # cloud-init garbles raw text that is not ASCII, and the mail library turns a lone CR into a line feed.
     plain = part.text.isascii() and "\r" not in part.text
     maintype, subtype = part.content_type.split("/")
-    if plain:
+    if plain or part.content_type == NODE_CONFIG:  # Older nodeadm reads no base64.
         mime["Content-Type"] = part.content_type
-        mime.set_payload(part.text)
+        mime.set_payload(part.text.encode())
     else:
         mime.set_content(part.text.encode(), maintype, subtype, cte="base64", params={"charset": "utf-8"})
     for name, value in part.headers:

@@ -1,5 +1,6 @@
 """What every bootstrapper is given, and the kubelet flags that most of them need."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from ipaddress import ip_network
@@ -45,6 +46,13 @@ class Node:
         """All the flags, for a bootstrap script that takes nothing else."""
         limit = [f"--max-pods={self.max_pods}"] if self.max_pods else []
         return [*self.registration_flags(), *limit, *self.group.kubelet.args]
+
+
+def service_word(flag: str) -> str:
+    """A flag for kubelet's systemd service, which splits the joined flags at spaces and reads quotes."""
+    if not re.search(r"""[\s"'\\]""", flag):
+        return flag
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", flag) + '"'
 
 
 def in_key_order(data: Any) -> Any:

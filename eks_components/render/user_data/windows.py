@@ -1,8 +1,9 @@
 """Windows: one PowerShell block, with the call of EKS's bootstrap between the user's scripts."""
 
 import re
+from subprocess import list2cmdline
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import KeyPath, Problem, SpecError
 from eks_components.render.user_data.node import ClusterFacts, Node
 
 _WRAPPED = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
@@ -23,10 +24,15 @@ def _script(script: str | None, setting: str) -> str:
     script = (script or "").replace("\r\n", "\n")
     if wrapped := _WRAPPED.fullmatch(script):
         script = wrapped[1]
-    if tag := _TAG.search(script):
-        message = f"has {tag[0]} inside it, which would cut the user data short. Give the bare script."
-        raise SpecError([Problem((setting,), message)])
-    return script.strip("\n") if script.strip() else ""
+    return _untagged(script.strip("\n"), (setting,)) if script.strip() else ""
+
+
+def _untagged(text: str, path: KeyPath) -> str:
+    if tag := _TAG.search(text):
+        raise SpecError(
+            [Problem(path, f"has {tag[0]} inside it, which would cut the user data short. Remove it.")]
+        )
+    return text
 
 
 def _bootstrap(node: Node, cluster: ClusterFacts) -> str:
@@ -38,7 +44,7 @@ def _bootstrap(node: Node, cluster: ClusterFacts) -> str:
         "-ServiceCIDR": cluster.service_cidr,
     }
     if flags := node.kubelet_flags():
-        options["-KubeletExtraArgs"] = " ".join(flags)
+        options["-KubeletExtraArgs"] = _untagged(list2cmdline(flags), ("kubelet", "args"))
     arguments = " ".join(f"{name} {_quote(value)}" for name, value in options.items())
     return (
         '[string]$EKSBootstrapScriptFile = "$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1"\n'

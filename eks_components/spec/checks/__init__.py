@@ -1,0 +1,5 @@
+"""Checks that span several fields. Importing a module here registers its checks with their models."""
+
+from eks_components.spec.checks import access, addons, cluster, compute, groups, iam, network, node, volumes
+
+__all__ = ["access", "addons", "cluster", "compute", "groups", "iam", "network", "node", "volumes"]

@@ -1,0 +1,62 @@
+"""Checks that each add-on exists, has somewhere to run, and that nodes get a network."""
+
+from eks_components.errors import Problem
+from eks_components.spec.addons import EARLY_ADDONS, AddonSpec, name_complaint
+from eks_components.spec.base import check, under
+from eks_components.spec.checks.access import is_adopted
+from eks_components.spec.checks.common import Found, each, no_effect
+from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
+from eks_components.spec.messages import show
+from eks_components.spec.scheduling import has_compute, why_no_node_runs_dns
+
+
+@check(AddonSpec)
+def disabled_addon_has_no_settings(addon: AddonSpec) -> Found:
+    if not addon.enabled:
+        reason = "with `enabled: false`. Remove one of them."
+        yield from no_effect(addon, "version values conflicts keep identity tags", reason)
+
+
+@check(ClusterSpec)
+def addon_names_are_plausible(spec: ClusterSpec) -> Found:
+    for name in spec.addons:
+        if complaint := name_complaint(name):
+            yield Problem(("addons", name), f"{show(name)} {complaint}")
+
+
+@check(ClusterSpec)
+def listed_addons_have_compute(spec: ClusterSpec) -> Found:
+    """The provider would wait 20 minutes for pods that cannot start, and then fail."""
+    for path, enabled in each(spec, "addons", lambda addon: addon.enabled):
+        name = str(path[-1])
+        if not enabled or name in EARLY_ADDONS or name_complaint(name) or is_adopted(spec):
+            continue
+        if not has_compute(spec):
+            fix = "Add a node group, a Fargate profile or `auto_mode`, or remove the add-on."
+            yield Problem(path, f"{show(name)} would never turn active with nothing to run on. {fix}")
+        elif name == "coredns" and not spec.fargate_profiles and (reason := why_no_node_runs_dns(spec)):
+            fix = "Add a Linux group with nodes and no taints, or give it `tolerations` in `values`."
+            yield Problem(path, f'"coredns" would never turn active: {reason}. {fix}')
+
+
+def _vpc_cni_is_off(spec: ControlPlaneSpec) -> bool:
+    return isinstance(spec, ClusterSpec) and "vpc-cni" in spec.addons and not spec.addons["vpc-cni"].enabled
+
+
+@check(ClusterSpec)
+def nodes_have_a_cni(spec: ClusterSpec) -> Found:
+    """An adopted cluster may have the CNI that EKS once installed unasked."""
+    has_nodes = spec.node_groups or spec.karpenter
+    if has_nodes and _vpc_cni_is_off(spec) and spec.cni == "vpc-cni" and not is_adopted(spec):
+        fix = "Remove this, or set `cni: other` and install one yourself."
+        yield Problem(
+            ("addons", "vpc-cni"), f"false leaves nodes with no network, so none turns Ready. {fix}"
+        )
+
+
+@check(ControlPlaneSpec)
+def cni_settings_need_the_vpc_cni(spec: ControlPlaneSpec) -> Found:
+    if spec.cni == "other" or _vpc_cni_is_off(spec):
+        reason = "without the `vpc-cni` add-on, which it configures. Remove it, or use that add-on."
+        yield from no_effect(spec, "prefix_delegation", reason)
+        yield from under(("network",), no_effect(spec.network, "pod_subnet_ids", reason))

@@ -1,0 +1,88 @@
+"""Checks of Fargate profiles, and of node groups against each other and their cluster."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from eks_components.errors import Problem
+from eks_components.spec import versions
+from eks_components.spec.base import check, readable, under
+from eks_components.spec.checks.common import Found, each, field_of_each, repeats, wrong
+from eks_components.spec.cluster import ClusterSpec
+from eks_components.spec.compute import FargateProfileSpec, NodeGroupSpec
+from eks_components.spec.messages import choose, listed, show
+from eks_components.spec.network import NetworkSpec
+
+MAX_SELECTORS = 5
+_MOST_SUGGESTIONS = 10  # Each searches all the keys.
+
+
+@check(FargateProfileSpec)
+def one_to_five_selectors(profile: FargateProfileSpec) -> Found:
+    if not profile.selectors:
+        yield wrong(profile, "selectors", "selects no pod. Add one like {namespace: jobs}.")
+    elif (count := len(profile.selectors)) > MAX_SELECTORS:
+        yield Problem(("selectors",), f"has {count}, and EKS takes {MAX_SELECTORS}. Split the profile.")
+
+
+@check(ClusterSpec)
+def names_are_unique(spec: ClusterSpec) -> Found:
+    for section, field in (
+        ("node_groups", "name"),
+        ("node_groups", "name_prefix"),
+        ("fargate_profiles", "name"),
+    ):
+        yield from repeats(field_of_each(spec, section, field), "Give each its own.")
+
+
+@check(ClusterSpec)
+def groups_fit_the_cluster(spec: ClusterSpec) -> Found:
+    for key, group in spec.node_groups.items():
+        for judge, field in (
+            (versions.skew, "version"),
+            (versions.image_support, "version"),
+            (versions.address_family, "ip_family"),
+        ):
+            if value := getattr(spec, field, None):
+                yield from under(("node_groups", key), readable(judge(group, value)))
+
+
+@check(ClusterSpec)
+def groups_fit_the_network(spec: ClusterSpec) -> Found:
+    for key, group in spec.node_groups.items():
+        yield from under(("node_groups", key), readable(_in_network(group, spec.network)))
+
+
+def _in_network(group: NodeGroupSpec, network: NetworkSpec) -> Found:
+    if group.public and network.vpc_id is not None:
+        yield wrong(group, "public", "has no effect in your own VPC. Give the public ones as `subnet_ids`.")
+    for path, zone in each(group, "zones", str):
+        if isinstance(network.zones, list) and zone not in network.zones:
+            yield Problem(
+                path, f"{show(zone)} is not a zone of the VPC. Use one of: {listed(network.zones)}."
+            )
+
+
+@check(ClusterSpec)
+def after_names_other_groups(spec: ClusterSpec) -> Found:
+    groups = spec.node_groups
+    unknown = [
+        ((*path, index), name)
+        for path, names in field_of_each(spec, "node_groups", "after")
+        for index, name in enumerate(names)
+        if name not in groups
+    ]
+    for count, (path, name) in enumerate(unknown):
+        fix = choose(name, groups) if count < _MOST_SUGGESTIONS else "Use the key of one."
+        yield Problem(path, f"{show(name)} is not a node group. {fix}")
+
+
+@check(ClusterSpec)
+def after_has_no_cycle(spec: ClusterSpec) -> Found:
+    try:
+        TopologicalSorter(
+            {key: getattr(group, "after", ()) for key, group in spec.node_groups.items()}
+        ).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        yield Problem(
+            ("node_groups", cycle[0], "after"), f"makes a circle: {listed(cycle)}. Remove one link."
+        )

@@ -1,0 +1,129 @@
+"""Checks of roles, tags and the identities of pods."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from eks_components.errors import KeyPath, Problem
+from eks_components.spec.base import Settings, Unreadable, check, is_output, sections
+from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats, wrong
+from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
+from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec, NodeGroupSpec
+from eks_components.spec.iam import AddonIdentitySpec, RoleChoice, RoleSpec, WorkloadIdentitySpec
+from eks_components.spec.messages import show
+
+_NOT_IN_IAM_TAGS = re.compile(r"[^\w\s.:/=+@-]")
+
+
+@check(RoleSpec)
+def one_role_name(role: RoleSpec) -> Found:
+    return not_both(role, "name", "name_prefix")
+
+
+@check(RoleSpec)
+def each_policy_once(role: RoleSpec) -> Found:
+    def policy(value: object) -> object:
+        return re.sub(r"^arn:[\w-]+:iam::aws:policy/", "", value) if isinstance(value, str) else id(value)
+
+    fix = "Keep one: removing either later would detach the policy."
+    return repeats(each(role, "policies", lambda value: value), fix, policy)
+
+
+@check(RoleSpec)
+def inline_policies_have_statements(role: RoleSpec) -> Found:
+    for path, document in each(role, "inline_policies", dict):
+        if not document.get("Statement"):
+            fix = 'Write {Version: "2012-10-17", Statement: [...]}.'
+            yield Problem(path, f"{show(document)} is not a policy document. {fix}")
+
+
+@check(RoleChoice, AutoModeSpec, ControlPlaneSpec)
+def own_role_is_not_configured(owner: RoleChoice | AutoModeSpec | ControlPlaneSpec) -> Found:
+    if owner.role_arn is not None:
+        yield from no_effect(owner, "role", "with `role_arn`, as no role is made. Keep one of them.")
+
+
+@check(RoleSpec, ControlPlaneSpec, NodeGroupSpec, FargateProfileSpec)
+def tags_suit_iam(owner: RoleSpec | ControlPlaneSpec | NodeGroupSpec | FargateProfileSpec) -> Found:
+    """EC2 takes any character in a tag, but these tags reach a role too."""
+    if getattr(owner, "role_arn", None) is not None:
+        return
+    for name in ("tags", "resource_tags"):
+        for key, value in getattr(owner, name, {}).items():
+            for text in (key, value):
+                if isinstance(text, str) and (bad := _NOT_IN_IAM_TAGS.search(text)):
+                    yield Problem(
+                        (name, key),
+                        f"{show(text)} has {show(bad[0])}, which IAM refuses in the role's tags. "
+                        "Use letters, digits, spaces and _.:/=+-@.",
+                    )
+
+
+@check(ControlPlaneSpec)
+def a_role_name_means_one_role(spec: ControlPlaneSpec) -> Found:
+    """Groups, profiles and Karpenter's nodes that name the same role share it. Nothing else can."""
+    first: dict[str, tuple[KeyPath, RoleSpec, str | None]] = {}
+    for path, owner in sections(spec):
+        for field in ("role", "controller_role"):
+            role = getattr(owner, field, None)
+            if not isinstance(role, RoleSpec) or not (name := getattr(role, "name", None)):
+                continue
+            here, use = (*path, field, "name"), _shared_use(owner) if field == "role" else None
+            there, other, other_use = first.setdefault(name.lower(), (here, role, use))
+            if there != here and not (use and use == other_use and _alike(vars(role), vars(other))):
+                fix = "Rename one. Only nodes of one kind, with equal `role` settings, can share a role."
+                yield Problem(here, f"{show(name)} is also at {Problem(there, '').key}. {fix}")
+
+
+def _shared_use(owner: Settings) -> str | None:
+    if isinstance(owner, NodeGroupSpec | KarpenterSpec):
+        return "windows" if getattr(owner, "os", None) == "windows" else "linux"
+    return "fargate" if isinstance(owner, FargateProfileSpec) else None
+
+
+def _alike(one: object, other: object) -> bool:
+    """Equal, as far as can be told before Outputs resolve."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_alike(one[key], other[key]) for key in one)
+    return is_output(one) or is_output(other) or one == other
+
+
+@check(WorkloadIdentitySpec)
+def chaining_needs_pod_identity(identity: WorkloadIdentitySpec) -> Found:
+    if identity.mode == "irsa":
+        yield from no_effect(identity, "target_role_arn", "with `mode: irsa`. Use `mode: pod_identity`.")
+
+
+def _identities(spec: Settings) -> Iterator[tuple[KeyPath, str, str]]:
+    """The path, mode and service account of each identity."""
+    for path, section in sections(spec):
+        if isinstance(section, AddonIdentitySpec | KarpenterSpec):
+            with suppress(Unreadable):
+                yield path, section.mode, f"{section.namespace}/{section.service_account}"
+
+
+@check(ClusterSpec)
+def irsa_needs_its_provider(spec: ClusterSpec) -> Found:
+    for path, mode, _ in _identities(spec):
+        if mode == "irsa" and not spec.irsa:
+            fix = "Set `irsa: true`, or use `mode: pod_identity`."
+            yield Problem((*path, "mode"), f'"irsa" needs the OIDC provider of the cluster. {fix}')
+
+
+@check(ClusterSpec)
+def one_role_for_a_service_account(spec: ClusterSpec) -> Found:
+    """One of each mode is allowed: that is how a workload moves from IRSA to Pod Identity."""
+    accounts = [
+        ((*path, "service_account"), account) for path, mode, account in _identities(spec) if mode != "irsa"
+    ]
+    return repeats(accounts, "EKS allows one association for a service account. Merge their policies.")
+
+
+@check(ClusterSpec)
+def karpenter_on_fargate_needs_irsa(spec: ClusterSpec) -> Found:
+    karpenter = spec.karpenter
+    if karpenter and karpenter.mode == "pod_identity" and not spec.node_groups and not spec.auto_mode:
+        profiles = spec.fargate_profiles.values()
+        if any(s.covers(karpenter.namespace, {}) for profile in profiles for s in profile.selectors):
+            problem = wrong(karpenter, "mode", "does not work on Fargate. Use `irsa`, and set `irsa: true`.")
+            yield Problem(("karpenter", *problem.path), problem.message)

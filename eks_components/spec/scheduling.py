@@ -1,0 +1,54 @@
+"""Whether a spec has somewhere for pods, and CoreDNS above all, to run. What might work passes."""
+
+from eks_components.spec.cluster import ClusterSpec
+from eks_components.spec.compute import NodeGroupSpec, TaintSpec
+
+DNS_NAMESPACE = "kube-system"
+DNS_LABELS = {"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"}
+_TOLERATED_BY_DNS = ("CriticalAddonsOnly", "node-role.kubernetes.io/control-plane")
+
+
+def has_compute(spec: ClusterSpec) -> bool:
+    return bool(spec.node_groups or spec.fargate_profiles) or _has_other_nodes(spec)
+
+
+def _has_other_nodes(spec: ClusterSpec) -> bool:
+    """Nodes of which the spec says nothing more. Karpenter's do not count: it needs DNS to start any."""
+    node_entries = any(entry.type != "STANDARD" for entry in spec.access_entries.values())
+    return bool(spec.auto_mode or spec.hybrid_nodes or spec.aws_auth.node_roles) or node_entries
+
+
+def fargate_runs_dns(spec: ClusterSpec) -> bool:
+    selectors = (selector for profile in spec.fargate_profiles.values() for selector in profile.selectors)
+    return any(selector.covers(DNS_NAMESPACE, DNS_LABELS) for selector in selectors)
+
+
+def why_no_node_runs_dns(spec: ClusterSpec) -> str | None:
+    """None if some node can run CoreDNS. Fargate is left out of it."""
+    if _has_other_nodes(spec):
+        return None
+    coredns = spec.addons.get("coredns")
+    tolerant = coredns is not None and "tolerations" in coredns.values
+    reasons = {key: _unfit(group, tolerant) for key, group in spec.node_groups.items()}
+    if None in reasons.values():
+        return None
+    return (
+        "; ".join(f"group {key} {reason}" for key, reason in list(reasons.items())[:5])
+        or "there is no node group"
+    )
+
+
+def _unfit(group: NodeGroupSpec, tolerant: bool) -> str | None:
+    if group.os == "windows":
+        return "runs Windows"
+    if group.desired_size == 0:
+        return "starts with no nodes"
+    taint = None if tolerant else next(filter(repels_dns, group.taints), None)
+    return f"has the taint {taint.key}" if taint else None
+
+
+def repels_dns(taint: TaintSpec) -> bool:
+    lifted_by_an_agent = taint.key.endswith("not-ready") or taint.key.startswith("startup-taint.")
+    return (
+        taint.effect != "PreferNoSchedule" and taint.key not in _TOLERATED_BY_DNS and not lifted_by_an_agent
+    )

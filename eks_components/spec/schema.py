@@ -1,0 +1,75 @@
+"""The JSON Schema of a spec file, for editors. It knows keys and types; `load_spec` knows the rest."""
+
+from typing import Any
+
+from eks_components.spec.base import Settings
+from eks_components.spec.cluster import ClusterSpec
+from eks_components.spec.compute import EKS_EFFECTS
+from eks_components.spec.defaults import DEFAULTS
+
+Schema = dict[str, Any]
+
+
+def json_schema() -> Schema:
+    """Pydantic's schema of the models, widened to the short forms that a file may use."""
+    schema = ClusterSpec.model_json_schema()
+    models = {model.__name__: model for model in _descendants(Settings)}
+    for name, definition in schema["$defs"].items():
+        _widen_section(definition, models[name])
+    _widen_section(schema, ClusterSpec)
+    fields = schema["properties"]
+    fields[DEFAULTS] = {"description": fields[DEFAULTS]["description"], "$ref": "#/$defs/NodeGroupSpec"}
+    fields["addons"] |= {"type": ["object", "array", "null"], "items": {"type": "string"}}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **schema,
+        "title": "eks-components cluster spec",
+        "type": "object",
+        "patternProperties": {r"^(x-|\$schema$)": {}},
+    }
+
+
+def _descendants(model: type[Settings]) -> list[type[Settings]]:
+    return [model, *(found for child in model.__subclasses__() for found in _descendants(child))]
+
+
+def _widen_section(schema: Schema, model: type[Settings]) -> None:
+    required = schema.get("required", [])
+    schema["type"] = [
+        "object",
+        *["boolean"] * bool(model.switch),
+        *["string"] * bool(model.short_field),
+        *["null"] * (not required),
+    ]
+    for name, field in schema["properties"].items():
+        field.pop("title", None)
+        _widen_value(field, optional=name not in required)
+        if change := field.pop("change", None):
+            field["x-change"] = change
+
+
+def _widen_value(schema: Schema, optional: bool = False) -> None:
+    for inner in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), schema.get("items")):
+        if isinstance(inner, dict):
+            _widen_value(inner)
+    if isinstance(entry := schema.get("additionalProperties"), dict):
+        _widen_value(entry)
+    if choices := schema.pop("enum", None):
+        del schema["type"]
+        choices = [*choices, *(EKS_EFFECTS[choice] for choice in choices if choice in EKS_EFFECTS)]
+        schema["anyOf"] = [{"enum": choices}, {"type": "string", "pattern": _in_any_case(choices)}]
+    if "oneOf" in schema:
+        schema["anyOf"] = schema.pop("oneOf")
+    if "anyOf" in schema:
+        schema["anyOf"] += [{"type": "null"}] * (optional and {"type": "null"} not in schema["anyOf"])
+    elif schema.get("type", "null") != "null":
+        # To an editor, an unquoted `1.30` is a number and `true` a boolean. To us they are text.
+        unquoted = ["number", "boolean"] * (schema["type"] == "string")
+        schema["type"] = [schema["type"], *unquoted, *["null"] * optional]
+
+
+def _in_any_case(choices: list[str]) -> str:
+    def either(character: str) -> str:
+        return "[-_]" if character in "-_" else f"[{character.lower()}{character.upper()}]"
+
+    return "^(" + "|".join("".join(map(either, choice)) for choice in choices) + ")$"
