@@ -1,0 +1,135 @@
+"""Which settings differ between two specs, and which of them explain a roll or a replacement."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from eks_components.render import user_data
+from eks_components.sandbox import Operation
+from eks_components.spec import ClusterSpec
+from eks_components.spec.base import Change, Settings
+
+_LONGEST_VALUE = 40
+_KEYED = ("addons", "fargate_profiles", "node_groups", "workload_identities")
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: tuple[str, ...]
+    old: Any
+    new: Any
+    change: Change | None
+    """What the field says that an edit does. None for a section that was added or removed."""
+
+    def __str__(self) -> str:
+        return from_to(".".join(self.path), self.old, self.new)
+
+
+def from_to(name: str, old: Any, new: Any) -> str:
+    """The name, with both values if they are short enough to read."""
+    shown = [_show(old), _show(new)]
+    readable = all(len(text) <= _LONGEST_VALUE and text.isprintable() for text in shown)
+    return f"{name}: {' -> '.join(shown)}" if readable and shown[0] != shown[1] else name
+
+
+def _show(value: Any) -> str:
+    if value is None:
+        return "unset"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_show, value))}]"
+    if isinstance(value, Settings):
+        value = value.model_dump(exclude_defaults=True)
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{key}: {_show(item)}' for key, item in value.items())}}}"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _edits(old: Any, new: Any, path: tuple[str, ...] = (), change: Any = None) -> Iterator[Edit]:
+    if isinstance(old, Settings) and isinstance(new, Settings):
+        for name, field in type(new).model_fields.items():
+            extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+            yield from _edits(getattr(old, name), getattr(new, name), (*path, name), extra.get("change"))
+    elif isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from _edits(old.get(key), new.get(key), (*path, str(key)), change)
+    elif _plain(old) != _plain(new):
+        yield Edit(path, old, new, change)
+
+
+def _plain(value: Any) -> Any:
+    """Two models with equal values are unequal if one of them spells a default out."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value.model_dump() if isinstance(value, Settings) else value
+
+
+class Causes:
+    """Names are as in the spec: a group's key, or a resource's name less that of its Platform."""
+
+    def __init__(self, old: ClusterSpec | None, new: ClusterSpec | None) -> None:
+        self._old, self._new = old, new
+        self._edits = list(_edits(old, new)) if old and new else []
+
+    def of_new_cluster(self) -> list[Edit]:
+        generation = [edit for edit in self._edits if edit.path == ("generation",)]
+        return generation and generation + [edit for edit in self._edits if edit.change == "generation"]
+
+    def of_new_group(self, key: str) -> list[Edit]:
+        own = self._under("node_groups", key)
+        found = [e for e in own if e.change == "replace" or e.path[2:] == ("ami_id",)]
+        return found + self._inherited(key, "replace")
+
+    def of_roll(self, key: str) -> list[Edit]:
+        if not self._new or not (group := self._new.node_groups.get(key)):
+            return []
+        in_place = () if user_data.bootstraps_itself(group) else ("labels", "taints")
+        own = self._under("node_groups", key)
+        found = [e for e in own if e.change in ("roll", "replace") and e.path[2] not in in_place]
+        found += self._inherited(key, "roll") + self._inherited(key, "replace")
+        # A new section, such as a first security group rule, does not say what it does.
+        sections = own + [edit for edit in self._edits if edit.path == ("node_security_group",)]
+        return found or [edit for edit in sections if None in (edit.old, edit.new) and _is_section(edit)]
+
+    def of_replacement(self, name: str, operation: Operation) -> list[Edit]:
+        return [
+            edit
+            for edit in self._edits
+            if edit.change in ("replace", "generation") and self._concerns(edit, name, operation)
+        ] or [edit for edit in self._under("access_entries") if self._concerns(edit, name, operation)]
+
+    def _concerns(self, edit: Edit, name: str, operation: Operation) -> bool:
+        section, *rest = edit.path
+        if section == "access_entries":
+            entry = self._new and self._new.access_entries.get(rest[0])
+            return bool(entry and entry.principal == operation.new_inputs.get("principalArn"))
+        if section in _KEYED:
+            return f"{name}-".startswith(f"{rest[0]}-")
+        return section == name or to_camel(edit.path[-1]) in operation.replace_keys
+
+    def _under(self, *prefix: str) -> list[Edit]:
+        return [edit for edit in self._edits if edit.path[: len(prefix)] == prefix]
+
+    def _inherited(self, key: str, change: Change) -> list[Edit]:
+        """The cluster's settings that reach a group, unless it has its own."""
+        group = self._new and self._new.node_groups.get(key)
+        if not group:
+            return []
+        overridden = {
+            ("version",): group.version or group.ami_id,
+            ("network", "subnet_ids"): group.subnet_ids,
+            **{("tags", tag): True for tag in group.tags},
+        }
+        return [
+            edit
+            for edit in self._edits
+            if edit.change == change
+            and edit.path[0] in ("version", "tags", "prefix_delegation", "network", "node_security_group")
+            and not overridden.get(edit.path)
+        ]
+
+
+def _is_section(edit: Edit) -> bool:
+    return isinstance(edit.old, Settings) or isinstance(edit.new, Settings)

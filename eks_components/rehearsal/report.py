@@ -1,0 +1,144 @@
+"""What a rehearsal found, as values, as text and as JSON."""
+
+import textwrap
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from eks_components.sandbox import Operation
+
+Outcome = Literal["ok", "refused", "failed"]
+Verb = Literal["replaces", "rolls", "updates", "creates", "imports", "deletes"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One line of a verdict."""
+
+    verb: Verb
+    subject: str
+    detail: str = ""
+    causes: tuple[str, ...] = ()
+    """The edited settings behind it or, where none is known, the provider's arguments."""
+
+    def __str__(self) -> str:
+        detail = f" ({self.detail})" if self.detail else ""
+        causes = f", because of {'; '.join(self.causes)}" if self.causes else ""
+        return f"{self.verb} {self.subject}{detail}{causes}"
+
+
+@dataclass(frozen=True)
+class Violation:
+    step: str
+    invariant: str
+    """`deployer-access`, `node-access`, `ready-nodes`, `role-policies` or `destroy`."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Step:
+    spec: str
+    """The spec's file, or the step's label."""
+    result: Outcome
+    """`refused`: the preview stopped it, and nothing changed. `failed`: it stopped part of the way."""
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
+    operations: list["Operation"] = field(default_factory=list, repr=False)
+    output: str = field(default="", repr=False)
+    """All that Pulumi printed."""
+
+    @property
+    def replaced(self) -> list[str]:
+        return [change.subject for change in self.changes if change.verb == "replaces"]
+
+    @property
+    def rolled(self) -> list[str]:
+        return [change.subject for change in self.changes if change.verb == "rolls"]
+
+    @property
+    def message(self) -> str:
+        """Why it stopped, and what it did."""
+        return "\n".join([*self.errors, *map(str, self.changes)]) or "changes nothing"
+
+    def __str__(self) -> str:
+        lines = [
+            self.message,
+            *(f"warning: {warning}" for warning in self.warnings),
+            *(f"violation: {violation.message}" for violation in self.violations),
+        ]
+        return _block(f"{self.spec}: {self.result}", lines)
+
+
+@dataclass(frozen=True)
+class Report:
+    steps: list[Step]
+    destroy: Step
+    leftovers: list[str]
+    kept: list[str]
+    """What remains because a setting asks for that. It is no finding."""
+
+    @property
+    def violations(self) -> list[Violation]:
+        return [violation for step in (*self.steps, self.destroy) for violation in step.violations]
+
+    @property
+    def clean(self) -> bool:
+        return not self._findings()
+
+    def assert_clean(self) -> None:
+        """Fail if a step was refused or failed, an invariant was broken, or the destroy left something."""
+        __tracebackhide__ = True
+        if not self.clean:
+            raise AssertionError(str(self))
+
+    def ending(self) -> str:
+        """The destroy, and the sum of it all."""
+        lines = [
+            *(f"violation: {violation.message}" for violation in self.destroy.violations),
+            *(f"left over: {item}" for item in self.leftovers),
+            *(f"kept on purpose: {item}" for item in self.kept),
+        ]
+        findings = ", ".join(self._findings())
+        total = f"Found: {findings}." if findings else "No findings."
+        return f"{_block(f'destroy: {self.destroy.result}', lines or ['leaves nothing'])}\n{total}"
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.steps), self.ending()])
+
+    def as_json(self) -> dict[str, Any]:
+        steps = [
+            {
+                "spec": step.spec,
+                "result": step.result,
+                "message": step.message,
+                "operations": [{"op": o.op, "type": o.type, "name": o.name} for o in step.operations],
+            }
+            for step in self.steps
+        ]
+        return {"steps": steps, "violations": list(map(asdict, self.violations)), "leftovers": self.leftovers}
+
+    def _findings(self) -> list[str]:
+        results = [step.result for step in self.steps]
+        counts = {
+            "refused step": results.count("refused"),
+            "failed step": results.count("failed"),
+            "violation": len(self.violations),
+            "leftover": len(self.leftovers),
+        }
+        return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("y") and noun[-2] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
+def _block(title: str, lines: list[str]) -> str:
+    return title + "\n" + textwrap.indent("\n".join(lines), "  ")

@@ -1,0 +1,189 @@
+"""One stack in one sandbox, taken through a series of changes and then destroyed."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from eks_components.errors import InputError
+from eks_components.rehearsal import messages
+from eks_components.rehearsal.causes import Causes
+from eks_components.rehearsal.report import Report, Step, Violation
+from eks_components.rehearsal.snapshot import Snapshot
+from eks_components.rehearsal.specs import SpecFile
+from eks_components.rehearsal.verdict import Verdict
+from eks_components.sandbox import Result, Sandbox
+from eks_components.sandbox.results import Event
+from eks_components.spec import ClusterSpec, parse_spec
+
+Program = Path | str
+"""A Pulumi project's directory, a Python file, or source text."""
+
+Progress = Callable[[str, str], object]
+"""Told the phase, and the resource that is being worked on, if any."""
+
+# What a spec would take over does not exist in a fresh sandbox, so it is built there, under the same names.
+PLATFORM_WITHOUT_IMPORTS = """\
+import os
+
+from eks_components import Platform, load_spec
+
+Platform("cluster", load_spec(os.environ["SPEC_FILE"]).model_copy(update={"imports": {}}))
+"""
+
+
+class Rehearsal:
+    """With no `program`, each step deploys a `Platform` from its spec. `role` is who deploys."""
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        program: Program | None = None,
+        *,
+        stack: str = "rehearsal",
+        config: Mapping[str, Any] | None = None,
+        role: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.sandbox = sandbox
+        self.steps: list[Step] = []
+        self._config = dict(config or {})
+        self.stack = sandbox.stack(program=program, name=stack, config=self._config)
+        self._role = role
+        self._progress = progress or (lambda *_: None)
+        self._asked: ClusterSpec | None = None
+        self._applied: ClusterSpec | None = None
+        self._retained: set[str] = set()
+
+    def deploy(
+        self,
+        spec: SpecFile | Path | str | Mapping[str, Any] | None = None,
+        *,
+        program: Program | None = None,
+        config: Mapping[str, Any] | None = None,
+        label: str | None = None,
+        flags: Sequence[str] = (),
+        role: str | None = None,
+        preview: bool = True,
+    ) -> Step:
+        """Preview and deploy, as `pulumi up` does. What is not given stays as in the step before.
+
+        `spec` is a file or its content. A program finds it in the file that `SPEC_FILE` names.
+        `flags` and `role` hold for this step only.
+        """
+        file = None if spec is None else _spec_file(spec, f"step {len(self.steps) + 1}")
+        label = label or (file.name if file else f"step {len(self.steps) + 1}")
+        self._prepare(file, program, config or {})
+        role = role or self._role
+        if preview and not (planned := self._run("preview", label, flags, role)).ok:
+            step = Step(label, "refused", messages.errors(planned), output=planned.output)
+        else:
+            step = self._change("up", label, flags, role)
+        self.steps.append(step)
+        return step
+
+    def finish(self) -> Report:
+        """Lift `protect` and deletion protection, destroy the stack, and look for what is left."""
+        if self.stack.resources():
+            self._lift_protection()
+            destroy = self._change("destroy", "destroy", (), self._role)
+        else:
+            destroy = Step("destroy", "ok")
+        remaining = self.sandbox.cloud.leftovers()
+        kept = [item for item in remaining if self._retained & set(item.split())]
+        return Report(list(self.steps), destroy, [item for item in remaining if item not in kept], kept)
+
+    def _prepare(self, file: SpecFile | None, program: Program | None, config: Mapping[str, Any]) -> None:
+        self._config |= config
+        if program is not None:
+            self._switch_to(program)
+        for key, value in config.items():
+            self.stack.set_config(key, value)
+        if file:
+            self.stack.spec_file.write_bytes(file.content)
+            self.stack.set_spec(self.stack.spec_file)
+            self._asked = file.spec
+
+    def _switch_to(self, program: Program) -> None:
+        old, new = self.stack, self.sandbox.stack(program=program, name=self.stack.name, config=self._config)
+        if new.resources() != old.resources():
+            raise InputError(
+                f"{program}: its project has another name than the program before, so it would start a new "
+                "stack. Give both the same `name` in Pulumi.yaml."
+            )
+        if old.spec_file.exists():
+            new.set_spec(old.spec_file)
+        self.stack = new
+
+    def _change(self, command: str, label: str, flags: Sequence[str], role: str | None) -> Step:
+        cloud, before = self.sandbox.cloud, self._snapshot()
+        cloud.begin_step()
+        result = self._run(command, label, flags, role)
+        after, errors = self._snapshot(), messages.errors(result)
+        broken = cloud.violations(before.groups | after.groups, destroying=command == "destroy")
+        violations = [Violation(label, each.invariant, each.message) for each in broken]
+        if command == "destroy":
+            violations += [Violation(label, "destroy", f"The destroy failed: {error}") for error in errors]
+        changes = Verdict(result, before, after, Causes(self._applied, self._asked)).changes()
+        self._note_what_stays(after)
+        if result.ok:
+            self._applied = self._asked
+        outcome = "ok" if result.ok else "failed"
+        return Step(
+            label,
+            outcome,
+            errors,
+            messages.warnings(result),
+            changes,
+            violations,
+            result.operations,
+            result.output,
+        )
+
+    def _run(self, command: str, label: str, flags: Sequence[str], role: str | None) -> Result:
+        phase = {"preview": f"Previewing {label}", "up": f"Deploying {label}", "destroy": "Destroying"}[
+            command
+        ]
+
+        def follow(event: Event) -> None:
+            step = event.get("resourcePreEvent", {}).get("metadata")
+            if step and step["op"] != "same" and step["type"].startswith(("aws:", "kubernetes:")):
+                self._progress(phase, f"{step['op']} {step['urn'].split('::', 3)[3]}")
+
+        self._progress(phase, "")
+        return self.stack.start(command, *flags, role=role).wait(follow)
+
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self.stack.resources(), self.sandbox.cloud.nodes())
+
+    def _note_what_stays(self, snapshot: Snapshot) -> None:
+        self._retained |= snapshot.retained()
+        if self._asked and not self._asked.logs.manage_group:
+            self._retained |= {
+                f"/aws/eks/{cluster.name}/cluster" for cluster in self.sandbox.cloud.clusters()
+            }
+
+    def _lift_protection(self) -> None:
+        """Directly, since another `up` would cost an engine run and the last spec may not deploy."""
+        resources = self.stack.resources()
+        if any(resource.get("protect") for resource in resources):
+            self.stack.pulumi("state", "unprotect", "--all", "--yes", check=True)
+        protected = {
+            resource["outputs"].get("arn")
+            for resource in resources
+            if resource.get("outputs", {}).get("deletionProtection")
+        }
+        for cluster in self.sandbox.cloud.clusters():
+            if cluster.arn in protected:
+                eks = self.sandbox.client("eks", cluster.region, self._role)
+                update = eks.update_cluster_config(name=cluster.name, deletionProtection=False)["update"]
+                eks.describe_update(name=cluster.name, updateId=update["id"])  # In the sandbox, this ends it.
+
+
+def _spec_file(spec: SpecFile | Path | str | Mapping[str, Any], name: str) -> SpecFile:
+    if isinstance(spec, SpecFile):
+        return spec
+    if not isinstance(spec, Mapping) and "\n" not in str(spec):
+        return SpecFile.read(Path(spec))
+    content = (json.dumps(spec, ensure_ascii=False) if isinstance(spec, Mapping) else str(spec)).encode()
+    return SpecFile(name, content, parse_spec(content, name))

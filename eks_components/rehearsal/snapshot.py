@@ -1,0 +1,68 @@
+"""A stack and its nodes at one moment."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from eks_components.sandbox.cloud.client import Node
+
+CLUSTER = "aws:eks/cluster:Cluster"
+NAME_OF_GROUP = {"aws:eks/nodeGroup:NodeGroup": "nodeGroupName", "aws:autoscaling/group:Group": "name"}
+
+_COMPONENT = "eks-components:index:"
+
+Resource = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    resources: list[Resource]
+    nodes: list[Node]
+
+    def of_type(self, *types: str) -> list[Resource]:
+        return [resource for resource in self.resources if resource["type"] in types]
+
+    @cached_property
+    def _platforms(self) -> list[str]:
+        return [_name(platform["urn"]) for platform in self.of_type(f"{_COMPONENT}Platform")]
+
+    def short_name(self, name: str) -> str:
+        """A resource's name as the spec has it. With several Platforms, only the full name is clear."""
+        return name.removeprefix(f"{self._platforms[0]}-") if len(self._platforms) == 1 else name
+
+    def group_key(self, resource: Resource) -> str:
+        """A group of ours stays the same group across a change of its kind or generation."""
+        parent = resource.get("parent", "")
+        ours = f"{_COMPONENT}ManagedNodeGroup::" in parent or f"{_COMPONENT}SelfManagedNodeGroup::" in parent
+        return self.short_name(_name(parent if ours else resource["urn"]))
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        """The key of each group, by its name in AWS."""
+        return {name: self.group_key(resource) for resource, name in self.named_groups()}
+
+    def named_groups(self) -> Iterator[tuple[Resource, str]]:
+        for resource in self.of_type(*NAME_OF_GROUP):
+            name = resource.get("outputs", {}).get(NAME_OF_GROUP[resource["type"]])
+            if isinstance(name, str):
+                yield resource, name
+
+    def group_ids(self, key: str) -> set[str]:
+        return {resource["id"] for resource, name in self.named_groups() if self.groups[name] == key}
+
+    def nodes_of(self, key: str) -> dict[str, Node]:
+        return {node.instance_id: node for node in self.nodes if self.groups.get(node.group) == key}
+
+    def retained(self) -> set[str]:
+        """The ids of what the program asks to outlive it."""
+        return {
+            resource["id"]
+            for resource in self.resources
+            if resource.get("id")
+            and (resource.get("retainOnDelete") or resource.get("inputs", {}).get("skipDestroy"))
+        }
+
+
+def _name(urn: str) -> str:
+    return urn.split("::", 3)[3]

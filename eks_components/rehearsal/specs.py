@@ -1,0 +1,92 @@
+"""The spec files of a rehearsal, and the account in which they could be real."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eks_components.errors import Problem, SpecError
+from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec.document import MAX_BYTES
+
+# What these name must be in the cluster's own account.
+_OWN = re.compile(r"role_arn|(kms_)?key_arn|instance_profile_arn|permissions_boundary")
+_ARN = re.compile(r"arn:(?P<partition>[\w-]+):\w+:(?P<region>[\w-]*):(?P<account>\d{12}):.+")
+_ZONE = re.compile(r"(?P<region>[a-z]+(-[a-z]+)+-\d+)[a-z]")
+_FREE_FORM = {"labels", "overrides", "resource_tags", "tags", "values"}
+_REGION_OF_PARTITION = {"aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1"}
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    """Read once: it may be a pipe, or be edited while the rehearsal runs."""
+
+    name: str
+    content: bytes
+    spec: ClusterSpec
+
+    @classmethod
+    def read(cls, path: Path) -> "SpecFile":
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            problem = Problem((), f"cannot be read: {error.strerror}. Check the path.", str(path))
+            raise SpecError([problem]) from None
+        return cls(str(path), content, parse_spec(content, str(path)))
+
+
+def read_all(paths: Sequence[Path]) -> list[SpecFile]:
+    """Raises `SpecError` with the mistakes of every file."""
+    files = {}
+    problems: list[Problem] = []
+    for path in dict.fromkeys(paths):
+        try:
+            files[path] = SpecFile.read(path)
+        except SpecError as error:
+            problems += error.problems
+    if problems:
+        raise SpecError(problems)
+    return [files[path] for path in paths]
+
+
+@dataclass(frozen=True)
+class Home:
+    """None is the sandbox's default."""
+
+    region: str | None
+    account: str | None
+    deployer: str | None
+
+
+def home_of(specs: Sequence[ClusterSpec], given: Home) -> Home:
+    """What is not given is taken from the specs, whose roles, keys and zones exist in only one place."""
+    values = [pair for spec in specs for pair in _texts(spec.model_dump(exclude_none=True))]
+    admins = [str(admin) for admin in specs[0].admins or ()]
+    named = [given.deployer or "", *(text for key, text in values if _OWN.fullmatch(key)), *admins]
+    arns = [match for text in named if (match := _ARN.fullmatch(text))]
+    regions = [
+        *(arn["region"] for arn in arns),
+        *(zone["region"] for key, text in values if key == "zones" and (zone := _ZONE.fullmatch(text))),
+        *(_REGION_OF_PARTITION.get(arn["partition"]) for _, text in values if (arn := _ARN.fullmatch(text))),
+    ]
+    account = given.account or next((arn["account"] for arn in arns), None)
+    return Home(
+        region=given.region or next(filter(None, regions), None),
+        account=account,
+        deployer=given.deployer
+        or next((a for a in admins if re.search(f":{account}:(role|user)/", a)), None),
+    )
+
+
+def _texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            if name not in _FREE_FORM:
+                yield from _texts(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, key)
+    elif isinstance(value, str):
+        yield key, value
