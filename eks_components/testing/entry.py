@@ -54,6 +54,8 @@ def plan_spec(
         checked = load_spec(Path(spec))
     else:
         checked = spec if isinstance(spec, ClusterSpec) else ClusterSpec(**spec)
+    if isinstance(vpc_id := checked.network.vpc_id, str):
+        options["lookups"] = {"aws:ec2/getSubnet:getSubnet": {"vpcId": vpc_id}, **options.get("lookups", {})}
     return plan(lambda: Platform("cluster", checked), **options)
 
 

@@ -11,6 +11,9 @@ from eks_components.testing.records import Lookup, dotted
 
 Values = dict[str, Any]
 
+# Not a private range, so that an invented VPC never overlaps a service range that is fine in the real one.
+EXISTING_VPC_PREFIX = "198.19"
+
 
 def answer(lookup: Lookup, account: Account) -> Values:
     build = _ANSWERS.get(dotted(lookup.token))
@@ -63,7 +66,7 @@ def _subnet(args: Values, account: Account) -> Values:
         "availabilityZone": account.zone(index),
         "availabilityZoneId": account.zone_id(index),
         "availableIpAddressCount": 251,
-        "cidrBlock": f"10.0.{index % 256}.0/24",
+        "cidrBlock": f"{EXISTING_VPC_PREFIX}.{index % 256}.0/24",
         "ipv6CidrBlock": f"2001:db8:1234:1a{index % 256:02x}::/64",
         "mapPublicIpOnLaunch": False,
         "vpcId": args.get("vpcId", f"vpc-0{digits(account.region, 16)}"),
@@ -73,7 +76,7 @@ def _subnet(args: Values, account: Account) -> Values:
 def _vpc(args: Values, account: Account) -> Values:
     id_ = args.get("id") or f"vpc-0{digits(account.region, 16)}"
     made = account.made.get(id_, {})
-    cidr = made.get("cidrBlock", "10.0.0.0/16")
+    cidr = made.get("cidrBlock", f"{EXISTING_VPC_PREFIX}.0.0/16")
     return {
         "id": id_,
         "arn": account.arn("ec2", f"vpc/{id_}"),

@@ -115,11 +115,13 @@ def _any_aws(kind: str, it: _Subject, existing: str) -> Values:
 def cluster_outputs(name: str, inputs: Values, account: Account) -> Values:
     unique = digits(f"{account.region}{name}", 32).upper()
     ipv6 = inputs.get("kubernetesNetworkConfig", {}).get("ipFamily") == "ipv6"
-    network = {"serviceIpv6Cidr": "fd12:3456:789a::/108"} if ipv6 else {"serviceIpv4Cidr": "172.20.0.0/16"}
+    subnets = inputs.get("vpcConfig", {}).get("subnetIds") or [""]
+    subnet = account.made.get(subnets[0], {})
+    ipv4 = "172.20.0.0/16" if subnet.get("cidrBlock", "10.").startswith("10.") else "10.100.0.0/16"
+    network = {"serviceIpv6Cidr": "fd12:3456:789a::/108"} if ipv6 else {"serviceIpv4Cidr": ipv4}
     body = base64.b64encode(f"placeholder for the CA of {name}".encode()).decode()
     pem = f"-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n"
     authority = {"data": base64.b64encode(pem.encode()).decode()}
-    subnets = inputs.get("vpcConfig", {}).get("subnetIds") or [""]
     issuer = f"https://oidc.eks.{account.region}.{account.dns_suffix}/id/{unique}"
     return {
         "arn": account.arn("eks", f"cluster/{name}"),
@@ -130,7 +132,7 @@ def cluster_outputs(name: str, inputs: Values, account: Account) -> Values:
         "kubernetesNetworkConfig": {"ipFamily": "ipv6" if ipv6 else "ipv4"} | network,
         "vpcConfig": {
             "clusterSecurityGroupId": f"sg-0{digits(unique, 16)}",
-            "vpcId": account.made.get(subnets[0], {}).get("vpcId", f"vpc-0{digits(account.region, 16)}"),
+            "vpcId": subnet.get("vpcId", f"vpc-0{digits(account.region, 16)}"),
         },
         "accessConfig": {"authenticationMode": "CONFIG_MAP"},
         "version": "1.35",

@@ -102,3 +102,12 @@ def test_the_dev_stack_passes_with_advice_on_its_endpoint(module_sandbox, pack, 
     result = module_sandbox.stack(program=pytestconfig.rootpath, name="dev").preview(*pack({}))
     assert result.ok, result.output
     assert violations(result) == [("public-endpoint-restricted", "advisory", "cluster")]
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("name", ["prod", "mixed"])
+def test_a_shipped_stack_also_passes_when_every_value_is_known(sandbox, pack, pytestconfig, name):
+    stack = sandbox.stack(program=pytestconfig.rootpath, name=name)
+    flags = pack({"all": "mandatory"} if name == "prod" else {})
+    for result in (stack.up(*flags, preview=True), stack.preview(*flags)):
+        assert result.ok, result.output

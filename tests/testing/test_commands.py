@@ -143,3 +143,7 @@ def test_a_command_loads_only_the_sdks_that_it_needs(tmp_path, arguments, spec, 
         [sys.executable, "-c", LOADED, *arguments], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout.splitlines()[-1] == str(loaded)
+
+
+def test_the_placeholder_of_an_existing_vpc_overlaps_no_service_range(run):
+    assert run("plan", SPEC + "service_cidr: 10.0.0.0/16\n")[0] == 0
