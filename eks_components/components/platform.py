@@ -37,8 +37,8 @@ class Platform(Component):
 
     def __init__(self, name: str, spec: ClusterSpec, *, opts: ResourceOptions | None = None) -> None:
         _check_user_data(spec)
-        addresses = Addresses(name, spec.overrides, spec.imports)
-        if spec.overrides or spec.imports:
+        addresses = Addresses(name, spec)
+        if spec.overrides or spec.keep or spec.imports:
             opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[addresses]))
         super().__init__(name, opts)
         self.spec = spec
@@ -93,7 +93,7 @@ class Platform(Component):
             for key, identity in spec.workload_identities.items()
         }
         self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
-        addresses.check_all_used()
+        addresses.finish(self)
         if not implied.has_compute(spec) and "coredns" not in spec.addons:
             pulumi.log.warn("The cluster has no compute, so CoreDNS is left out until it has some.", self)
 

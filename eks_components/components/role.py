@@ -79,7 +79,7 @@ class Role(Component):
         # By policy where it is known. Attaching is idempotent, so if a policy moved to another key,
         # deleting the old attachment would detach the new one.
         keyed = {
-            _policy_key(policy) if isinstance(policy, str) else key: policy
+            policy_key(policy) if isinstance(policy, str) else key: policy
             for group in groups
             for key, policy in group.items()
         }
@@ -106,6 +106,6 @@ class Role(Component):
             )
 
 
-def _policy_key(policy: str) -> str:
+def policy_key(policy: str) -> str:
     managed_by_aws = not policy.startswith("arn:") or ":iam::aws:policy/" in policy
     return policy.rpartition("/")[2] if managed_by_aws else names.arn_key(policy)
