@@ -127,6 +127,16 @@ def test_a_hold_pauses_one_call_before_or_after_its_effect(aws, cloud, when, pro
     assert (seen, exists()) == ((True, during, False), afterwards)
 
 
+def test_a_call_that_the_sdk_sends_again_takes_effect_once(cloud):
+    def same_invocation(request, **_):
+        request.headers["amz-sdk-invocation-id"] = "again"
+
+    ec2 = client(cloud, "ec2")
+    ec2.meta.events.register("before-send", same_invocation)
+    first, second = (ec2.create_vpc(CidrBlock="10.8.0.0/16")["Vpc"]["VpcId"] for _ in range(2))
+    assert first == second
+
+
 def test_what_is_not_modelled_says_so(aws, cloud):
     with refused("UnsupportedOperation", "eks:ListInsights"):
         aws.eks.list_insights(clusterName="any")

@@ -56,6 +56,7 @@ MOTO = {
 }
 SERVICES = {*MOTO, "autoscaling", "eks", "sts"}
 SCOPE = re.compile(r"([^=/]+)/\d{8}/([^/]+)/([^/]+)/aws4_request")
+INVOCATION = "Amz-Sdk-Invocation-Id"
 ERROR_CODE = re.compile(r'<Code>(.*?)</Code>|"__type": ?"(?:.*?#)?(.*?)"')
 
 
@@ -63,6 +64,9 @@ class Gateway:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
         self._first_refused: dict[str, float] = {}
+        # On a busy machine the Go SDK now and then drops a very quick answer and sends its call again.
+        # That must not create a thing twice, so a repeat gets the first answer.
+        self._done: dict[str, Reply] = {}
         for module in MODELS:
             importlib.import_module(f"{__package__}.{module}")
         warnings.filterwarnings("ignore", message=".*does not match an error shape")
@@ -86,6 +90,8 @@ class Gateway:
         except (NotFound, NotImplementedError, ValueError, AttributeError):
             return _plain_error(400, "InvalidAction", f"The sandbox cannot read this call to {service}")
         with self.cloud.lock:
+            if request.headers.get(INVOCATION) in self._done:
+                return self._done[request.headers[INVOCATION]]
             place = self.cloud.region(region)
             caller = self.cloud.identities.caller(key, place)
             call = Call(self.cloud, place, caller, service, operation.name, params)
@@ -101,6 +107,8 @@ class Gateway:
             result = handler(call) if handler else None
             reply = _ask_moto(call, request) if result is None else _serialize(operation, protocol, result)
             if reply[0] < 400 and journal.is_mutating(call):
+                if INVOCATION in request.headers:
+                    self._done[request.headers[INVOCATION]] = reply
                 cloud.timeline.deployed_by(call.caller)
                 cloud.changed(journal.describe(call))
         except Exception as error:
@@ -116,10 +124,13 @@ class Gateway:
 
     def _as_aws_error(self, call: Call, error: Exception) -> Any:
         if isinstance(error, AwsError) and error.retried:
+            repeated = error.message in self._first_refused
             since = self._first_refused.setdefault(error.message, time.monotonic())
             if self.cloud.out_of_patience(since):
                 del self._first_refused[error.message]
                 return AwsError("RetriesExhausted", f"{error.code}: {error.message}")
+            if repeated:
+                self.cloud.linger()
         if isinstance(error, AwsError | ServiceException):
             return error
         # Never a status of 500, which the SDKs retry for many minutes.
@@ -160,7 +171,10 @@ def _ask_moto(call: Call, request: Any) -> Reply:
     dispatch = responder.dispatch
     if call.service == "s3":
         dispatch = responder.key_dispatch if "/" in request.path.strip("/") else responder.bucket_dispatch
-    status, headers, body = dispatch(request, request.raw_url, request.headers)
+    url = request.raw_url
+    if call.service == "sqs":  # A queue's URL is its id, which the provider reads only in AWS's form.
+        url = f"https://sqs.{call.region.name}.{call.region.domain}/"
+    status, headers, body = dispatch(request, url, request.headers)
     return int(status), headers, body or b""
 
 

@@ -25,11 +25,21 @@ class Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = 1 << 16  # Headers and body leave in one write.
     server: Server
 
     def handle(self) -> None:
         with suppress(ConnectionError):  # Tests kill callers in mid-call.
             super().handle()
+
+    def handle_expect_100(self) -> bool:
+        super().handle_expect_100()
+        self.wfile.flush()
+        return True
+
+    def finish(self) -> None:
+        with suppress(ConnectionError):
+            super().finish()
 
     def _respond(self) -> None:
         url = self.server.url + self.path

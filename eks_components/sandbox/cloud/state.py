@@ -96,3 +96,8 @@ class Cloud:
             for cluster in self.clusters():
                 cluster.write_logs()
             self.timeline.observe(cause)
+            self.lock.notify_all()
+
+    def linger(self) -> None:
+        """Waits a moment for a change, so that a caller who polls with no pause does not spin."""
+        self.lock.wait(min(1, self.patience))

@@ -113,6 +113,14 @@ def detach_internet_gateway(call: Call) -> None:
 
 
 @serves("ec2")
+def describe_nat_gateways(call: Call) -> None:
+    for gateway in call.region.ec2.nat_gateways.values():
+        gateway.availability_mode = "zonal"  # Without it the provider does not read the subnet or address.
+        for address in gateway.address_set:
+            address["isPrimary"] = True
+
+
+@serves("ec2")
 def modify_subnet_attribute(call: Call) -> Json:
     subnet = call.region.ec2.get_subnet(call["SubnetId"])
     for name in ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64"):

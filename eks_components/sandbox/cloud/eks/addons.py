@@ -128,8 +128,10 @@ def _advance(cluster: Cluster, addon: Addon) -> None:
 
 @serves("eks")
 def describe_addon(call: Call) -> Json:
-    cluster, addon = _addon(call)
-    _advance(cluster, addon)
+    _advance(*_addon(call))
+    if _addon(call)[1].record["status"] == "DEGRADED":
+        call.cloud.linger()
+    addon = _addon(call)[1]
     return {"addon": addon.record | ({"status": "UPDATING"} if addon.updates.busy else {})}
 
 

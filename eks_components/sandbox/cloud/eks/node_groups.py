@@ -186,6 +186,9 @@ def _advance(group: NodeGroup) -> None:
 
 @serves("eks")
 def describe_nodegroup(call: Call) -> Json:
+    _advance(_group(call))
+    if _group(call).record["status"] == "CREATING":
+        call.cloud.linger()
     group = _group(call)
     _advance(group)
     status = "UPDATING" if group.updates.busy else group.record["status"]
