@@ -1,6 +1,8 @@
 """`eks-components plan`."""
 
+import io
 import json
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -26,6 +28,8 @@ def command(
 
     from eks_components.testing import mermaid, tree
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every locale has the tree's line characters.
     typer.echo(_json(plan) if as_json else mermaid(plan) if graph else tree(plan))
 
 

@@ -18,7 +18,16 @@ _PARTITIONS = {
     "eusc-": ("aws-eusc", "amazonaws.eu"),
     "": ("aws", "amazonaws.com"),
 }
-_ZONE_COUNTS = {"us-east-1": 6, "us-west-2": 4, "ap-northeast-2": 4}
+# Each zone's letter and the number in its id, where they are not a1, b2 and c3.
+_ZONES = {
+    "ap-northeast-1": "a4 c1 d2",
+    "ap-northeast-2": "a1 b2 c3 d4",
+    "ca-central-1": "a1 b2 d4",
+    "us-east-1": "a1 b2 c4 d6 e3 f5",
+    "us-west-1": "a1 c3",
+    "us-west-2": "a1 b2 c3 d4",
+}
+_ZONE_WITHOUT_EKS = "use1-az3"
 _COMPASS = ("north", "south", "east", "west", "central")
 
 
@@ -47,17 +56,21 @@ class Account:
         return next(suffix for start, (_, suffix) in _PARTITIONS.items() if self.region.startswith(start))
 
     @property
-    def zone_count(self) -> int:
-        return _ZONE_COUNTS.get(self.region, 3)
+    def zones(self) -> dict[str, str]:
+        """The id of each zone, by name."""
+        return dict(self._zone(*zone) for zone in _ZONES.get(self.region, "a1 b2 c3").split())
 
-    def zone(self, index: int) -> str:
-        return self.region + ascii_lowercase[index % len(ascii_lowercase)]
+    def subnet_zone(self, index: int) -> tuple[str, str]:
+        """A name and id that differ for each index, and that EKS accepts. Real zones come first."""
+        real = [zone for zone in self.zones.items() if zone[1] != _ZONE_WITHOUT_EKS]
+        spare = [self._zone(letter, str(number)) for number, letter in enumerate(ascii_lowercase[6:], 7)]
+        return (real + spare)[index % len(real + spare)]
 
-    def zone_id(self, index: int) -> str:
+    def _zone(self, letter: str, number: str) -> tuple[str, str]:
         country, _, area = self.region.partition("-")
         for word in _COMPASS:
             area = area.replace(word, word[0])
-        return f"{country}{area.replace('gov', 'g').replace('-', '')}-az{index + 1}"
+        return self.region + letter, f"{country}{area.replace('gov', 'g').replace('-', '')}-az{number}"
 
     def arn(self, service: str, resource: str) -> str:
         region = "" if service in ("iam", "sts") else self.region

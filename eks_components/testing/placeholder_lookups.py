@@ -48,23 +48,20 @@ def _service_principal(args: Values, account: Account) -> Values:
 
 
 def _zones(args: Values, account: Account) -> Values:
-    kept = [
-        index
-        for index in range(account.zone_count)
-        if account.zone(index) not in args.get("excludeNames", ())
-        and account.zone_id(index) not in args.get("excludeZoneIds", ())
-    ]
-    return {"names": [account.zone(i) for i in kept], "zoneIds": [account.zone_id(i) for i in kept]}
+    excluded = {*args.get("excludeNames", ()), *args.get("excludeZoneIds", ())}
+    kept = {name: id_ for name, id_ in account.zones.items() if excluded.isdisjoint((name, id_))}
+    return {"names": list(kept), "zoneIds": list(kept.values())}
 
 
 def _subnet(args: Values, account: Account) -> Values:
     id_ = args.get("id") or f"subnet-0{digits(str(args), 16)}"
     index = account.subnets.setdefault(id_, len(account.subnets))
+    zone, zone_id = account.subnet_zone(index)
     return {
         "id": id_,
         "arn": account.arn("ec2", f"subnet/{id_}"),
-        "availabilityZone": account.zone(index),
-        "availabilityZoneId": account.zone_id(index),
+        "availabilityZone": zone,
+        "availabilityZoneId": zone_id,
         "availableIpAddressCount": 251,
         "cidrBlock": f"{EXISTING_VPC_PREFIX}.{index % 256}.0/24",
         "ipv6CidrBlock": f"2001:db8:1234:1a{index % 256:02x}::/64",

@@ -47,7 +47,6 @@ def test_a_bad_program_is_blocked_for_the_same_reasons_as_offline(module_sandbox
     config = {
         "audit-log-enabled": "advisory",
         "secrets-encrypted": {"exemptions": [{"resource": "cluster", "reason": "It holds no secrets."}]},
-        "imdsv2-required": "advisory",  # The engine stops at the first resource that breaks a mandatory rule.
         "nodes-wait-for-policies": {"exemptions": [{"resource": "managed", "reason": "For the test."}]},
     }
     stack = module_sandbox.stack(program=Path(programs.__file__), name="bad", config={"changes": MISTAKES})

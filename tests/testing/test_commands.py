@@ -147,3 +147,11 @@ def test_a_command_loads_only_the_sdks_that_it_needs(tmp_path, arguments, spec, 
 
 def test_the_placeholder_of_an_existing_vpc_overlaps_no_service_range(run):
     assert run("plan", SPEC + "service_cidr: 10.0.0.0/16\n")[0] == 0
+
+
+@pytest.mark.parametrize("region", ["us-east-1", "us-west-1", "ca-central-1"])
+def test_no_existing_subnet_is_imagined_in_a_zone_that_eks_excludes(run, region):
+    subnets = json.dumps([f"subnet-0a1b2c3d4e5f6000{number}" for number in range(8)])
+    spec = BARE + f"network: {{vpc_id: vpc-0a1b2c3d4e5f60001, subnet_ids: {subnets}}}\n"
+    code, _, err = run("plan", spec, "--region", region)
+    assert (code, err) == (0, "")
