@@ -1,12 +1,15 @@
 """One run of the `pulumi` command, which can be followed and killed."""
 
 import json
+import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import BinaryIO
 
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.processes import Supervisor
@@ -35,11 +38,14 @@ class Run:
         self._locks = locks
         self._killed = False
         self._files = Path(tempfile.mkdtemp(dir=layout.root / "tmp"))
-        self._events = self._files / "events"
-        self._events.touch()
+        self._events: SimpleQueue[Event | None] = SimpleQueue()
+        # A pipe, because the engine empties a file between its preview and its update.
+        log = self._files / "events"
+        os.mkfifo(log)
+        keep_open = os.open(log, os.O_RDWR)  # So that the pipe ends with the engine, not with its preview.
         flags = ["--non-interactive", "--color=never"]
         if arguments[0] in DEPLOYMENTS:
-            flags.append(f"--event-log={self._events}")
+            flags.append(f"--event-log={log}")
         with (self._files / "stdout").open("wb") as stdout, (self._files / "stderr").open("wb") as stderr:
             self._process = supervisor.start(
                 [layout.tools / "bin" / "pulumi", *flags[:2], *arguments, *flags[2:]],
@@ -49,10 +55,25 @@ class Run:
                 stdout=stdout,
                 stderr=stderr,
             )
+        Thread(target=self._read, args=(log.open("rb"),), daemon=True).start()
+        Thread(target=self._close_at_exit, args=(keep_open,), daemon=True).start()
+
+    def _read(self, log: BinaryIO) -> None:
+        try:
+            with log:
+                for line in log:
+                    if line.endswith(b"\n"):  # A killed engine may leave half a line.
+                        self._events.put(json.loads(line))
+        finally:
+            self._events.put(None)
+
+    def _close_at_exit(self, descriptor: int) -> None:
+        self._process.wait()
+        os.close(descriptor)
 
     @property
     def running(self) -> bool:
-        return self._process.poll() is None
+        return self._process.returncode is None
 
     def kill(self) -> None:
         """End the engine and its plugins as a power cut would, then lift its lock as `pulumi cancel` does."""
@@ -69,7 +90,7 @@ class Run:
     ) -> Result:
         events = []
         try:
-            for event in self._follow(0.01 if kill_when else 0.1):
+            for event in iter(self._events.get, None):
                 events.append(event)
                 if on_event:
                     on_event(event)
@@ -81,13 +102,3 @@ class Run:
         stdout, stderr = ((self._files / name).read_text("utf-8", "replace") for name in ("stdout", "stderr"))
         shutil.rmtree(self._files, ignore_errors=True)
         return Result(self._arguments, self._process.returncode, stdout, stderr, events, self._killed)
-
-    def _follow(self, interval: float) -> Iterator[Event]:
-        with self._events.open("rb") as log:
-            pending, running = b"", True
-            while running:
-                with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(interval)
-                    running = False
-                *lines, pending = (pending + log.read()).split(b"\n")
-                yield from map(json.loads, lines)

@@ -80,7 +80,7 @@ class Result:
         """A refresh tells only at its end, as `update` or `delete`, what it found."""
         refreshing: set[str] = set()
         found = []
-        for event in self.events:
+        for event in self._last_phase:
             if step := event.get("resourcePreEvent", {}).get("metadata"):
                 (refreshing.add if step["op"] == "refresh" else refreshing.discard)(step["urn"])
             step = event.get("resOutputsEvent", {}).get("metadata")
@@ -89,7 +89,13 @@ class Result:
         return found
 
     def _steps(self, kind: str) -> list[Event]:
-        return [event[kind]["metadata"] for event in self.events if kind in event]
+        return [event[kind]["metadata"] for event in self._last_phase if kind in event]
+
+    @cached_property
+    def _last_phase(self) -> list[Event]:
+        """The events of the update itself, if a preview came before it."""
+        ends = [index for index, event in enumerate(self.events[:-1]) if "cancelEvent" in event]
+        return self.events[ends[-1] + 1 :] if ends else self.events
 
     def _diagnostics(self, severity: str) -> list[str]:
         found = (event["diagnosticEvent"] for event in self.events if "diagnosticEvent" in event)

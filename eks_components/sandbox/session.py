@@ -38,7 +38,7 @@ class Sandbox:
         self.tools = tools.install()
         # Nothing in the sandbox writes bytecode, so without this each run would compile the library again.
         compileall.compile_dir(Path(__file__).parents[1], quiet=2)
-        with ExitStack() as undo:
+        with self._exit as undo:
             self.directory = Path(tempfile.mkdtemp(prefix="eks-sandbox-")).resolve()
             self.layout = Layout(self.directory)
             self._dead_end = undo.enter_context(closing(DeadEnd()))
@@ -78,6 +78,7 @@ class Sandbox:
                 stderr=log,
                 text=True,
             )
+        self._exit.callback(self.supervisor.end, server, grace=0)  # It has nothing worth saving.
         assert server.stdout
         with server.stdout:
             line: str = server.stdout.readline().strip()

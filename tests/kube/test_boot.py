@@ -134,6 +134,12 @@ def test_a_wrong_service_cidr_gives_a_ready_node_without_dns():
     assert "10.100.0.10" in status.reason
 
 
+def test_kubelet_arguments_on_al2_pass_through_a_systemd_unit():
+    script = '#!/bin/sh\n/etc/eks/bootstrap.sh demo --kubelet-extra-args "--x={} --max-pods=50"'
+    assert boot("al2", script.format(r"\x27a b\x27")).max_pods == 50
+    assert boot("al2", script.format("'a b'")).max_pods == 29
+
+
 def test_an_unclosed_quote_stops_the_script():
     assert "never closed" in boot("al2", BOOTSTRAP.replace("--max-pods 50'", "--max-pods 50")).reason
 

@@ -46,7 +46,7 @@ def test_operations_come_in_order_with_their_causes_and_failures(module_sandbox)
     assert stack.outputs() == {"secret": "1.30"}
 
     stack.set_config("value", "yes")
-    replaced = stack.up(check=True).changes
+    replaced = stack.up(preview=True, check=True).changes
     assert [each.op for each in replaced] == ["create-replacement", "replace", "delete-replaced"]
     assert (replaced[0].replace_keys, replaced[0].new_inputs["value"]) == (("value",), "yes")
 

@@ -140,8 +140,16 @@ def _al2(data: bytes, from_eks: Kubelet | None) -> Kubelet:
     kubelet.dns_ip = options.get("dns-cluster-ip") or (dns_ip_of(service_cidr) if service_cidr else None)
     if options.get("use-max-pods", "true") != "true":
         kubelet.max_pods = DEFAULT_MAX_PODS
-    kubelet.take_flags(shlex.split(options.get("kubelet-extra-args", "")))
+    kubelet.take_flags(shlex.split(_through_systemd(options.get("kubelet-extra-args", ""))))
     return kubelet
+
+
+def _through_systemd(value: str) -> str:
+    """bootstrap.sh pastes the value between single quotes in a unit file, where systemd undoes escapes."""
+    quoted = re.match(r"(?:'[^']*'|[^'\s])*", f"'{value}'")  # After a quote in the value, a space ends it.
+    assert quoted
+    text = quoted[0].replace("'", "").replace("%%", "%")
+    return re.sub(r"\\(?:x([0-9a-fA-F]{2})|([\\\"]))", lambda m: m[2] or chr(int(m[1], 16)), text)
 
 
 def _windows(data: bytes, from_eks: Kubelet | None) -> Kubelet:
