@@ -128,7 +128,7 @@ def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec) ->
         refuse(name, f"the cluster already has {addon}, and EKS allows one. Put these settings on that one.")
     if addon in EARLY_ADDONS and order.compute:
         refuse(name, f"nodes need {addon} as they start, and compute is already declared. Declare it first.")
-    if addon not in EARLY_ADDONS and order.owner and not (order.compute or order.auto_mode):
+    if addon not in EARLY_ADDONS and order.owner and not (order.compute or order.other_nodes):
         refuse(
             name,
             f"{addon} turns active only when its pods run. Declare a node group or Fargate profile first.",

@@ -87,6 +87,7 @@ class AwsAuth(Component):
             opts=self._kept([anchor], ignore_changes=["data", "metadata"] if stranger else None),
         )
         cluster.ref.order.aws_auth = self
+        cluster.ref.order.other_nodes |= bool(self._spec.node_roles)
         self.register_outputs({"data": self.resource.data})
 
     def lists(self, role: NodeRole) -> bool:

@@ -246,6 +246,8 @@ class Cluster(Component):
                 lookups=self.lookups,
                 needs_cni=spec.cni == "vpc-cni",
                 auto_mode=spec.auto_mode is not None,
+                other_nodes=bool(spec.auto_mode or spec.hybrid_nodes)
+                or any(entry.type != "STANDARD" for entry in spec.access_entries.values()),
             ),
         )
 

@@ -14,13 +14,9 @@ from eks_components.spec import KubeconfigSpec
 if TYPE_CHECKING:
     import pulumi_kubernetes
 
-_KEYS = {
-    "access_key": "AWS_ACCESS_KEY_ID",
-    "secret_key": "AWS_SECRET_ACCESS_KEY",
-    "token": "AWS_SESSION_TOKEN",
-}
-_FILES = {"shared_config_files": "AWS_CONFIG_FILE", "shared_credentials_files": "AWS_SHARED_CREDENTIALS_FILE"}
-_SETTINGS = ("profile", "assume_roles", *_KEYS, *_FILES)
+_KEYS = {"accessKey": "AWS_ACCESS_KEY_ID", "secretKey": "AWS_SECRET_ACCESS_KEY", "token": "AWS_SESSION_TOKEN"}
+_FILES = {"sharedConfigFiles": "AWS_CONFIG_FILE", "sharedCredentialsFiles": "AWS_SHARED_CREDENTIALS_FILE"}
+_SETTINGS = ("profile", "assumeRoles", *_KEYS, *_FILES)
 
 
 def build(ref: ClusterRef, spec: KubeconfigSpec, lookups: Lookups) -> Output[str]:
@@ -32,21 +28,19 @@ def build(ref: ClusterRef, spec: KubeconfigSpec, lookups: Lookups) -> Output[str
         config = Output.from_input(kubeconfig.render(name, endpoint, authority, login, spec.proxy_url))
         return Output.secret(config) if "AWS_SECRET_ACCESS_KEY" in login.env else config
 
-    provider = Output.unsecret(Output.from_input(_provider_settings(lookups.provider)))
+    provider = Output.unsecret(_provider_settings(lookups.provider))
     facts = (ref.name, ref.endpoint, ref.certificate_authority)
     return Output.all(*facts, lookups.region, spec.role_arn, provider).apply(render)
 
 
-def _provider_settings(provider: pulumi.ProviderResource | None) -> dict[str, Any]:
-    if provider:  # Its class declares few of them, but each input is an Output on the instance.
-        return {name: vars(provider).get(name) for name in _SETTINGS}
-    config = pulumi.runtime.config.get_config
-    return {name: config(f"aws:{_camel(name)}") for name in _SETTINGS}
-
-
-def _camel(name: str) -> str:
-    head, *rest = name.split("_")
-    return head + "".join(word.title() for word in rest)
+def _provider_settings(provider: pulumi.ProviderResource | None) -> Output[dict[str, Any]]:
+    if provider is None:
+        return Output.from_input(
+            {name: pulumi.runtime.config.get_config(f"aws:{name}") for name in _SETTINGS}
+        )
+    # The SDK's Provider class does not give its roles back, so ask the engine for its state.
+    answer = pulumi.runtime.invoke_output("pulumi:pulumi:getResource", {"urn": provider.urn})
+    return answer.apply(lambda resource: resource["state"])
 
 
 def _listed(value: Any) -> list[Any]:
@@ -60,7 +54,7 @@ def _login(
     if profile:  # The user's profile is the whole of the identity, with any role that it assumes.
         return kubeconfig.Login(region, profile, role_arn, env)
     env |= {variable: provider[key] for key, variable in _KEYS.items() if provider.get(key)}
-    roles = _listed(provider.get("assume_roles"))
+    roles = _listed(provider.get("assumeRoles"))
     if roles and not role_arn:
         role_arn = roles[-1].get("roleArn") or roles[-1].get("role_arn")
         if len(roles) > 1 or {"externalId", "external_id"} & {k for k, v in roles[-1].items() if v}:

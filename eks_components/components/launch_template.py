@@ -12,13 +12,7 @@ from eks_components.components.ref import ClusterRef
 from eks_components.render import names, scaling, user_data
 from eks_components.render.merge import present
 from eks_components.spec import NodeGroupSpec, VolumeSpec
-
-_CONTAINER_DEVICE = {
-    "al2023": "/dev/xvda",
-    "al2": "/dev/xvda",
-    "bottlerocket": "/dev/xvdb",
-    "windows": "/dev/sda1",
-}
+from eks_components.spec.images import CONTAINER_DISKS
 
 
 def launch_template(
@@ -100,7 +94,7 @@ def _max_pods(owner: Component, cluster: ClusterRef, spec: NodeGroupSpec) -> Inp
 
 def _disks(spec: NodeGroupSpec) -> list[Any]:
     size = spec.disk_gb or spec.disk.size_gb or (50 if spec.os == "windows" else 20)
-    volumes = {_CONTAINER_DEVICE[spec.os]: spec.disk.model_copy(update={"size_gb": size})}
+    volumes = {CONTAINER_DISKS[spec.os]: spec.disk.model_copy(update={"size_gb": size})}
     if spec.os == "bottlerocket":  # Its system disk keeps the image's size, but is encrypted too.
         volumes["/dev/xvda"] = VolumeSpec(encrypted=spec.disk.encrypted, kms_key_arn=spec.disk.kms_key_arn)
     return [

@@ -94,8 +94,8 @@ class Platform(Component):
         }
         self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
         addresses.finish(self)
-        if not implied.has_compute(spec) and "coredns" not in spec.addons:
-            pulumi.log.warn("The cluster has no compute, so CoreDNS is left out until it has some.", self)
+        if reason := implied.why_coredns_is_left_out(spec):
+            pulumi.log.warn(f"CoreDNS is left out until it has somewhere to run: {reason}.", self)
 
         # Workloads need access, nodes and DNS: to start, and to be removed cleanly.
         ready: list[Resource] = [

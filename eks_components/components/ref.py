@@ -50,6 +50,7 @@ class Order:
     aws_auth: "AwsAuth | None" = None
     needs_cni: bool = False
     auto_mode: bool = False
+    other_nodes: bool = False  # There may be nodes that this program does not declare.
 
 
 @dataclass(frozen=True, eq=False)

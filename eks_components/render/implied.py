@@ -1,18 +1,12 @@
 """What a `ClusterSpec` implies beyond what it lists: default add-ons, a home for CoreDNS, group order."""
 
-from fnmatch import fnmatchcase
 from graphlib import TopologicalSorter
 from typing import Any
 
 from eks_components.render.merge import merged
 from eks_components.spec import AddonSpec, ClusterSpec, FargateProfileSpec, SelectorSpec
 from eks_components.spec.addons import DEFAULT_ADDONS, EARLY_ADDONS, POD_IDENTITY_AGENT
-
-_COREDNS_LABELS = {"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"}
-
-
-def has_compute(spec: ClusterSpec) -> bool:
-    return bool(spec.node_groups or spec.fargate_profiles or spec.auto_mode)
+from eks_components.spec.scheduling import DNS_NAMESPACE, fargate_runs_dns, why_no_node_runs_dns
 
 
 def addons(spec: ClusterSpec) -> dict[str, AddonSpec]:
@@ -31,7 +25,7 @@ def _default_addons(spec: ClusterSpec) -> list[str]:
         spec.node_groups or spec.fargate_profiles or spec.karpenter or spec.hybrid_nodes
     ):
         return []  # Auto Mode's own nodes have all of these built in.
-    unwanted = {"vpc-cni": spec.cni != "vpc-cni", "coredns": not has_compute(spec)}
+    unwanted = {"vpc-cni": spec.cni != "vpc-cni", "coredns": why_coredns_is_left_out(spec)}
     identities = [
         *spec.workload_identities.values(),
         *(addon.identity for addon in spec.addons.values() if addon.enabled),
@@ -52,34 +46,36 @@ def _needed_values(spec: ClusterSpec) -> dict[str, dict[str, Any]]:
         needed["vpc-cni"] = {"enableWindowsIpam": "true", **prefixes}
     if _coredns_runs_on_fargate(spec):
         needed["coredns"] = {"computeType": "Fargate"}
+    elif tolerations := _tolerations(spec):
+        needed["coredns"] = {"tolerations": tolerations}
     return needed
-
-
-def _selects_coredns(selector: SelectorSpec) -> bool:
-    return fnmatchcase("kube-system", selector.namespace) and all(
-        fnmatchcase(_COREDNS_LABELS.get(key, ""), value) for key, value in selector.labels.items()
-    )
-
-
-def _coredns_is_selected(spec: ClusterSpec) -> bool:
-    return any(_selects_coredns(s) for profile in spec.fargate_profiles.values() for s in profile.selectors)
 
 
 def _coredns_runs_on_fargate(spec: ClusterSpec) -> bool:
     """Where a profile asks for it, or there is no other place."""
-    has_nodes = spec.auto_mode or any(
-        group.os != "windows"
-        and group.desired_size > 0
-        and all(t.key == "CriticalAddonsOnly" or t.effect == "PreferNoSchedule" for t in group.taints)
-        for group in spec.node_groups.values()
-    )
-    return bool(spec.fargate_profiles) and (_coredns_is_selected(spec) or not has_nodes)
+    return fargate_runs_dns(spec) or bool(spec.fargate_profiles and why_no_node_runs_dns(spec))
+
+
+def _tolerations(spec: ClusterSpec) -> list[dict[str, str]]:
+    """If every group that could run CoreDNS repels it, what lets it onto the first of them."""
+    fit = [key for key, group in spec.node_groups.items() if group.os != "windows" and group.desired_size]
+    if not fit or spec.fargate_profiles or not why_no_node_runs_dns(spec):
+        return []
+    keys = ["CriticalAddonsOnly", *(taint.key for taint in spec.node_groups[min(fit)].taints)]
+    return [{"key": key, "operator": "Exists"} for key in dict.fromkeys(keys)]
+
+
+def why_coredns_is_left_out(spec: ClusterSpec) -> str | None:
+    """With nowhere to run, it would hold the deploy for 20 minutes and then fail it."""
+    if "coredns" in spec.addons or spec.fargate_profiles or _tolerations(spec):
+        return None
+    return why_no_node_runs_dns(spec)
 
 
 def fargate_profiles(spec: ClusterSpec) -> dict[str, FargateProfileSpec]:
     profiles = dict(spec.fargate_profiles)
-    if _coredns_runs_on_fargate(spec) and not _coredns_is_selected(spec) and "coredns" in addons(spec):
-        selector = SelectorSpec(namespace="kube-system", labels={"k8s-app": "kube-dns"})
+    if _coredns_runs_on_fargate(spec) and not fargate_runs_dns(spec) and "coredns" in addons(spec):
+        selector = SelectorSpec(namespace=DNS_NAMESPACE, labels={"k8s-app": "kube-dns"})
         profiles["kube-dns" if "coredns" in profiles else "coredns"] = FargateProfileSpec(
             selectors=[selector]
         )

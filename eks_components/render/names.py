@@ -34,9 +34,13 @@ def fit(text: str, room: int) -> str:
 
 def prefix(text: str, limit: int) -> str:
     """A `name_prefix` that leaves room for the provider's suffix under `limit`."""
-    if text.lower().startswith("sg-") or len(text) < 2:  # EC2 reserves `sg-`, and wants 3 characters.
-        text = f"x{text}"
-    return fit(text, limit - SUFFIX_LENGTH - 1) + "-"
+    text = f"x{text}" if len(text) < 2 else text  # EC2 wants three characters.
+    return _avoiding("sg-", text, limit - SUFFIX_LENGTH - 1) + "-"
+
+
+def _avoiding(reserved: str, text: str, room: int) -> str:
+    fitted = fit(text, room)
+    return fit(f"x{text}", room) if f"{fitted}-".lower().startswith(reserved) else fitted
 
 
 def own_prefix(text: str, limit: int) -> str:
@@ -57,7 +61,7 @@ def cluster_name(name_prefix: str, seed: str, generation: int) -> str:
 
 def auto_nameable(text: str) -> str:
     """A logical name from which Pulumi can name a Fargate profile or a placement group."""
-    return fit(f"x{text}" if f"{text}-".lower().startswith("eks-") else text, 92)
+    return _avoiding("eks-", text, 92)
 
 
 def arn_key(arn: str) -> str:

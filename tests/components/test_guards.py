@@ -1,0 +1,153 @@
+"""The guards' rules, with the state of one offline plan handed to the next."""
+
+import pytest
+
+from eks_components import InputError
+from tests.components.helpers import OWN_VPC, planned, role
+
+KEY_A, KEY_B = (f"arn:aws:kms:eu-west-1:123456789012:key/{c * 8}-2222-3333-4444-555555555555" for c in "ab")
+PREFIX = {"name_prefix": "shop"}
+
+
+def change(before, after, **options):
+    return planned({"previous": planned(**before), **options}, **after)
+
+
+def name(plan):
+    return plan.one("eks.Cluster").inputs["name"]
+
+
+REPLACING = [
+    ("name_prefix", {}, {"name_prefix": "other"}),
+    ("service_cidr", {}, {"service_cidr": "172.21.0.0/16"}),
+    ("ip_family", {}, {"ip_family": "ipv6"}),
+    ("role_arn", {}, {"role_arn": role("mine")}),
+    ("role_arn", {}, {"role": {"path": "/eks/"}}),
+    ("network", {}, {"network": {**OWN_VPC, "vpc_id": "vpc-0a1b2c3d4e5f60002"}}),
+    ("network", {"network": {}}, {"network": {"cidr": "10.1.0.0/16"}}),
+    ("network.zones", {"network": {"zones": 2}}, {"network": {"zones": 3}}),
+    ("creator_admin", {}, {"creator_admin": True}),
+    ("encryption", {}, {"encryption": False}),
+    ("encryption", {"encryption": {"key_arn": KEY_A}}, {"encryption": {"key_arn": KEY_B}}),
+    ("auto_mode.role_arn", {"auto_mode": True}, {"auto_mode": {"role_arn": role("auto")}}),
+]
+
+
+@pytest.mark.parametrize(("setting", "before", "after"), REPLACING)
+def test_a_replacement_is_refused_by_name_until_the_generation_is_raised(setting, before, after):
+    old = planned(**PREFIX | before)
+    with pytest.raises(InputError, match=rf"{setting}: .*raise `generation`"):
+        planned({"previous": old}, **PREFIX | after)
+    assert name(planned({"previous": old}, **PREFIX | after, generation=2)) != name(old)
+
+
+def test_a_fixed_name_cannot_be_replaced_beside_itself():
+    with pytest.raises(InputError, match="name: 'demo' is taken"):
+        change({}, {"generation": 2})
+    assert name(change({}, {"generation": 2, "name": "demo2"})) == "demo2"
+
+
+def test_pinning_the_generated_name_changes_nothing():
+    old = planned(**PREFIX)
+    new = planned({"previous": old}, name=name(old))
+    assert [r.inputs for r in new.resources if r.type.startswith("aws:")] == [
+        r.inputs for r in old.resources if r.type.startswith("aws:")
+    ]
+
+
+def test_a_failed_replacement_can_be_taken_back_but_not_with_new_settings():
+    first = planned(**PREFIX)
+    second = planned({"previous": first}, **PREFIX, generation=2, ip_family="ipv6")
+    assert name(planned({"previous": second}, **PREFIX)) == name(first)
+    with pytest.raises(InputError, match="ip_family"):
+        planned({"previous": second}, **PREFIX, ip_family="ipv6")
+
+
+def test_a_cluster_with_deletion_protection_is_not_replaced():
+    with pytest.raises(InputError, match="deletion_protection: it is on"):
+        change({**PREFIX, "deletion_protection": True}, {**PREFIX, "generation": 2})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ({}, {"version": "1.35"}, "Deploy 1.34 first"),
+        ({}, {"version": "1.32"}, "allow_rollback"),
+        ({}, {"version": "1.31", "allow_rollback": True}, "to 1.32, and no further"),
+        ({"auth_mode": "CONFIG_MAP"}, {"auth_mode": "API"}, "Deploy API_AND_CONFIG_MAP first"),
+        ({"auth_mode": "API"}, {"auth_mode": "API_AND_CONFIG_MAP"}, "cannot go back"),
+    ],
+)
+def test_a_step_that_eks_cannot_take_is_refused_with_the_way_forward(before, after, message):
+    with pytest.raises(InputError, match=message):
+        change(before, after)
+
+
+@pytest.mark.parametrize("after", [{"version": "1.34"}, {"version": "1.32", "allow_rollback": True}])
+def test_groups_follow_the_control_plane_one_minor_either_way(after):
+    groups = {"node_groups": {"a": {}}}
+    assert change(groups, groups | after).one("eks.NodeGroup").inputs["version"] == after["version"]
+
+
+def test_a_key_can_be_added_and_then_never_changed():
+    added = change({"encryption": False}, {"encryption": {"key_arn": KEY_A}})
+    for encryption in (False, {"key_arn": KEY_B}):
+        with pytest.raises(InputError, match=f"encrypted with {KEY_A}"):
+            planned({"previous": added}, encryption=encryption)
+
+
+def test_a_group_with_an_exact_name_is_replaced_only_under_another():
+    def groups(name, instance_type):
+        return {"node_groups": {"a": {"name": name, "instance_types": [instance_type]}}}
+
+    with pytest.raises(InputError, match=r"instance_types: .*Change or remove its `name`"):
+        change(groups("one", "m5.large"), groups("one", "m6i.large"))
+    assert change(groups("one", "m5.large"), groups("two", "m6i.large")).one(
+        "eks.NodeGroup", nodeGroupName="two"
+    )
+
+
+NEW_RELEASES = {
+    "ssm.getParameter": {"value": "ami-0ffffffffffffffff"},
+    "eks.getAddonVersion": {"version": "v9.9.9"},
+}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "group", "addon", "taken"),
+    [
+        ({}, {}, {}, False),
+        ({}, {"release_version": "latest"}, {"version": "latest"}, True),
+        ({"version": "1.34"}, {}, {}, True),
+    ],
+)
+def test_a_new_release_is_taken_on_request_or_with_a_new_version(cluster, group, addon, taken):
+    own = {"kind": "self_managed"}
+    after = {**cluster, "node_groups": {"a": own | group}, "addons": {"coredns": addon}}
+    p = change({"node_groups": {"a": own}}, after, lookups=NEW_RELEASES)
+    assert (p.one("LaunchTemplate").inputs["imageId"] == "ami-0ffffffffffffffff") == taken
+    assert (p.one("eks.Addon", addonName="coredns").inputs["addonVersion"] == "v9.9.9") == taken
+
+
+@pytest.mark.parametrize(
+    ("settings", "size"),
+    [
+        ({"max_size": 12}, 7),
+        ({"min_size": 8, "max_size": 10}, 8),
+        ({"max_size": 5}, 5),
+        ({"desired_size": 3, "max_size": 10}, 3),
+    ],
+)
+def test_the_live_size_is_kept_within_the_bounds_unless_it_is_edited(settings, size):
+    live = {
+        "eks.getNodeGroups": {"names": [f"cluster-a-{'0' * 26}", f"cluster-a-b-{'9' * 26}"]},
+        "eks.getNodeGroup": {
+            "scalingConfigs": [{"desiredSize": 7}],
+            "tags": {"eks-components/desired-size": "2"},
+        },
+    }
+    p = planned({"run_dynamic": True, "lookups": live}, node_groups={"a": settings})
+    assert p.one("eks.NodeGroup").inputs["scalingConfig"]["desiredSize"] == size
+    assert [x.args["nodeGroupName"] for x in p.lookups if x.token.endswith("getNodeGroup")] == [
+        f"cluster-a-{'0' * 26}"
+    ]
