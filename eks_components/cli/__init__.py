@@ -8,7 +8,7 @@ import importlib
 
 import typer
 
-COMMANDS: tuple[str, ...] = ("plan", "check", "policy", "sandbox", "rehearse", "convert")
+COMMANDS: tuple[str, ...] = ("plan", "check", "policy", "sandbox", "rehearse", "convert", "schema", "adopt")
 
 app = typer.Typer(
     help="Plan, check and rehearse Amazon EKS clusters.",
