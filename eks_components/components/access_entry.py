@@ -44,6 +44,8 @@ class AccessEntry(Component):
             self.resource,
             *(self._associate(cluster, policy) for policy in spec.policies),
         ]
+        if isinstance(spec.principal, str):
+            cluster.order.entries[spec.principal] = self
         self.arn = after(self.resource.access_entry_arn, self.resources)
         self.register_outputs({"arn": self.arn})
 

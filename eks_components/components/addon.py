@@ -34,7 +34,7 @@ class Addon(Component):
         super().__init__(name, opts, order.lookups)
         self._cluster, self._addon, self._spec = cluster, addon, spec
         early, identity = addon in EARLY_ADDONS, spec.identity
-        self.role = role = identity and identity_role(self, cluster, identity)
+        self.role = role = identity_role(self, cluster, identity) if identity else None
         by_agent = bool(identity and identity.mode == "pod_identity")
         edges: list[Resource | None] = [
             *order.before_addons,

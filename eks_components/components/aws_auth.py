@@ -148,7 +148,7 @@ class AwsAuth(Component):
             or cluster.spec.kubeconfig.profile
         ):
             return None  # It cannot be told here, so the cluster decides.
-        arn = wait(caller)
+        arn: str | None = wait(caller)
         if arn is None or names.without_path(arn) in {names.without_path(str(other)) for other in listed}:
             return None
         if wait(self.lookups.caller) == record.deployer:

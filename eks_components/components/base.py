@@ -1,6 +1,6 @@
 """What all components share: their type token, their provider, and the options of their children."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from pulumi import ComponentResource, CustomTimeouts, ProviderResource, Resource, ResourceOptions
@@ -41,7 +41,7 @@ def _names_a_provider(opts: ResourceOptions) -> bool:
     providers: list[ProviderResource | None] = [
         opts.provider,
         opts.parent.get_provider(_ANY_AWS_TYPE) if opts.parent else None,
-        *(given.values() if isinstance(given, dict) else given),  # type: ignore[list-item]
+        *(given.values() if isinstance(given, Mapping) else given),
     ]
     return any(provider and provider.package == "aws" for provider in providers)
 

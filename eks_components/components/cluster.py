@@ -9,7 +9,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from eks_components.components import cluster_access, cluster_roles, kubeconfig
 from eks_components.components.access_entry import AccessEntry
 from eks_components.components.base import Component, timeouts
-from eks_components.components.cluster_args import endpoint_args, feature_args
+from eks_components.components.cluster_args import feature_args, vpc_config
 from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
 from eks_components.components.guards import Applied
@@ -161,18 +161,13 @@ class Cluster(Component):
 
     def _control_plane(self, security: ClusterSecurity) -> aws.eks.Cluster:
         spec, record, auto_role = self.spec, self.record, self.auto_mode_role
-        own_subnets = spec.network.control_plane_subnet_ids
         return aws.eks.Cluster(
             self.logical_name,
             name=record.name,
             version=spec.version,
             force_update_version=spec.force_upgrade or None,
             role_arn=self.role.arn,
-            vpc_config={
-                "subnet_ids": self._subnet_ids() if own_subnets is None else own_subnets,
-                "security_group_ids": security.control_plane_ids,
-                **endpoint_args(spec),
-            },
+            vpc_config=vpc_config(spec, self._subnet_ids(), security.control_plane_ids),
             access_config={
                 "authentication_mode": spec.auth_mode,
                 "bootstrap_cluster_creator_admin_permissions": record.creator is not None,
@@ -268,10 +263,11 @@ class Cluster(Component):
 
     def _oidc_login(self) -> None:
         for key, login in self.spec.oidc_login.items():
+            oidc: Any = {"identity_provider_config_name": key, **login.model_dump(exclude_defaults=True)}
             aws.eks.IdentityProviderConfig(
                 self.ref.per_generation(f"{self.logical_name}-login"),
                 cluster_name=self.ref.name,
-                oidc={"identity_provider_config_name": key, **login.model_dump(exclude_defaults=True)},
+                oidc=oidc,
                 tags=self._tags or None,
                 opts=self.child(delete_before_replace=True),  # A cluster can have only one.
             )

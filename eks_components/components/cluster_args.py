@@ -1,4 +1,4 @@
-"""Arguments of the EKS cluster for its optional features.
+"""Arguments of the EKS cluster for its network and optional features.
 
 The provider keeps the old value of a block that is dropped, so a feature that was ever on is
 turned off in so many words.
@@ -42,10 +42,12 @@ def feature_args(
     return dict(present(args))
 
 
-def endpoint_args(spec: ControlPlaneSpec) -> dict[str, Any]:
-    endpoint = spec.endpoint
+def vpc_config(spec: ControlPlaneSpec, node_subnet_ids: Any, security_group_ids: list[Any]) -> Any:
+    endpoint, own_subnet_ids = spec.endpoint, spec.network.control_plane_subnet_ids
     everyone = ["0.0.0.0/0", "::/0"] if spec.ip_family == "ipv6" else ["0.0.0.0/0"]
     return {
+        "subnet_ids": node_subnet_ids if own_subnet_ids is None else own_subnet_ids,
+        "security_group_ids": security_group_ids,
         "endpoint_private_access": endpoint.private,
         "endpoint_public_access": endpoint.public,
         **({"public_access_cidrs": endpoint.public_cidrs or everyone} if endpoint.public else {}),

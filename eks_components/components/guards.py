@@ -44,8 +44,9 @@ class _Memory(dynamic.ResourceProvider):
 
 class IdentityProvider(_Memory):
     def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
-        asked = {"name": None, "name_prefix": None, "creator_admin": None, **_plain(news["wish"])}
-        wish = Wish(**{**asked, "generation": int(asked["generation"])})
+        asked: Props = {"name": None, "name_prefix": None, "creator_admin": None, **_plain(news["wish"])}
+        asked["generation"] = int(asked["generation"])  # The engine has only floats.
+        wish = Wish(**asked)
         old = Record.loads(_olds["record"]) if _olds else None
         record, problems = transitions.next_record(old, wish)
         return _result({"record": record.dumps()}, problems)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
@@ -137,7 +138,7 @@ class Network(Component):
         everywhere = (
             {"destination_ipv6_cidr_block": "::/0"} if ipv6 else {"destination_cidr_block": "0.0.0.0/0"}
         )
-        args = {"route_table_id": table.id, **everywhere, **target}
+        args: dict[str, Any] = {"route_table_id": table.id, **everywhere, **target}
         return aws.ec2.Route(f"{name}-ipv6" if ipv6 else name, **args, opts=self.child())
 
     def _route_to_internet(self, public: list[aws.ec2.Subnet]) -> aws.ec2.InternetGateway:

@@ -176,7 +176,7 @@ class NodeGroup(Compute):
         exists = Output.all(lock.exists(), known(self.cluster.endpoint)).apply(all)
         return exists.apply(lambda yes: self._live_names().apply(self._size_of_ours) if yes else None)
 
-    def _size_of_ours(self, live: list[str] | None) -> Output[LiveSize] | None:
+    def _size_of_ours(self, live: list[str] | None) -> Any:
         exact, prefix = self.naming.get("name"), self.naming.get("name_prefix")
         ours = [
             name for name in live or [] if name == exact or (prefix and names.generated_from(name, prefix))

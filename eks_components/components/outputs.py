@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
-from pulumi import Input, Output, Resource, RunError
+from pulumi import Output, Resource, RunError
 from pulumi.runtime.sync_await import _sync_await
 
 from eks_components.errors import Problem, SpecError
 from eks_components.render.transitions import UNSET
-
-T = TypeVar("T")
 
 
 class Refusal(SpecError, RunError):
@@ -26,30 +24,29 @@ def refuse_all(place: str, problems: Iterable[Problem]) -> None:
         raise Refusal(found)
 
 
-def checked(value: Input[T], check: Callable[[T], object]) -> Output[T]:
+def checked(value: object, check: Callable[[Any], object]) -> Output[Any]:
     """`value`, once `check` has not raised: now if it is plain, and when it resolves if it is not."""
 
-    def passed(resolved: T) -> T:
+    def passed(resolved: Any) -> Any:
         check(resolved)
         return resolved
 
     if isinstance(value, str):
-        check(value)  # type: ignore[arg-type]
+        check(value)
     return Output.from_input(value).apply(passed)
 
 
-def after(value: Input[T], resources: Iterable[Resource]) -> Output[T]:
+def after(value: object, resources: Iterable[Resource]) -> Output[Any]:
     """`value`, such that whatever uses it depends on `resources`. It stays known in a preview."""
     return Output.all(value, *(resource.urn for resource in resources)).apply(lambda values: values[0])
 
 
-def wait(value: Input[T]) -> T | None:
+def wait(value: object) -> Any:
     """Block until `value` resolves, as a synchronous invoke does. None if a preview cannot know it.
 
     For the few values that decide which resources exist, which must not be decided inside `apply`.
     """
-    result: T | None = _sync_await(Output.from_input(value).future())
-    return result
+    return _sync_await(Output.from_input(value).future())
 
 
 def known(value: Output[Any]) -> Output[bool]:

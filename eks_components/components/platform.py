@@ -20,7 +20,7 @@ from eks_components.components.self_managed_node_group import SelfManagedNodeGro
 from eks_components.components.workload_identity import WorkloadIdentity
 from eks_components.errors import Problem
 from eks_components.render import implied, names, user_data
-from eks_components.spec import AddonSpec, ClusterSpec, RoleSpec
+from eks_components.spec import AddonSpec, ClusterSpec, NodeGroupSpec, RoleSpec
 from eks_components.spec.addons import EARLY_ADDONS
 from eks_components.spec.iam import RoleChoice
 
@@ -56,16 +56,11 @@ class Platform(Component):
         )
         self.ref = ref = self.cluster.ref
 
-        group_roles = {
-            key: self._role(key, group, "windows" if group.os == "windows" else "linux")
-            for key, group in spec.node_groups.items()
-        }
-        profile_roles = {key: self._role(key, profile, "fargate") for key, profile in profiles.items()}
-        karpenter_role = spec.karpenter and self._role("karpenter", spec.karpenter, "linux", suffix="nodes")
+        group_roles = {key: self._group_role(key, group) for key, group in spec.node_groups.items()}
+        profile_roles = {key: self._role(f"{key}-fargate", p, "fargate") for key, p in profiles.items()}
+        karpenter_role = self._role("karpenter-nodes", spec.karpenter, "linux") if spec.karpenter else None
         self.aws_auth = auth = self._aws_auth()
-        for key, group in spec.node_groups.items():
-            if group.kind == "self_managed":  # Now, so that a managed group with the same role waits for it.
-                group_roles[key].access_entry(ref)
+        self._admit_self_managed(group_roles)
 
         self.addons = self._addons({k: v for k, v in addons.items() if k in EARLY_ADDONS})
         self.node_groups = self._node_groups(group_roles)
@@ -113,15 +108,35 @@ class Platform(Component):
             self._kubernetes = kubernetes_provider(self.logical_name, self.ref, self.kubeconfig, self.child())
         return self._kubernetes
 
-    def _role(self, key: str, choice: RoleChoice, kind: RoleKind, suffix: str | None = None) -> NodeRole:
+    def _group_role(self, key: str, group: NodeGroupSpec) -> NodeRole:
+        """Another OS family or kind gets another role: its access entry has another type or owner."""
+        windows = group.os == "windows"
+        owner = "" if group.kind == "managed" else "self-"
+        return self._role(
+            f"{key}-{owner}{'windows' if windows else 'node'}", group, "windows" if windows else "linux"
+        )
+
+    def _admit_self_managed(self, roles: dict[str, NodeRole]) -> None:
+        """Before any group, so that a managed one with the same role waits for the entry."""
+        groups = self.spec.node_groups
+        managed = {roles[key].key: key for key, group in groups.items() if group.kind == "managed"}
+        for key, group in groups.items():
+            if group.kind == "self_managed":
+                roles[key].access_entry(self.ref)
+                if other := managed.get(roles[key].key):
+                    pulumi.log.warn(
+                        f"The groups {key} and {other} share a role, and only one is managed. Removing either "
+                        "can take away the other's access. Give each kind of group its own role first.",
+                        self,
+                    )
+
+    def _role(self, key: str, choice: RoleChoice, kind: RoleKind) -> NodeRole:
         """A role with a known ARN or name is keyed by it, so its groups share it, and its row or entry."""
         arn = choice.role_arn
         if isinstance(arn, str):
             key = names.arn_key(arn)
         elif choice.role.name:
             key = f"role-{choice.role.name}"
-        else:  # The kind is in the name because an access entry cannot change its type.
-            key = f"{key}-{suffix or ('node' if kind == 'linux' else kind)}"
         if key not in self._roles:
             self._roles[key] = NodeRole(
                 f"{self.logical_name}-{key}",

@@ -105,7 +105,7 @@ class ClusterRef:
     @classmethod
     def from_export(cls, exported: Input[Mapping[str, Any]]) -> "ClusterRef":
         """The reference that another stack exported: pass `StackReference.get_output(...)`."""
-        values = wait(exported)
+        values: Any = wait(exported)
         if not isinstance(values, Mapping) or "format" not in values:
             refuse(
                 "cluster",

@@ -144,3 +144,14 @@ def test_a_policy_keeps_its_attachment_when_its_key_changes():
         return planned(role={"policies": policies}).one("RolePolicyAttachment", policyArn=arn).urn
 
     assert attachment({"old": arn}) == attachment({"new": arn})
+
+
+def test_a_group_that_changes_its_kind_gets_another_role():
+    roles = [planned(node_groups={"a": group}).one("iam.Role", "*-a-*").urn for group in ({}, SELF)]
+    assert roles[0] != roles[1]
+
+
+def test_a_role_that_both_kinds_share_warns_and_the_managed_group_waits_for_its_entry():
+    p = planned(node_groups={"m": {"role_arn": role("nodes")}, "s": {**SELF, "role_arn": role("nodes")}})
+    p.assert_before(p.one("eks.AccessEntry", type="EC2_LINUX"), p.one("eks.NodeGroup"))
+    assert any("share a role" in warning for warning in p.warnings)

@@ -87,7 +87,7 @@ def test_custom_networking_gives_each_zone_a_subnet_and_lowers_max_pods():
 
 def test_ipv6_nodes_get_a_policy_of_their_own_and_the_ipv6_range():
     p = planned(network={}, ip_family="ipv6", node_groups={"a": {"kind": "self_managed"}})
-    assert "ec2:AssignIpv6Addresses" in p.one("iam.RolePolicy", "*-a-node-cni").inputs["policy"]
+    assert "ec2:AssignIpv6Addresses" in p.one("iam.RolePolicy", "*-a-self-node-cni").inputs["policy"]
     assert p.select("RolePolicyAttachment", "*CNI*") == []
     cidr = p.one("eks.Cluster").outputs["kubernetesNetworkConfig"]["serviceIpv6Cidr"]
     assert node_config(p.one("LaunchTemplate"))["cluster"]["cidr"] == cidr
