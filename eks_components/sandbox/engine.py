@@ -69,6 +69,7 @@ class Run:
 
     def _close_at_exit(self, descriptor: int) -> None:
         self._process.wait()
+        self._supervisor.end(self._process, grace=0)  # Its plugins, if it was killed.
         os.close(descriptor)
 
     @property
@@ -98,7 +99,6 @@ class Run:
                     self.kill()
         finally:
             self.kill()  # It is still running only if we were interrupted.
-            self._supervisor.end(self._process, grace=0)
         stdout, stderr = ((self._files / name).read_text("utf-8", "replace") for name in ("stdout", "stderr"))
         shutil.rmtree(self._files, ignore_errors=True)
         return Result(self._arguments, self._process.returncode, stdout, stderr, events, self._killed)

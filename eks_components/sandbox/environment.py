@@ -36,6 +36,10 @@ class Layout:
         return self.root / "tools"
 
     @property
+    def projects(self) -> Path:
+        return self.root / "projects"
+
+    @property
     def state(self) -> Path:
         return self.root / "state"
 
@@ -63,6 +67,8 @@ class Layout:
             "pulumi-python",
             f"""case "$*" in "-m pip list"*) echo '[]'; exit;; esac\nexec {python} "$@\"""",
         )
+        # Pulumi's own launcher would run a policy pack in the virtual environment that the pack names.
+        self._script("pulumi-analyzer-policy-python", f'exec {python} -u -m pulumi.policy "$1" "$2"')
 
     def _script(self, name: str, body: str) -> None:
         (self.bin / name).write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")

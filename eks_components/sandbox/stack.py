@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from eks_components.sandbox.engine import Run
-from eks_components.sandbox.project import Project, find_project_file, read_mapping
+from eks_components.sandbox.project import Project, find_project_file
 from eks_components.sandbox.results import Event, Result
+from eks_components.sandbox.yaml_nodes import read_mapping
 
 if TYPE_CHECKING:
     from eks_components.sandbox.session import Sandbox

@@ -70,21 +70,42 @@ def test_a_users_project_deploys_and_stays_unchanged(tmp_path):
         "import pulumi, sys\nfrom helper import config\npulumi.export('python', sys.prefix)\n"
         "for key in ('version', 'password', 'added'): pulumi.export(key, config.get(key))\n"
     )
-    (tmp_path / "docs").mkdir()
+    pack = tmp_path / "docs" / "pack"
+    pack.mkdir(parents=True)
+    (pack / "PulumiPolicy.yaml").write_text("runtime: {name: python, options: {virtualenv: venv}}\n")
+    (pack / "__main__.py").write_text(
+        "from pulumi_policy import *\n"
+        "PolicyPack('ours', [StackValidationPolicy('a', 'a', lambda _, report: report('the pack ran'))])\n"
+    )
     before = content_of(tmp_path)
     result = sandbox(
         """aws ec2 describe-key-pairs --key-names workers --profile production >&2
         pulumi stack init prod >&2
         pulumi config set added later >&2
-        pulumi up --yes --skip-preview >&2
+        pulumi config set --path cluster.node_groups.b.ssh_key added >&2
+        pulumi up --yes --skip-preview --policy-pack pack >&2
+        aws ec2 describe-key-pairs --key-names added >&2
         pulumi -C .. stack export --file state.json; rm ../state.json
         pulumi stack output --json --show-secrets; exit 42""",
         cwd=tmp_path / "docs",
     )
     assert result.returncode == 42, result.stderr
+    assert "the pack ran" in result.stderr
+    assert "$PATH" not in result.stderr
     outputs = {"python": sys.prefix, "version": "1.3", "password": "sandbox-secret", "added": "later"}
     assert json.loads(result.stdout) == outputs
     assert content_of(tmp_path) == before
+
+
+def test_an_edit_reaches_the_next_command_and_one_broken_stack_spoils_no_other(tmp_path):
+    (tmp_path / "Pulumi.yaml").write_text("name: shop\nruntime: python\n")
+    (tmp_path / "Pulumi.empty.yaml").write_text("# Nothing yet.\n")
+    (tmp_path / "Pulumi.garbled.yaml").write_bytes(b"config: [\xff")
+    (tmp_path / "Pulumi.odd.yaml").write_text("config: {cluster: &a {self: *a}, aws:assumeRoles: 1}")
+    script = "echo 'config: {size: 2}' >> Pulumi.empty.yaml; pulumi config get size --stack empty"
+    result = sandbox(script, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (0, "2\n")
+    assert result.stderr.startswith("warning: Pulumi.odd.yaml: ")
 
 
 def test_the_callers_settings_are_neither_used_nor_changed(tmp_path):

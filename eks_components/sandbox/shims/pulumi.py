@@ -30,11 +30,12 @@ _OUTSIDE_A_PROJECT = ("new", "policy", "version")
 def _with_values(arguments: list[str]) -> Iterator[tuple[str, str | None]]:
     """Each argument, with its value if it is a flag that takes a path."""
     words = iter(arguments)
+    short = ("-f", "-o") if "import" in arguments else ()  # Elsewhere, -f is --skip-preview.
     for word in words:
         flag, equals, value = word.partition("=")
         if word == "--":
             yield from ((rest, None) for rest in (word, *words))
-        elif flag in (*_CWD_FLAGS, *_PATH_FLAGS):
+        elif flag in (*_CWD_FLAGS, *_PATH_FLAGS, *short):
             yield flag, value if equals else next(words, "")
         else:
             yield word, None
@@ -48,12 +49,7 @@ def _enter_stand_in(layout: Layout, arguments: list[str]) -> list[str]:
     ).resolve()
     words = [word for word, value in pairs if value is None and not word.startswith("-")]
     file = find_project_file(cwd)
-    if (
-        file is None
-        or not words
-        or words[0] in _OUTSIDE_A_PROJECT
-        or file.is_relative_to(layout.root / "projects")
-    ):
+    if file is None or not words or words[0] in _OUTSIDE_A_PROJECT or file.is_relative_to(layout.projects):
         return arguments
     cloud = CloudClient(os.environ["AWS_ENDPOINT_URL"])
     project = Project.standing_in_for(file, layout, cloud, os.environ["AWS_REGION"])
