@@ -111,10 +111,8 @@ class Platform(Component):
     def _group_role(self, key: str, group: NodeGroupSpec) -> NodeRole:
         """Another OS family or kind gets another role: its access entry has another type or owner."""
         windows = group.os == "windows"
-        owner = "" if group.kind == "managed" else "self-"
-        return self._role(
-            f"{key}-{owner}{'windows' if windows else 'node'}", group, "windows" if windows else "linux"
-        )
+        suffix = ("" if group.kind == "managed" else "self-") + ("windows" if windows else "node")
+        return self._role(f"{key}-{suffix}", group, "windows" if windows else "linux")
 
     def _admit_self_managed(self, roles: dict[str, NodeRole]) -> None:
         """Before any group, so that a managed one with the same role waits for the entry."""
@@ -125,8 +123,8 @@ class Platform(Component):
                 roles[key].access_entry(self.ref)
                 if other := managed.get(roles[key].key):
                     pulumi.log.warn(
-                        f"The groups {key} and {other} share a role, and only one is managed. Removing either "
-                        "can take away the other's access. Give each kind of group its own role first.",
+                        f"The groups {key} and {other} share a role, and only one is managed. Removing "
+                        "either can take away the other's access. Give each kind its own role first.",
                         self,
                     )
 

@@ -109,11 +109,11 @@ class SelfManagedNodeGroup(NodeGroup):
     def _instance_refresh(self) -> Any:
         if not self.spec.instance_refresh:
             return None
-        share = self.spec.max_unavailable_percent or 33
-        # Above 100, so that a small group launches before it terminates. AWS allows a range of 100.
+        # By default it launches before it terminates, so that even a group of one always has a node.
+        least = 100 - (self.spec.max_unavailable_percent or 0)
         preferences = {
-            "min_healthy_percentage": 100 - share,
-            "max_healthy_percentage": 100 + min(share, 100 - share),
+            "min_healthy_percentage": least,
+            "max_healthy_percentage": min(133, least + 100),  # AWS allows a range of 100.
             "skip_matching": True,
         }
         return {"strategy": "Rolling", "preferences": preferences, "triggers": ["vpc_zone_identifier"]}

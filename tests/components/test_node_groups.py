@@ -161,7 +161,7 @@ def test_self_managed_spot_mixes_instances_and_refreshes_them():
             "instancesDistribution": {"onDemandBaseCapacity": 1, "onDemandPercentageAboveBaseCapacity": 0},
             "launchTemplate": {"overrides": [{"instanceType": "m5.large"}, {"instanceType": "m5a.large"}]},
         },
-        instanceRefresh={"preferences": {"minHealthyPercentage": 75, "maxHealthyPercentage": 125}},
+        instanceRefresh={"preferences": {"minHealthyPercentage": 75, "maxHealthyPercentage": 133}},
     )
 
 
