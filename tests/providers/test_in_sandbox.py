@@ -6,13 +6,21 @@ from contextlib import closing
 import pytest
 
 from eks_components.sandbox import tools
-from eks_components.sandbox.providers.aws import renames
+from eks_components.sandbox.providers.aws import renames, settings
 from eks_components.sandbox.providers.aws.catalog import Catalog
 from eks_components.sandbox.providers.aws.plugin import AwsPlugin
 from eks_components.sandbox.providers.aws.pool import Pool
 from eks_components.sandbox.providers.aws.schema import Schemas
 from eks_components.sandbox.providers.kubernetes.plugin import KubernetesPlugin
-from eks_components.sandbox.providers.plugin import Engine, InvalidInputs, Options, ProviderError, State, Urn
+from eks_components.sandbox.providers.plugin import (
+    Engine,
+    InvalidInputs,
+    Options,
+    PartialFailure,
+    ProviderError,
+    State,
+    Urn,
+)
 
 pytestmark = pytest.mark.sandbox
 
@@ -131,6 +139,25 @@ def test_every_renamed_token_has_its_terraform_type(box, catalog):
         catalog.shape("aws:eks/nothing:Nothing")
 
 
+@pytest.mark.parametrize("key", ["roleArn", "role_arn"])
+def test_settings_take_either_spelling_and_can_name_no_endpoint_but_the_sandboxs(catalog, key):
+    given = {"assumeRoles": json.dumps([{key: "arn"}]), "endpoints": '[{"eks": "http://127.0.0.1:2"}]'}
+    config = settings.provider_config(catalog.provider(), given, "http://127.0.0.1:1")
+    assert config["assume_role"][0]["role_arn"] == "arn"
+    assert set(config["endpoints"][0].values()) == {"http://127.0.0.1:1"}
+
+
+def test_a_new_region_replaces_the_provider_even_if_the_old_one_came_from_the_environment(aws):
+    old = aws.check_config({})
+    changes = aws.diff_config(old, aws.check_config({"region": "us-west-2", "profile": "ops"})).changes
+    assert {change.path[0]: change.replaces for change in changes} == {"profile": False, "region": True}
+
+
+def test_a_custom_timeout_reaches_the_provider(aws):
+    with pytest.raises(PartialFailure, match="timeout while waiting"):
+        create(aws, Urn("aws:sqs/queue:Queue", "slow"), {}, timeout=1)
+
+
 def test_the_providers_own_validation_names_the_property(aws):
     with pytest.raises(InvalidInputs, match=r"retentionInDays: .*got 2"):
         create(aws, LOG_GROUP, {"retentionInDays": 2})
@@ -174,9 +201,9 @@ def kubernetes(box, cluster):
         "users": [{"name": "u", "user": {"exec": command}}],
     }
 
-    def provider(role="deployer", **settings):
+    def provider(role="deployer", **config):
         plugin = KubernetesPlugin("kubernetes", Engine(box.env_for(role=role), str(box.directory)))
-        plugin.configure({"kubeconfig": json.dumps(kubeconfig), **settings})
+        plugin.configure({"kubeconfig": json.dumps(kubeconfig), **config})
         return plugin
 
     return provider

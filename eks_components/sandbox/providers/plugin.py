@@ -124,8 +124,9 @@ class Plugin:
             "Test that part of the program on Pulumi's mocks, or against AWS."
         )
 
-    def check_config(self, config: Properties) -> None:
-        """Raise InvalidInputs for a setting that cannot take effect."""
+    def check_config(self, config: Properties) -> Properties:
+        """The settings with their defaults. Raises InvalidInputs for one that cannot take effect."""
+        return config
 
     def diff_config(self, old: Properties, new: Properties) -> Diff:
         return Diff()

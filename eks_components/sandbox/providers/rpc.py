@@ -86,10 +86,10 @@ def _diff_response(diff: Diff) -> pb.DiffResponse:
 
 def _check_config(plugin: Plugin, request: pb.CheckRequest) -> pb.CheckResponse:
     try:
-        plugin.check_config(decode(request.news))
+        config = plugin.check_config(decode(request.news))
     except InvalidInputs as error:
         return pb.CheckResponse(inputs=request.news, failures=_failures(error))
-    return pb.CheckResponse(inputs=request.news)
+    return pb.CheckResponse(inputs=encode(config))
 
 
 def _diff_config(plugin: Plugin, request: pb.DiffRequest) -> pb.DiffResponse:
@@ -99,8 +99,9 @@ def _diff_config(plugin: Plugin, request: pb.DiffRequest) -> pb.DiffResponse:
 
 def _configure(plugin: Plugin, request: pb.ConfigureRequest) -> pb.ConfigureResponse:
     plugin.configure(decode(request.args))
-    # Without acceptSecrets, the engine itself carries secrecy from inputs to outputs.
-    return pb.ConfigureResponse(supportsPreview=True)
+    # Without acceptSecrets, the engine itself carries secrecy from inputs to outputs. It insists on the flag
+    # before it asks for a component, so the plugin that only refuses sets it, to get its own words shown.
+    return pb.ConfigureResponse(supportsPreview=True, acceptSecrets=type(plugin) is Plugin)
 
 
 def _check(plugin: Plugin, request: pb.CheckRequest) -> pb.CheckResponse:

@@ -28,11 +28,14 @@ class AwsPlugin(Plugin):
         self._pool = pool
         self._lease: Lease | None = None
 
-    def check_config(self, config: Properties) -> None:
+    def check_config(self, config: Properties) -> Properties:
         settings.provider_config(self._catalog.provider(), config, self._pool.endpoint)
+        # Recorded in state, so that a run in another region is seen as one.
+        region = self.engine.env.get("AWS_REGION") or self.engine.env.get("AWS_DEFAULT_REGION")
+        return {"region": region, **config} if region else config
 
     def diff_config(self, old: Properties, new: Properties) -> Diff:
-        # A region that is only now stated, or no longer is, may be the one that the environment gave.
+        # A region that is only now stated, or no longer is, may be the one that a profile gave.
         return changed_settings(old, new, {"region"} if "region" in old and "region" in new else set())
 
     def configure(self, config: Properties) -> None:

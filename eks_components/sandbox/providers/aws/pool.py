@@ -85,6 +85,7 @@ class Pool:
 
 
 def _configure(process: Process, config: dict[str, Any]) -> None:
+    # PrepareProviderConfig is left out: it makes the provider check all its schemas, for two seconds of CPU.
     response = process.call("Configure", terraform_version="1.11.0", config=tfplugin.pack(config))
     if errors := tfplugin.errors(response):
         raise ProviderError("\n".join(message for _, message in errors))

@@ -39,9 +39,22 @@ def _parsed(type_: Type, key: str, value: Any) -> Any:
     if field is None or field.type.kind == "string" or not isinstance(value, str):
         return value
     try:
-        return json.loads(value)
+        return _respelt(field.type, json.loads(value))
     except ValueError:
         raise InvalidInputs(((key,), f"expected a {field.type.kind} as JSON, got {value!r}.")) from None
+
+
+def _respelt(type_: Type, value: Any) -> Any:
+    """The Python SDK leaves the keys of a plain dict in snake_case here, and the real plugin takes those."""
+    if type_.is_sequence:
+        return (
+            [_respelt(type_.item, item) for item in value]
+            if isinstance(value, list)
+            else _respelt(type_.item, value)
+        )
+    if type_.kind == "object" and isinstance(value, dict):
+        return {type_.fields[key].name if key in type_.fields else key: item for key, item in value.items()}
+    return value
 
 
 def provider_env(env: Mapping[str, str], endpoint: str) -> dict[str, str]:

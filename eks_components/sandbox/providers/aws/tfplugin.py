@@ -25,7 +25,6 @@ _MESSAGES = {
 }
 _METHODS = {
     "GetSchema": ("", "provider:1:bytes resources:2:NamedSchema* data:3:NamedSchema* problems:4:Diagnostic*"),
-    "PrepareProviderConfig": ("config:1:Value", "problems:2:Diagnostic*"),
     "Configure": ("terraform_version:1:string config:2:Value", "problems:1:Diagnostic*"),
     "ValidateResourceTypeConfig": (
         "type:1:string config:2:Value capabilities:3:Capabilities",

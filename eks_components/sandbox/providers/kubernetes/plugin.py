@@ -33,8 +33,9 @@ class KubernetesPlugin(Plugin):
         self._objects: Objects | None = None
         self._lock = threading.Lock()
 
-    def check_config(self, config: Properties) -> None:
+    def check_config(self, config: Properties) -> Properties:
         settings.check(config)
+        return config
 
     def diff_config(self, old: Properties, new: Properties) -> Diff:
         return settings.diff(old, new, self.engine)
