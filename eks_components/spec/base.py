@@ -59,7 +59,9 @@ def setting(default: Any, doc: str, change: Change | None = "update", **rules: A
 
     A callable default is a factory. `change` is None for a section, whose own fields say.
     """
-    start = {"default_factory": default} if callable(default) else {"default": default}
+    # A section's defaults need no validator of their own, and building one would slow down every start.
+    make = getattr(default, "model_construct", default)
+    start = {"default_factory": lambda: make()} if callable(default) else {"default": default}
     return Field(**start, description=doc, json_schema_extra={"change": change} if change else None, **rules)
 
 
@@ -101,7 +103,7 @@ class Settings(BaseModel):
         name = str(info.field_name)
         leaves = _leaves(cls, name)
         if isinstance(value, bool) and int in leaves and bool not in leaves:
-            return _Refused([Problem((name,), f"{messages.show(value)} is not a number. Write a number.")])
+            return _Refused([Problem((name,), f"{messages.show(value)} {messages.NOT_A_NUMBER}")])
         if type(None) in leaves and any(_switched_off(leaf, value) for leaf in leaves):
             return None
         try:
@@ -218,14 +220,14 @@ def given(value: Any) -> Any:
 def sections(model: Settings) -> Iterator[tuple[KeyPath, Settings]]:
     """The model and all the models inside it."""
     yield (), model
-    for name, held in list(vars(model).items()):
-        children: Iterable[tuple[KeyPath, Any]] = [((name,), held)]
+    for name in _section_fields(type(model)):
+        held = vars(model).get(name)
+        children: Iterable[tuple[KeyPath, Any]] = [((name,), held)] if held is not None else []
         if isinstance(held, dict | list):
             items = held.items() if isinstance(held, dict) else enumerate(held)
             children = (((name, key), item) for key, item in items)
         for path, child in children:
-            if isinstance(child, Settings):
-                yield from (((*path, *rest), section) for rest, section in sections(child))
+            yield from (((*path, *rest), section) for rest, section in sections(child))
 
 
 def take_mistakes(model: Settings) -> Iterator[Problem]:
@@ -243,9 +245,9 @@ def _all_problems(model: Settings) -> Iterator[Problem]:
 
 
 @contextmanager
-def _inside(nested: bool = True) -> Iterator[bool]:
+def _inside() -> Iterator[bool]:
     outermost = not _nested.get()
-    token = _nested.set(nested)
+    token = _nested.set(True)
     try:
         yield outermost
     finally:
@@ -255,8 +257,7 @@ def _inside(nested: bool = True) -> Iterator[bool]:
 @cache
 def default_of(model: type[Settings], name: str) -> Any:
     """A field's default. It is shared: never change it."""
-    with _inside(nested=False):
-        return model.model_fields[name].get_default(call_default_factory=True)
+    return model.model_fields[name].get_default(call_default_factory=True)
 
 
 @cache
@@ -264,6 +265,14 @@ def _leaves(model: type[Settings], name: str, deep: bool = True) -> tuple[Any, .
     return tuple(leaf_types(model.model_fields[name].annotation, deep))
 
 
+@cache
+def _section_fields(model: type[Settings]) -> tuple[str, ...]:
+    return tuple(name for name in model.model_fields if any(map(is_section, _leaves(model, name))))
+
+
+def is_section(leaf: Any) -> bool:
+    return isinstance(leaf, type) and issubclass(leaf, Settings)
+
+
 def _switched_off(leaf: Any, value: Any) -> bool:
-    is_section = isinstance(leaf, type) and issubclass(leaf, Settings)
-    return is_section and as_switch(value) is False and leaf.switch.get(False, {}) is None
+    return as_switch(value) is False and is_section(leaf) and leaf.switch.get(False, {}) is None

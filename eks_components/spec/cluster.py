@@ -160,7 +160,7 @@ class ClusterSpec(ControlPlaneSpec):
 
     aws_auth: AwsAuthSpec = setting(AwsAuthSpec, "aws-auth. Not in `API` mode.", None)
     node_group_defaults: dict[str, Any] = setting(
-        dict, "Settings for every node group; a group's own win.", None
+        dict, "Settings for every node group; a group's own win. Empty once merged.", None
     )
     node_groups: dict[str, NodeGroupSpec] = setting(dict, "Node groups, by a key that must not change.", None)
     fargate_profiles: dict[str, FargateProfileSpec] = setting(dict, "Fargate profiles, by key.", None)
@@ -201,7 +201,7 @@ class ClusterSpec(ControlPlaneSpec):
     def _settle(self, data: Mapping[Any, Any]) -> Iterator[Problem]:
         if self.node_group_defaults:
             defaults = NodeGroupSpec.model_validate(self.node_group_defaults)
-            vars(self)[DEFAULTS] = given(defaults)
+            vars(self)[DEFAULTS] = {}  # Or reading a dump would bring back what a group declined.
             # A group may supply what a section of the defaults lacks.
             yield from under(
                 (DEFAULTS,), (p for p in take_mistakes(defaults) if not p.message.startswith(MISSING))

@@ -213,7 +213,9 @@ class NodeGroupSpec(RoleChoice):
         None, "Managed only: nodes that an update takes at once."
     )
     max_unavailable_percent: Annotated[int, Field(ge=1, le=100)] | None = setting(
-        None, "The same as a share, for both kinds. Default: 33."
+        None,
+        "The same as a share, for both kinds. "
+        "Default: 33 if managed; a self-managed group launches before it terminates.",
     )
     force_update: bool = setting(False, "Managed only: update even if a disruption budget blocks the drain.")
     node_repair: bool = setting(False, "Managed only: EKS replaces unhealthy nodes.")

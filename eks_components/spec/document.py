@@ -64,9 +64,7 @@ def _syntax_problem(error: MarkedYAMLError, source: str | None) -> Problem:
     what = str(error.problem)
     if error.context and error.context_mark:
         what += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-    fix = (
-        "Indent with spaces, not tabs." if "'\\t'" in what else "Check the indentation, quotes and brackets."
-    )
+    fix = "Use spaces, not tabs." if "'\\t'" in what else "Check the indentation, quotes and brackets."
     line = error.problem_mark.line + 1 if error.problem_mark else None
     return Problem((), f"is not valid YAML or JSON: {what}. {fix}", source, line)
 

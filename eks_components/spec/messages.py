@@ -40,15 +40,16 @@ _OTHER_NAMES = {
     "volumesize": "disk_gb",
 }
 
+NOT_A_NUMBER = "is not a whole number. Write digits only, with no unit."
 _BY_TYPE = {
     "bool_parsing": "is neither true nor false. Write one of them.",
     "bool_type": "is neither true nor false. Write one of them.",
     "dict_type": "is not a mapping. Write `key: value` pairs.",
-    "finite_number": "is not a whole number. Write digits only.",
+    "finite_number": NOT_A_NUMBER,
     "greater_than_equal": "is too low. Use {ge} or more.",
-    "int_from_float": "is not a whole number. Round it.",
-    "int_parsing": "is not a whole number. Write digits only, with no unit.",
-    "int_type": "is not a whole number. Write digits only.",
+    "int_from_float": NOT_A_NUMBER,
+    "int_parsing": NOT_A_NUMBER,
+    "int_type": NOT_A_NUMBER,
     "less_than_equal": "is too high. Use {le} or less.",
     "list_type": "is not a list. Write the items in brackets: [a, b].",
     "string_unicode": "holds half of a surrogate pair. Write the character itself.",

@@ -56,15 +56,18 @@ def _widen_value(schema: Schema, optional: bool = False) -> None:
         _widen_value(entry)
     if choices := schema.pop("enum", None):
         del schema["type"]
-        choices = [*choices, *(EKS_EFFECTS[choice] for choice in choices if choice in EKS_EFFECTS)]
-        schema["anyOf"] = [{"enum": choices}, {"type": "string", "pattern": _in_any_case(choices)}]
+        also = [EKS_EFFECTS[choice] for choice in choices if choice in EKS_EFFECTS]
+        schema["anyOf"] = [{"enum": [*choices, *also]}, {"type": "string", "pattern": _in_any_case(choices)}]
     if "oneOf" in schema:
         schema["anyOf"] = schema.pop("oneOf")
     if "anyOf" in schema:
         schema["anyOf"] += [{"type": "null"}] * (optional and {"type": "null"} not in schema["anyOf"])
     elif schema.get("type", "null") != "null":
         # To an editor, an unquoted `1.30` is a number and `true` a boolean. To us they are text.
+        # Likewise a quoted number is still a number.
         unquoted = ["number", "boolean"] * (schema["type"] == "string")
+        if schema["type"] == "integer":
+            unquoted, schema["pattern"] = ["string"], "^-?[0-9]+$"
         schema["type"] = [schema["type"], *unquoted, *["null"] * optional]
 
 

@@ -1,12 +1,16 @@
 """Amazon Linux 2023: a NodeConfig for nodeadm, and the user's script, as MIME parts."""
 
+import re
 from io import StringIO
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from eks_components.render.user_data.mime import NODE_CONFIG, Part, multipart, parts_of
 from eks_components.render.user_data.node import Node, in_key_order, service_word
+
+_BARE = re.compile(r"[A-Za-z][A-Za-z0-9_.:/+=-]*")
 
 
 def render(node: Node) -> str | None:
@@ -38,13 +42,20 @@ def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value}
 
 
+def _quoted(data: Any) -> Any:
+    """Go's YAML reads more forms as numbers than ours does, so only what starts with a letter goes bare."""
+    if isinstance(data, dict):
+        return {_quoted(key): _quoted(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_quoted(item) for item in data]
+    return DoubleQuotedScalarString(data) if isinstance(data, str) and not _BARE.fullmatch(data) else data
+
+
 def _yaml(document: dict[str, Any]) -> str:
-    yaml = YAML(typ="safe", pure=True)
+    yaml = YAML(pure=True)
     yaml.version = (1, 1)  # As nodeadm reads it: the text `yes` needs quotes.
-    yaml.default_flow_style = False
     yaml.allow_unicode = False
     yaml.width = 1 << 20
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     stream = StringIO()
-    yaml.dump(document, stream)
+    yaml.dump(_quoted(document), stream)
     return stream.getvalue().removeprefix("%YAML 1.1\n")

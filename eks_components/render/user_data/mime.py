@@ -32,7 +32,8 @@ def parts_of(script: str | None, setting: str) -> list[Part]:
     """A user's script as parts. MIME input is flattened: nodeadm does not look into nested documents."""
     if not script or not script.strip():
         return []
-    script = script.replace("\r\n", "\n")  # `#!/bin/bash\r` names no program.
+    # A file saved on Windows: `#!/bin/bash\r` names no program, and a byte order mark hides the `#!`.
+    script = script.removeprefix("\ufeff").replace("\r\n", "\n")
     start = script.lstrip()
     if start.lower().startswith(("mime-version:", "content-type:")):
         return list(_flatten(start, setting))

@@ -21,7 +21,7 @@ def render(node: Node) -> str | None:
 
 
 def _script(script: str | None, setting: str) -> str:
-    script = (script or "").replace("\r\n", "\n")
+    script = (script or "").removeprefix("\ufeff").replace("\r\n", "\n")
     if wrapped := _WRAPPED.fullmatch(script):
         script = wrapped[1]
     return _untagged(script.strip("\n"), (setting,)) if script.strip() else ""

@@ -1,0 +1,65 @@
+"""The JSON Schema and the reference, which are generated and committed."""
+
+import json
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from eks_components.cli import schema
+from eks_components.spec import parse_spec
+from eks_components.spec.schema import json_schema
+from tests.spec.cases import ACCEPTED
+from tests.spec.reference import MARKER, reference
+from tests.spec.support import ROOT, assert_current, data, group
+
+PAGE = ROOT / "docs" / "spec.md"
+
+
+@pytest.fixture(scope="module")
+def editor():
+    Draft202012Validator.check_schema(json_schema())
+    return Draft202012Validator(json_schema())
+
+
+def test_the_command_prints_the_committed_schema(capsys):
+    schema.command()
+    printed = capsys.readouterr().out
+
+    assert json.loads(printed) == json_schema()
+    assert_current(ROOT / "docs" / "spec.schema.json", printed)
+
+
+def test_the_schema_accepts_what_the_library_does(editor):
+    unquoted = "version: 1.30, tags: {a: true}, x-anchors: [1], $schema: s.json"
+    for line in [*ACCEPTED, unquoted, group("launch_template: {id: lt-1, version: 2}")]:
+        assert [error.message for error in editor.iter_errors(data(line))] == [], line
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "nodegroups: {}",
+        "logs: true",
+        "node_group_defaults: {min: 1}",
+        group("os: dos"),
+        group("min_size: -1"),
+        group("taints: [{key: k, effect: No_Schedule}]"),
+        "access_entries: {a: {}}",
+    ],
+)
+def test_the_schema_marks_mistakes(editor, line):
+    assert not editor.is_valid(data(line))
+
+
+def test_the_reference_is_current():
+    written = PAGE.read_text(encoding="utf-8").partition(MARKER)[0]
+
+    assert_current(PAGE, written + MARKER + reference())
+
+
+def test_the_examples_of_the_page_load():
+    examples = re.findall(r"```yaml\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+
+    assert len(examples) >= 2
+    assert all(parse_spec(example).node_groups for example in examples)
