@@ -102,7 +102,7 @@ def test_eks_makes_the_log_group_again_for_as_long_as_it_has_logs(aws, cluster):
         assert bool(aws.logs.describe_log_groups(logGroupNamePrefix=name)["logGroups"]) == enabled
 
 
-def test_encryption_can_be_added_once_with_a_live_key(aws, cluster):
+def test_encryption_can_be_added_once_with_a_live_key_that_must_stay_live(aws, cloud, cluster):
     def encrypt(key):
         config = [{"resources": ["secrets"], "provider": {"keyArn": key}}]
         cluster.finish(cluster.associate_encryption_config(encryptionConfig=config))
@@ -115,6 +115,9 @@ def test_encryption_can_be_added_once_with_a_live_key(aws, cluster):
     with refused(INVALID, "already enabled"):
         encrypt(live)
     assert cluster.describe()["encryptionConfig"][0]["provider"]["keyArn"] == live
+    assert cloud.violations() == []
+    aws.kms.schedule_key_deletion(KeyId=live, PendingWindowInDays=7)
+    assert [violation.invariant for violation in cloud.violations()] == ["encryption-key"]
 
 
 def test_a_cluster_is_not_deleted_while_it_is_protected_or_has_compute(aws, cluster):
@@ -184,6 +187,9 @@ def test_auto_mode_admits_its_role_and_starts_nodes_for_pods(aws, cloud):
     assert cluster.describe_access_entry(principalArn=node_role)["accessEntry"]["type"] == "EC2"
     cluster.create_addon(addonName="metrics-server")
     assert cluster.describe_addon(addonName="metrics-server")["addon"]["status"] == "ACTIVE"
+    assert cloud.violations() == []
+    cluster.delete_access_entry(principalArn=node_role)
+    assert [violation.invariant for violation in cloud.violations()] == ["node-access"]
     group = cluster.describe()["resourcesVpcConfig"]["clusterSecurityGroupId"]
     cluster.delete()
     assert not any(group in leftover for leftover in cloud.leftovers())

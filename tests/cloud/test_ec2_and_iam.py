@@ -97,6 +97,26 @@ def test_an_auto_scaling_group_needs_sizes_in_order_and_a_template_that_launches
             create(data, **changes)
 
 
+def test_a_group_moves_from_a_launch_configuration_to_a_template(aws):
+    scaling, name, data = aws.autoscaling, unique("old"), {"ImageId": aws.image(), "InstanceType": "m5.large"}
+    group = {"AutoScalingGroupName": name}
+    scaling.create_launch_configuration(LaunchConfigurationName=name, **data)
+    scaling.create_auto_scaling_group(
+        **group, LaunchConfigurationName=name, MinSize=1, MaxSize=1, VPCZoneIdentifier=SUBNETS[0]
+    )
+    with refused("ResourceInUse", name):
+        scaling.delete_launch_configuration(LaunchConfigurationName=name)
+    template = aws.template(**data | {"InstanceType": "m6i.large"})
+    scaling.start_instance_refresh(
+        **group, DesiredConfiguration={"LaunchTemplate": {"LaunchTemplateId": template}}
+    )
+    scaling.delete_launch_configuration(LaunchConfigurationName=name)
+    assert [node.instance_type for node in aws.cloud.nodes() if node.group == name] == ["m6i.large"]
+    with refused("ResourceInUse", "instances"):
+        scaling.delete_auto_scaling_group(**group)
+    scaling.delete_auto_scaling_group(**group, ForceDelete=True)
+
+
 def test_role_names_have_a_limit_and_ignore_case(aws):
     name = aws.role("ec2", []).split("/")[-1]
     for taken, code in [(name.upper(), "EntityAlreadyExists"), ("x" * 65, "ValidationError")]:

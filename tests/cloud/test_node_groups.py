@@ -76,6 +76,22 @@ def test_instance_types_must_exist_and_fit_the_image(cluster):
     assert cluster.group(instanceTypes=["m19g.large"], amiType="AL2023_ARM_64_STANDARD")["status"] == "ACTIVE"
 
 
+def test_a_group_s_role_cannot_be_deleted(aws, cluster):
+    role = aws.role("ec2", [])
+    cluster.start_group(nodeRole=role)
+    with refused("DeleteConflict", "instance profile"):
+        aws.iam.delete_role(RoleName=role.split("/")[-1])
+
+
+def test_a_private_endpoint_needs_the_vpc_s_dns_hostnames(aws, cluster):
+    cluster.configure(resourcesVpcConfig={"endpointPublicAccess": False})
+    aws.ec2.modify_vpc_attribute(VpcId="vpc-0aaa", EnableDnsHostnames={"Value": False})
+    group = cluster.group()
+    aws.ec2.modify_vpc_attribute(VpcId="vpc-0aaa", EnableDnsHostnames={"Value": True})
+    cluster.configure(resourcesVpcConfig={"endpointPublicAccess": True})
+    assert "DNS hostnames" in issue(group)[2]
+
+
 def test_a_name_is_used_once_in_a_cluster(cluster):
     cluster.group("twice")
     with refused("ResourceInUseException"):

@@ -1,6 +1,7 @@
 """Serves the cloud until it is told to stop. Prints its URL as the first line."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -25,12 +26,16 @@ def main() -> None:
 
     with Server() as server:
         print(server.url, flush=True)  # Early callers queue on the socket while moto loads.
+        gc.disable()  # Loading makes many objects and no garbage.
         from .gateway import Gateway
         from .state import Cloud
 
         cloud = Cloud(arguments.dir, arguments.bin, arguments.account)
+        gateway = Gateway(cloud)
+        gc.freeze()
+        gc.enable()
         try:
-            server.serve(Gateway(cloud).answer)
+            server.serve(gateway.answer)
         finally:
             cloud.kube.close()
 

@@ -51,6 +51,7 @@ class Moment:
     node_access: dict[str, tuple[str, bool]]
     """By instance: its group, and whether its cluster knows it."""
     role_uses: dict[tuple[object, str], RoleUse]
+    keyless: set[Cluster]
 
 
 class Timeline:
@@ -75,7 +76,8 @@ class Timeline:
         running = [cluster for cluster in cloud.clusters() if cluster.phase == "ACTIVE"]
         nodes = {node.instance_id: node for cluster in running for node in cluster.kube.nodes()}
         groups: dict[object, Group] = {}
-        node_access: dict[str, tuple[str, bool]] = {}
+        # Fargate and Auto Mode nodes have no fleet.
+        node_access = {id_: ("Fargate or Auto Mode", _has_access(node)) for id_, node in nodes.items()}
         for fleet in cloud.fleets():
             own = {instance.id: nodes.get(instance.id) for instance in fleet.instances}
             ready = sum(bool(node and node.ready) for node in own.values())
@@ -87,11 +89,15 @@ class Timeline:
             for arn, caller in self._deployers.items()
             if cluster.kube.is_admin(caller)
         }
-        self._moments.append(Moment(cause, cloud.clusters(), groups, admins, node_access, _role_uses(cloud)))
+        keyless = {cluster for cluster in running if not cluster.can_decrypt()}
+        self._moments.append(
+            Moment(cause, cloud.clusters(), groups, admins, node_access, _role_uses(cloud), keyless)
+        )
 
     def violations(self, names: Mapping[str, str], destroying: bool) -> list[Violation]:
         self.observe("a change inside the cluster")
         found = [*_nodes_locked_out(self._moments), *_policies_lost(self._cloud, self._moments)]
+        found += _keys_lost(self._moments)
         if not destroying:
             found += _deployers_locked_out(self._moments, self._acting or self._acted_before)
             found += _outages(self._moments, names)
@@ -160,6 +166,13 @@ def _policies_lost(cloud: Cloud, moments: list[Moment]) -> Iterator[Violation]:
                     f"Role {iam.path_and_name(new.role.arn)[1]} lost {' and '.join(sorted(lost))} "
                     f"while {new.user} still used it, after {after.cause}.",
                 )
+
+
+def _keys_lost(moments: list[Moment]) -> Iterator[Violation]:
+    for before, after in pairwise(moments):
+        for cluster in after.keyless - before.keyless:
+            message = f"Cluster {cluster.name} lost the key to its secrets after {after.cause}."
+            yield Violation("encryption-key", message)
 
 
 def _deployers_locked_out(moments: list[Moment], deployers: set[str]) -> Iterator[Violation]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from .autoscaling import launch_configurations
 from .ec2 import network
 from .ec2.tables import ENDPOINTS, GROUPS, PLACEMENTS, RESERVATIONS, RULES, TEMPLATES
 from .state import Cloud, Region
@@ -50,6 +51,7 @@ def _iam(region: Region) -> Iterator[Item]:
 def _regional(region: Region) -> Iterator[Item]:
     labels = [f"EKS cluster {name}" for name in region.clusters]
     labels += [fleet.label for fleet in region.fleets.values()]
+    labels += [f"launch configuration {name}" for name in launch_configurations.of(region)]
     for cluster in region.clusters.values():
         labels += [f"Fargate profile {name}" for name in cluster.profiles]
     if "kms" in region.services:

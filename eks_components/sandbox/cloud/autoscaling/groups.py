@@ -18,7 +18,7 @@ DISTRIBUTION = {
     "OnDemandPercentageAboveBaseCapacity": 100,
     "SpotAllocationStrategy": "lowest-price",
 }
-SOURCES = ("LaunchTemplate", "MixedInstancesPolicy")
+SOURCES = ("LaunchConfigurationName", "LaunchTemplate", "MixedInstancesPolicy")
 
 
 def _invalid(message: str) -> AwsError:
@@ -51,8 +51,9 @@ def _checked_recipe(region: Region, group: Json) -> recipe.Recipe:
         made.check(region, [id_.strip() for id_ in group["VPCZoneIdentifier"].split(",")])
     except (AwsError, ServiceException) as error:
         raise _invalid(f"You must use a valid fully-formed launch template. {error.message}") from None
-    named = recipe.template_of(group)
-    named |= {**(made.template or {}), "Version": named.get("Version", "$Default")}
+    if made.template:
+        named = recipe.template_of(group)
+        named |= {**made.template, "Version": named.get("Version", "$Default")}
     if policy := group.get("MixedInstancesPolicy"):
         policy["InstancesDistribution"] = mix = DISTRIBUTION | policy.get("InstancesDistribution", {})
         if mix["SpotAllocationStrategy"] == "lowest-price":

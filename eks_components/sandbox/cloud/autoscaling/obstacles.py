@@ -41,6 +41,9 @@ def _obstacles(region: Region, cluster: Cluster, instance: Instance) -> Iterator
     if not online and (missing := _missing_endpoints(region, subnet.vpc_id)):
         yield f"subnet {subnet.id} has no route to the internet, and no VPC endpoint for {', '.join(missing)}"
     if cluster.vpc["endpointPrivateAccess"] and subnet.vpc_id == cluster.vpc["vpcId"]:
+        vpc = region.ec2.get_vpc(subnet.vpc_id)
+        if not (cluster.vpc["endpointPublicAccess"] or (vpc.enable_dns_hostnames and vpc.enable_dns_support)):
+            yield f"the private endpoint has no name, as DNS hostnames or resolution are off in {vpc.id}"
         own, theirs = instance.security_groups, cluster.security_groups
         if not admits(region, theirs, False, 443, own, instance.address):
             yield f"the cluster's security groups do not admit port 443 from its own ({', '.join(own)})"

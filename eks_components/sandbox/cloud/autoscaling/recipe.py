@@ -10,6 +10,7 @@ from .. import iam
 from ..calls import AwsError, Json
 from ..ec2 import images, instances, launch_templates
 from ..ec2.tables import GROUPS, RESERVATIONS
+from . import launch_configurations
 
 if TYPE_CHECKING:
     from ..eks.model import Cluster
@@ -76,12 +77,18 @@ def template_of(group: Json) -> Json:
     return found
 
 
-def for_group(region: Region, group: Json) -> Recipe:
-    """The recipe of a self-managed Auto Scaling group."""
+def _source(region: Region, group: Json) -> tuple[Json | None, Json]:
+    if "LaunchConfigurationName" in group:
+        return None, launch_configurations.as_template_data(region, group["LaunchConfigurationName"])
     named = template_of(group)
     template = launch_templates.find(region, named.get("LaunchTemplateId"), named.get("LaunchTemplateName"))
     version = launch_templates.version_of(template, named.get("Version"))
-    data = version["LaunchTemplateData"]
+    return template_reference(version), version["LaunchTemplateData"]
+
+
+def for_group(region: Region, group: Json) -> Recipe:
+    """The recipe of a self-managed Auto Scaling group."""
+    template, data = _source(region, group)
     overrides = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides", [])
     types = [item["InstanceType"] for item in overrides or [data] if "InstanceType" in item]
     if not types or "ImageId" not in data:
@@ -93,7 +100,7 @@ def for_group(region: Region, group: Json) -> Recipe:
     except LookupError as name:
         raise AwsError("InvalidParameterValue", f"Invalid IAM Instance Profile {name}") from None
     return Recipe(
-        template=template_reference(version),
+        template=template,
         data=data,
         image=images.resolve(region, data["ImageId"]),
         instance_types=types,

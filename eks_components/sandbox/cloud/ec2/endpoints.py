@@ -90,6 +90,11 @@ def describe_vpc_endpoints(call: Call) -> Json:
 
 @serves("ec2")
 def delete_vpc_endpoints(call: Call) -> Json:
+    failures = []
     for id_ in call["VpcEndpointIds"]:
-        ENDPOINTS.remove(call.region, id_)
-    return {"Unsuccessful": []}
+        try:
+            ENDPOINTS.remove(call.region, id_)
+        except AwsError as error:
+            details = {"Code": "InvalidVpcEndpoint.NotFound", "Message": error.message}
+            failures.append({"ResourceId": id_, "Error": details})
+    return {"Unsuccessful": failures}

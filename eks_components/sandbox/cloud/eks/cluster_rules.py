@@ -11,7 +11,7 @@ from .. import iam
 from ..calls import AwsError, Json
 from ..ec2.tables import GROUPS
 from ..state import Region
-from .model import check_quota, invalid, invalid_request, role_for
+from .model import check_quota, invalid, invalid_request, key_is_usable, role_for
 
 BANNED_ZONES = ("use1-az3", "usw1-az2", "cac1-az3")
 PRIVATE = [IPv4Network(cidr) for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
@@ -119,13 +119,10 @@ def check_encryption(region: Region, config: list[Json]) -> None:
     arn = config[0].get("provider", {}).get("keyArn", "")
     if config[0].get("resources") != ["secrets"]:
         raise invalid("Only secrets can be encrypted")
-    if arn.split(":")[2:4] != ["kms", region.name]:
+    if arn.count(":") != 5 or arn.split(":")[2:4] != ["kms", region.name]:
         raise invalid(f"The key {arn} must be a KMS key in {region.name}")
-    if arn.split(":")[4] == region.account:
-        name = arn.split(":", 5)[5]
-        keys = [key for key in region.moto("kms").keys.values() if key.arn == arn or name in key.aliases]
-        if not keys or keys[0].key_state != "Enabled":
-            raise invalid_request(f"The KMS key {arn} was not found or is not enabled")
+    if not key_is_usable(region, arn):
+        raise invalid_request(f"The KMS key {arn} was not found or is not enabled")
 
 
 def checked_auto_mode(region: Region, record: Json, role: Principal) -> Principal | None:

@@ -69,6 +69,15 @@ def role_for(region: Region, arn: str, service: str, needs: dict[str, str] | Non
     return role
 
 
+def key_is_usable(region: Region, arn: str) -> bool:
+    """Another account's key is taken on trust."""
+    *_, account, name = arn.split(":")
+    return account != region.account or any(
+        (key.arn == arn or name in key.aliases) and key.key_state == "Enabled"
+        for key in region.moto("kms").keys.values()
+    )
+
+
 class Updates:
     """An update takes effect at once, but is in progress until it is looked at, or for a few seconds."""
 
@@ -207,6 +216,10 @@ class Cluster:
         return (
             not addon.record.get("serviceAccountRoleArn") if addon else self.kube.has_self_managed("vpc-cni")
         )
+
+    def can_decrypt(self) -> bool:
+        configs = self.record.get("encryptionConfig", [])
+        return all(key_is_usable(self.region, config["provider"]["keyArn"]) for config in configs)
 
     def write_logs(self) -> None:
         """EKS makes the log group whenever it has logs to write and finds none."""

@@ -3,6 +3,7 @@
 import math
 import uuid
 
+from .. import iam
 from ..autoscaling import groups
 from ..autoscaling.fleet import Fleet
 from ..autoscaling.recipe import Recipe
@@ -51,6 +52,11 @@ def _group(call: Call) -> NodeGroup:
     if name not in cluster.node_groups:
         raise not_found(f"No node group found for name: {name}.")
     return cluster.node_groups[name]
+
+
+def _profile_name(group: NodeGroup) -> str:
+    """EKS puts the role into an instance profile of its own."""
+    return f"eks-{group.record['nodegroupArn'].rpartition('/')[2]}"
 
 
 def _scaling(group: NodeGroup) -> Json:
@@ -160,6 +166,7 @@ def create_nodegroup(call: Call) -> Json:
     )
 
     cluster.node_groups[name] = group
+    call.region.iam.create_instance_profile(_profile_name(group), "/", [iam.path_and_name(group.role.arn)[1]])
     _add_fleet(group, recipe, scaling)
     if denied := access.admit_nodes(cluster, group.role, access.node_kind(group.record["amiType"])):
         _fail(group, "CREATE_FAILED", "AccessDenied", denied)
@@ -283,6 +290,7 @@ def delete_nodegroup(call: Call) -> Json:
     if denied := access.dismiss_nodes(group.cluster, group.role, leaving=group):
         _fail(group, "DELETE_FAILED", "AccessDenied", denied)
     else:
+        call.region.iam.instance_profiles.pop(_profile_name(group), None)
         call.region.fleets.pop(group.fleet.name, None)
         del group.cluster.node_groups[group.name]
     return shown
