@@ -7,6 +7,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from eks_components.errors import KeyPath
@@ -16,6 +17,15 @@ Tree = dict[str, Any]
 # Text that some YAML reader takes for a number, a date or a truth value. Pulumi's is one of them.
 _NOT_PLAINLY_TEXT = re.compile(r"[-+.\d][\w.:+-]*|y|n|yes|no|on|off|true|false|null|~|=|<<", re.IGNORECASE)
 _SHORT_LIST = 60
+
+
+class _Representer(RoundTripRepresenter):
+    """Writes `null` out, where a bare key would look like an oversight."""
+
+
+_Representer.add_representer(
+    type(None), lambda self, _: self.represent_scalar("tag:yaml.org,2002:null", "null")
+)
 
 
 def compact(**settings: Any) -> Tree:
@@ -41,6 +51,7 @@ def free_key(wish: str, taken: Container[str]) -> str:
 def to_yaml(spec: Tree, comments: Mapping[KeyPath, str] | None = None) -> str:
     """`spec` as YAML that every reader gives back unchanged, with each comment above its key."""
     yaml = YAML()
+    yaml.Representer = _Representer
     yaml.width = 4096
     yaml.indent(mapping=2, sequence=4, offset=2)
     stream = io.StringIO()

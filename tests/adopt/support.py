@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from eks_components.cli import adopt, convert
 
-FILES = Path(__file__).parent / "files"
+PROGRAMS = Path(__file__).parent / "terraform"
 SHARED = Path(__file__).parents[3] / "shared"
 
 needs_shared = pytest.mark.skipif(

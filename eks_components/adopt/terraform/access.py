@@ -1,0 +1,128 @@
+"""Access entries, aws-auth and OIDC login."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from eks_components.adopt.aws_auth import Mappings, read_mappings
+from eks_components.adopt.draft import Tree, compact, free_key, unless
+from eks_components.adopt.fields import Fields, Report
+from eks_components.adopt.terraform.state import Resource
+from eks_components.adopt.terraform.takeover import Claim, Takeover
+from eks_components.render.iam import access_policy_name
+from eks_components.render.names import arn_key, without_path
+
+_CONFIG_MAPS = ("kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_config_map_v1_data")
+_LOGIN = ("issuer_url", "client_id", "username_claim", "username_prefix", "groups_claim", "groups_prefix")
+
+
+@dataclass
+class NodeRole:
+    """The role of some of the cluster's compute."""
+
+    key: str  # Under which the library makes it, and its access entry.
+    by_eks: bool = False  # EKS launches some of its nodes, and so has made its entry.
+    by_us: bool = False  # It serves a self-managed group, so the library wants an entry of its own.
+
+
+def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
+    settings: Tree = {"auth_mode": takeover.auth_mode}
+    if takeover.auth_mode != "CONFIG_MAP":
+        takeover.comments["admins",] = (
+            "Adopting gives nobody new access: `access_entries` has the entries that exist."
+        )
+        settings |= {"admins": []} | compact(access_entries=_entries(takeover, node_roles))
+    if takeover.auth_mode != "API":
+        settings |= compact(aws_auth=_aws_auth(takeover, node_roles))
+    return settings | compact(oidc_login=_oidc_login(takeover))
+
+
+def _entries(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
+    found = {entry.required("principal_arn"): entry for entry in takeover.children("aws_eks_access_entry")}
+    for arn, role in node_roles.items():
+        entry = found.pop(arn, None)
+        if role.by_us and (
+            entry or role.by_eks or takeover.auth_mode == "API"
+        ):  # Each proves that it exists.
+            takeover.claims[f"eks.AccessEntry/{role.key}"] = Claim(f"{takeover.name}:{arn}", entry)
+        elif entry:
+            takeover.reasons[entry] = "EKS looks after the entries of managed groups and Fargate profiles"
+    entries: Tree = {}
+    for arn, entry in found.items():
+        if takeover.is_claimed(entry):
+            continue
+        takeover.claim(f"eks.AccessEntry/{arn_key(arn)}", entry, f"{takeover.name}:{arn}")
+        standard = (entry.text("type") or "STANDARD") == "STANDARD"
+        username = entry.text("user_name") or ""
+        entries[free_key(entry.key, entries)] = compact(
+            principal=arn,
+            type=unless(entry.text("type"), "STANDARD"),
+            username=username if standard and username and not username.startswith("arn:") else None,
+            groups=entry.texts("kubernetes_groups") if standard else None,
+            policies=policies_of(takeover, arn, arn_key(arn)),
+        )
+    return entries
+
+
+def policies_of(takeover: Takeover, principal: str, key: str) -> list[Tree]:
+    policies = []
+    for association in takeover.children("aws_eks_access_policy_association"):
+        if association.text("principal_arn") == principal:
+            arn = association.required("policy_arn")
+            name = access_policy_name(arn)
+            takeover.claim(
+                f"eks.AccessPolicyAssociation/{key}-{name}", association, f"{takeover.name}#{principal}#{arn}"
+            )
+            policies.append(
+                compact(name=name, namespaces=association.block("access_scope").texts("namespaces"))
+            )
+    return policies
+
+
+def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
+    takeover.notes.append(
+        "Deploy as a principal that may edit aws-auth, from a machine that reaches the endpoint."
+    )
+    ours = {without_path(arn).lower() for arn in node_roles}
+    found = [r for r in takeover.state.of(*_CONFIG_MAPS) if _is_our_aws_auth(takeover, r, ours)]
+    takeover.rewritten += found
+    report = Report(takeover.state.source)
+    data = {key: text for resource in found for key, text in resource.mapping("data").items()}
+    mappings = read_mappings(Fields(data, (), report))
+    if report.mistakes or not data:
+        why = "; ".join(f"{m.key}: {m.message}" for m in report.mistakes) or "the state does not show them."
+        takeover.notes.append(
+            f"The rows of aws-auth stay as they are, but the spec does not list them: {why}"
+        )
+        return {}
+    # A row with a path matches nobody. In the spec it would lose its path, and so give access.
+    roles = [
+        row for row in mappings.roles if row.arn.lower() not in ours and row.arn == without_path(row.arn)
+    ]
+    people = Mappings([row for row in roles if not row.node_kind], mappings.users, mappings.accounts)
+    nodes = [compact(arn=row.arn, kind=unless(row.node_kind, "linux")) for row in roles if row.node_kind]
+    return people.settings() | compact(node_roles=nodes)
+
+
+def _is_our_aws_auth(takeover: Takeover, resource: Resource, node_role_arns: set[str]) -> bool:
+    metadata = resource.block("metadata")
+    if (metadata.text("name"), metadata.text("namespace")) != ("aws-auth", "kube-system"):
+        return False
+    clusters = takeover.state.of("aws_eks_cluster")
+    waited_for = [cluster for cluster in clusters if cluster.block_address in resource.depends_on]
+    if len(waited_for or clusters) == 1:
+        return takeover.cluster in (waited_for or clusters)
+    rows = resource.mapping("data").get("mapRoles", "").lower()
+    return any(re.search(rf"{re.escape(arn)}(?![\w+=.@-])", rows) for arn in node_role_arns)
+
+
+def _oidc_login(takeover: Takeover) -> Tree:
+    logins = {}
+    for config in takeover.children("aws_eks_identity_provider_config"):
+        oidc = config.block("oidc")
+        name = oidc.required("identity_provider_config_name")
+        takeover.claim("eks.IdentityProviderConfig/login", config, f"{takeover.name}:{name}")
+        logins[name] = compact(
+            **{key: oidc.text(key) for key in _LOGIN}, required_claims=oidc.mapping("required_claims")
+        )
+    return logins

@@ -1,0 +1,195 @@
+"""The settings of node groups of both kinds."""
+
+from eks_components.adopt.draft import Tree, compact, unless
+from eks_components.adopt.terraform.discovery import Group
+from eks_components.adopt.terraform.takeover import Takeover, naming
+from eks_components.spec.compute import EKS_EFFECTS
+from eks_components.spec.versions import LAST_AL2, minor
+
+_EFFECTS = {eks: kubernetes for kubernetes, eks in EKS_EFFECTS.items()}
+
+
+def os_of(takeover: Takeover, group: Group) -> str:
+    family = (group.resource.text("ami_type") or "CUSTOM").partition("_")[0].lower()
+    if family != "custom":
+        return family
+    return group.machine.os or ("al2" if minor(takeover.version) <= minor(LAST_AL2) else "al2023")
+
+
+def group_settings(
+    takeover: Takeover, group: Group, subnet_ids: list[str], shared_group_id: str | None
+) -> Tree:
+    os = os_of(takeover, group)
+    settings = (_managed if group.managed else _self_managed)(takeover, group)
+    own_image = "ami_id" in settings or settings.get("launch_template", {}).get("has_image")
+    if own_image and not group.machine.os:
+        takeover.comments["node_groups", group.key, "os"] = "A guess: the state does not show the image's OS."
+    settings |= compact(
+        os=os if own_image else unless(os, "al2023"),
+        subnet_ids=unless(group.subnet_ids, subnet_ids),
+        autoscaler_tags=False if settings["min_size"] == 0 else None,  # It keeps the ones that it has.
+    )
+    if group.owns_template:
+        settings = settings | group.machine.settings(os, shared_group_id) | settings
+        if template := group.machine.template:
+            takeover.claim(f"ec2.LaunchTemplate/{group.key}", template)
+    elif template := group.machine.template:
+        takeover.reasons[template] = "several groups use it, so the spec names it by its id"
+    return settings
+
+
+def machine_tags(group: Group) -> dict[str, str]:
+    """The tags that reach the group's instances."""
+    passed_down = {
+        tag.required("key")
+        for tag in ([] if group.managed else group.resource.tag_blocks)
+        if str(tag.values.get("propagate_at_launch")).lower() == "true"
+    }
+    return {k: v for k, v in group.resource.tags.items() if k in passed_down} | group.machine.instance_tags
+
+
+def _tags(takeover: Takeover, group: Group) -> Tree:
+    automatic = f"kubernetes.io/cluster/{takeover.name}"
+    machines = {k: v for k, v in takeover.own_tags(machine_tags(group)).items() if k != automatic}
+    own = {k: v for k, v in takeover.own_tags(group.resource.tags).items() if group.managed or k != automatic}
+    # One key has one value in a spec, and the group's own tags must come out as they are.
+    machines = {key: own.get(key, value) for key, value in machines.items()}
+    return compact(tags=machines, resource_tags={k: v for k, v in own.items() if k not in machines})
+
+
+def _own_template(group: Group) -> Tree | None:
+    if group.owns_template:
+        return None
+    source, version = group.machine.source, group.reference.text("version") or "$Default"
+    number = source.number("latest_version" if version == "$Latest" else "default_version") or 1
+    custom = group.resource.text("ami_type") == "CUSTOM"
+    return compact(
+        id=group.template_id,
+        version=int(version) if version.isdecimal() else number,
+        has_image=bool(source.text("image_id") or custom) or None,
+        has_instance_type=None if _listed_types(group) else True,
+    )
+
+
+def _listed_types(group: Group) -> list[str]:
+    if group.managed:
+        return group.resource.texts("instance_types")
+    overrides = group.resource.block("mixed_instances_policy").block("launch_template").blocks("override")
+    return [name for override in overrides if (name := override.text("instance_type"))]
+
+
+def _machines(takeover: Takeover, group: Group) -> Tree:
+    if template := _own_template(group):
+        return compact(instance_types=_listed_types(group), launch_template=template)
+    source = group.machine.source
+    single, image = source.text("instance_type"), source.text("image_id")
+    if image:
+        takeover.comments["node_groups", group.key, "ami_id"] = (
+            "The image that the nodes run. Delete `ami_id` and `version` to follow the cluster's version\n"
+            "with the EKS-optimised image. That "
+            + ("replaces the group." if group.managed else "rolls the nodes.")
+        )
+    return compact(
+        instance_types=_listed_types(group) or ([single] if single else None),
+        ami_id=image,
+        version=takeover.version if image else None,
+    )
+
+
+def _managed(takeover: Takeover, group: Group) -> Tree:
+    resource = group.resource
+    takeover.claim(
+        f"eks.NodeGroup/{group.key}", resource, f"{takeover.name}:{resource.required('node_group_name')}"
+    )
+    scaling, update = resource.block("scaling_config"), resource.block("update_config")
+    settings = compact(
+        **naming(resource, "node_group_name"),
+        os_variant=_os_variant(resource.text("ami_type") or ""),
+        capacity=unless((resource.text("capacity_type") or "ON_DEMAND").lower(), "on_demand"),
+        **{size: scaling.number(size) for size in ("min_size", "desired_size", "max_size")},
+        max_unavailable=update.number("max_unavailable") or None,
+        max_unavailable_percent=unless(update.number("max_unavailable_percentage") or 33, 33),
+        force_update=resource.flag("force_update_version") or None,
+        node_repair=resource.block("node_repair_config").flag("enabled") or None,
+        labels=resource.mapping("labels"),
+        taints=[
+            compact(
+                key=taint.text("key"),
+                value=taint.text("value"),
+                effect=_EFFECTS.get(taint.required("effect")),
+            )
+            for taint in resource.blocks("taint")
+        ],
+        disk_gb=resource.number("disk_size") or None if group.owns_template else None,
+        ssh_key=resource.block("remote_access").text("ec2_ssh_key"),
+        **_tags(takeover, group),
+    )
+    return (
+        settings
+        | _machines(takeover, group)
+        | compact(version=unless(resource.text("version"), takeover.version))
+    )
+
+
+def _os_variant(ami_type: str) -> str | None:
+    parts = ami_type.lower().split("_")
+    return "-".join(parts[1:3]) if parts[0] == "windows" else "fips" if "fips" in parts else None
+
+
+def _self_managed(takeover: Takeover, group: Group) -> Tree:
+    resource = group.resource
+    takeover.claim(f"autoscaling.Group/{group.key}", resource, resource.required("name"))
+    return compact(
+        kind="self_managed",
+        **naming(resource),
+        **_machines(takeover, group),
+        **_spot(group),
+        min_size=resource.number("min_size"),
+        desired_size=resource.number("desired_capacity"),
+        max_size=resource.number("max_size"),
+        **(_registration(group) if group.owns_template else {}),
+        **_tags(takeover, group),
+    )
+
+
+def _spot(group: Group) -> Tree:
+    mix = group.resource.block("mixed_instances_policy").block("instances_distribution")
+    source = group.machine.source
+    if mix and mix.number("on_demand_percentage_above_base_capacity") < 100:
+        spot = compact(
+            on_demand_base=mix.number("on_demand_base_capacity") or None,
+            on_demand_percent=mix.number("on_demand_percentage_above_base_capacity") or None,
+            strategy=unless(mix.text("spot_allocation_strategy"), "price-capacity-optimized"),
+            max_price=mix.text("spot_max_price"),
+        )
+        return compact(capacity="spot", spot=spot)
+    is_spot = (
+        source.text("spot_price") or source.block("instance_market_options").text("market_type") == "spot"
+    )
+    return {"capacity": "spot"} if is_spot else {}
+
+
+def _registration(group: Group) -> Tree:
+    """The labels and taints in the user data, so that the library's own would register the same node."""
+    labels = [item.partition("=") for item in group.machine.kubelet_list("--node-labels")]
+    taints = []
+    for item in group.machine.kubelet_list("--register-with-taints"):
+        pair, _, effect = item.rpartition(":")
+        key, _, value = pair.partition("=")
+        taints.append(compact(key=key, value=value or None, effect=effect))
+    pods = [int(item) for item in group.machine.kubelet_list("--max-pods") if item.isdecimal()]
+    return compact(
+        labels={key: value for key, _, value in labels}, taints=taints, max_pods=pods[-1] if pods else None
+    )
+
+
+def profile_settings(takeover: Takeover, group: Group, role: Tree, *, shared: bool) -> Tree:
+    """Claim a self-managed group's instance profile if it is the group's alone."""
+    profile = group.profile
+    if profile is None or not group.owns_template:
+        return {}
+    if profile.managed and not shared:
+        takeover.claim(f"iam.InstanceProfile/{group.key}", profile, profile.required("name"))
+        return {}
+    takeover.reasons[profile] = "several groups use it"
+    return {"instance_profile_arn": profile.required("arn")} if "role_arn" in role else {}

@@ -1,0 +1,67 @@
+"""What to do next: the order of the steps, what stays with Terraform, and how to release the rest."""
+
+import json
+import re
+import shlex
+
+from eks_components.adopt.terraform.state import Resource
+from eks_components.adopt.terraform.takeover import Takeover, region_of
+
+_ID = re.compile(r"arn:[\w-]+:[^\s\"\\]+|\b[a-z]+-[0-9a-f]{8,17}\b")
+
+
+def report(takeover: Takeover) -> str:
+    adopted = takeover.adopted
+    taken = set(adopted)
+    left = [resource for resource in takeover.state.resources if resource.managed and resource not in taken]
+    linked = _linked(takeover, left)
+    sections = [
+        [
+            f"The spec takes over {len(adopted)} resources of {takeover.name}. Next:",
+            f"  1. Put it in a stack whose aws:region is {region_of(takeover.cluster)}, and run `pulumi up`.",
+            "     It must show imports and creates, and no replacement or deletion.",
+            "  2. Delete its `imports` section, and run `pulumi up` again.",
+            "  3. Release the resources with the lines below, and delete their Terraform code.",
+        ],
+        _section("Notes:", takeover.notes),
+        _section(
+            "Left behind, and linked to the cluster. Do not destroy these: if you delete their code, release them too.",
+            [_line(takeover, resource) for resource in left if resource in linked],
+        ),
+        _section("Left behind:", [resource.address for resource in left if resource not in linked]),
+        _section(
+            "Left behind by an interrupted apply, for Terraform to destroy first:", takeover.state.deposed
+        ),
+        [
+            "These lines make Terraform forget the adopted resources. They destroy nothing.",
+            *(f"terraform state rm {shlex.quote(resource.address)}" for resource in adopted),
+        ],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []
+
+
+def _line(takeover: Takeover, resource: Resource) -> str:
+    reason = takeover.reasons.get(resource)
+    return f"{resource.address}: {reason}" if reason else resource.address
+
+
+def _linked(takeover: Takeover, left: list[Resource]) -> set[Resource]:
+    """Those that an adopted resource names, and those that name an adopted one."""
+    adopted = takeover.adopted
+    named = {word for resource in adopted for word in _references(resource)}
+    ours = {word for resource in adopted for word in _identifiers(resource)}
+    ours.add(takeover.cluster.block("vpc_config").text("cluster_security_group_id") or takeover.name)
+    return {r for r in left if r in takeover.reasons or _identifiers(r) & named or _references(r) & ours}
+
+
+def _identifiers(resource: Resource) -> set[str]:
+    return {value for key in ("id", "arn") if isinstance(value := resource.values.get(key), str) and value}
+
+
+def _references(resource: Resource) -> set[str]:
+    by_name = (resource.values.get(key) for key in ("launch_configuration", "role", "cluster_name"))
+    return {*_ID.findall(json.dumps(resource.values)), *(name for name in by_name if isinstance(name, str))}

@@ -1,0 +1,97 @@
+"""What has been decided so far about one cluster of a state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from eks_components.adopt.draft import Tree
+from eks_components.adopt.terraform.state import Resource, State
+from eks_components.errors import InputError, KeyPath
+from eks_components.render.names import generated_from
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A resource that the spec imports. `values` replaces its attributes where its type differs in Pulumi."""
+
+    id: str
+    resource: Resource | None  # None: it exists in AWS, but the state does not have it.
+    values: Tree | None = None
+
+
+@dataclass
+class Takeover:
+    state: State
+    cluster: Resource
+    tags: dict[str, str] = field(default_factory=dict)  # Those that the spec gives to everything.
+    claims: dict[str, Claim] = field(default_factory=dict)  # By address in the spec.
+    rewritten: list[Resource] = field(default_factory=list)  # Taken over with no import.
+    reasons: dict[Resource, str] = field(default_factory=dict)  # Why a resource is left behind.
+    notes: list[str] = field(default_factory=list)
+    comments: dict[KeyPath, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.cluster.required("name")
+
+    @property
+    def version(self) -> str:
+        return self.cluster.required("version")
+
+    @property
+    def auth_mode(self) -> str:
+        return self.cluster.block("access_config").text("authentication_mode") or "CONFIG_MAP"
+
+    @property
+    def adopted(self) -> list[Resource]:
+        claimed = [claim.resource for claim in self.claims.values() if claim.resource is not None]
+        return list(dict.fromkeys([*claimed, *self.rewritten]))
+
+    def claim(
+        self, address: str, resource: Resource, id_: str | None = None, values: Tree | None = None
+    ) -> None:
+        self.claims[address] = Claim(id_ or resource.id, resource, values)
+
+    def is_claimed(self, resource: Resource) -> bool:
+        return any(claim.resource is resource for claim in self.claims.values())
+
+    def children(self, type_: str) -> list[Resource]:
+        """The resources of a type that name this cluster."""
+        named = [r for r in self.state.of(type_) if r.text("cluster_name") == self.name]
+        return [resource for resource in named if self.is_near(resource)]
+
+    def is_near(self, resource: Resource) -> bool:
+        """Whether nothing puts it in another region or account, where a cluster may have the same name."""
+        arns = (resource.text(key) for key in ("arn", "access_entry_arn", "association_arn"))
+        if arn := next(filter(None, arns), None):
+            return arn.split(":")[3:5] == self.cluster.required("arn").split(":")[3:5]
+        return resource.text("region") in (None, region_of(self.cluster))
+
+    def own_tags(self, tags: Mapping[str, str]) -> dict[str, str]:
+        return {key: value for key, value in tags.items() if self.tags.get(key) != value}
+
+
+def region_of(cluster: Resource) -> str:
+    parts = cluster.required("arn").split(":")
+    if len(parts) < 6:
+        raise InputError(f"{cluster.place}: its `arn` is no ARN. The file is damaged: pull the state again.")
+    return parts[3]
+
+
+def naming(resource: Resource, key: str = "name") -> Tree:
+    """The prefix of a generated name, which lets the resource be replaced later; or else the exact name."""
+    name, prefix = resource.required(key), resource.text(f"{key}_prefix")
+    return {"name_prefix": prefix} if prefix and generated_from(name, prefix) else {"name": name}
+
+
+def choose_cluster(state: State, wanted: str | None) -> Resource:
+    clusters = state.of("aws_eks_cluster")
+    if not clusters:
+        raise InputError(f"{state.source}: has no `aws_eks_cluster` resource. Give the state that holds it.")
+    chosen = [c for c in clusters if wanted in (None, c.text("name"), c.text("arn"), c.address)]
+    if len(chosen) == 1:
+        return chosen[0]
+    trouble = f"has {len(chosen)} clusters" if chosen else f"has no cluster {wanted!r}"
+    lines = [f"  {c.text('name')}  {c.text('arn')}  {c.address}" for c in chosen or clusters]
+    raise InputError(
+        "\n".join([f"{state.source}: {trouble}. Which one? Give `--cluster` a name, ARN or address:", *lines])
+    )

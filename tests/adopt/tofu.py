@@ -1,0 +1,34 @@
+"""Apply one of the Terraform programs in a sandbox, with OpenTofu."""
+
+import shutil
+
+from eks_components.sandbox.tools import Package, install_packages
+from tests.adopt.support import PROGRAMS
+
+NETWORK = {
+    "vpc_id": "vpc-0000000000000000a",
+    "subnet_ids": ["subnet-0000000000000000a", "subnet-0000000000000000b"],
+}
+KUBERNETES_PROVIDER = Package(
+    "terraform-provider-kubernetes-3.1.0-h520bb56_0.conda",
+    "5e1b98053e45a7c97ac5dbde1236309f6c07d01ecdae23a714491f76f4269b93",
+    32_694_215,
+    (
+        "plugins/registry.terraform.io/hashicorp/kubernetes/3.1.0/linux_amd64/"
+        "terraform-provider-kubernetes_v3.1.0",
+    ),
+)
+
+
+class Tofu:
+    def __init__(self, sandbox, shape):
+        self._sandbox, self._program = sandbox, sandbox.tool("tofu")
+        self.directory = shutil.copytree(PROGRAMS / shape, sandbox.directory / shape)
+        self.state = self.directory / "terraform.tfstate"
+        install_packages([KUBERNETES_PROVIDER], sandbox.tools.prefix)
+        sandbox.cloud.seed({"network": NETWORK})
+        self.run("init", "-no-color")
+        self.run("apply", "-auto-approve", "-no-color", "-parallelism=30")
+
+    def run(self, *arguments):
+        return self._sandbox.run([self._program, *arguments], cwd=self.directory, check=True).stdout
