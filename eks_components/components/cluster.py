@@ -240,6 +240,7 @@ class Cluster(Component):
                 owner=self,
                 lookups=self.lookups,
                 needs_cni=spec.cni == "vpc-cni",
+                guards_skew=not spec.force_upgrade,
                 auto_mode=spec.auto_mode is not None,
                 other_nodes=bool(spec.auto_mode or spec.hybrid_nodes)
                 or any(entry.type != "STANDARD" for entry in spec.access_entries.values()),

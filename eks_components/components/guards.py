@@ -106,11 +106,15 @@ class LockProvider(_Memory):
             problems = [Problem((setting,), new["refusal"]) for setting in changes]
         if old and new.get("notice") and transitions.changed(old["watched"], new["watched"]):
             print(f"warning: {new['notice']}", file=sys.stderr, flush=True)  # The engine shows it.
-        return _result({key: news[key] for key in ("scope", "fixed", "watched")}, problems)
+        problems += transitions.refused_skew(old.get("versions", {}), new["versions"])
+        return _result({key: news[key] for key in ("scope", "fixed", "watched", "versions")}, problems)
 
 
 class Lock(dynamic.Resource, module="eks-components", name="Lock"):
-    """Gives `refusal` if `fixed` changes while `scope` does not, and `notice` if `watched` changes."""
+    """Gives `refusal` if `fixed` changes while `scope` does not, and `notice` if `watched` changes.
+
+    A node group also keeps its `versions` here, to refuse a control plane that would leave it behind.
+    """
 
     stored: Output[bool]
 
@@ -123,6 +127,7 @@ class Lock(dynamic.Resource, module="eks-components", name="Lock"):
         refusal: str | None,
         watched: Mapping[str, Input[str]] | None = None,
         notice: str | None = None,
+        versions: Mapping[str, Input[str]] | None = None,
         opts: ResourceOptions,
     ) -> None:
         props = {
@@ -131,6 +136,7 @@ class Lock(dynamic.Resource, module="eks-components", name="Lock"):
             "refusal": refusal,
             "watched": watched or {},
             "notice": notice,
+            "versions": versions or {},
         }
         super().__init__(LockProvider(), name, {**props, "stored": None}, opts)
 

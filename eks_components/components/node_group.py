@@ -16,6 +16,7 @@ from eks_components.render import names, user_data
 from eks_components.render.scaling import LiveSize
 from eks_components.spec import NodeGroupSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.base import given
+from eks_components.spec.images import has_own_image
 from eks_components.spec.versions import group_problems
 
 if TYPE_CHECKING:
@@ -166,10 +167,23 @@ class NodeGroup(Compute):
             "Change or remove its `name`.",
             watched={} if spec.launch_template else {"tags": text(self.machine_tags)},
             notice=f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
+            versions=self._versions(),
             opts=self.child(depends_on=self.edges),
         )
         self.edges = [*self.edges, lock]
         return lock
+
+    def _versions(self) -> dict[str, Input[str]]:
+        """Empty where a refusal would come too late, is not wanted, or would rest on a guess."""
+        cluster, spec = self.cluster, self.spec
+        if not cluster.order.guards_skew or (has_own_image(spec) and not spec.version):
+            return {}
+        return {
+            "group": self.logical_name,
+            "cluster": cluster.name,
+            "control_plane": cluster.version,
+            "nodes": self.version,
+        }
 
     def _live_size(self, lock: Lock) -> Output[LiveSize | None]:
         """Read as late as can be, and only once the group may exist: never on a first preview."""

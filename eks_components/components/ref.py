@@ -49,6 +49,7 @@ class Order:
     principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
     aws_auth: "AwsAuth | None" = None
     needs_cni: bool = False
+    guards_skew: bool = False  # This program moves the control plane, and does not force it.
     auto_mode: bool = False
     other_nodes: bool = False  # There may be nodes that this program does not declare.
 

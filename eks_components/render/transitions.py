@@ -8,7 +8,7 @@ from typing import Any, get_args
 from eks_components.errors import Problem
 from eks_components.render import names
 from eks_components.spec.access import AuthMode
-from eks_components.spec.versions import minor
+from eks_components.spec.versions import MAX_SKEW, minor
 
 UNKNOWN = "<unknown>"  # A value that only the update will tell. It is judged then.
 UNSET = "unset"
@@ -157,6 +157,21 @@ def _version_step(was: str, now: str, allow_rollback: bool) -> Iterator[Problem]
     else:
         return
     yield Problem(("version",), f"the cluster runs {was}, and {now} is asked for. {fix}")
+
+
+def refused_skew(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Problem]:
+    """The control plane moves first, so it must suit the version that a group's nodes run until then."""
+    if not (old and new) or UNKNOWN in new.values() or old["cluster"] != new["cluster"]:
+        return
+    target = new["control_plane"]
+    behind = minor(target) - minor(old["nodes"])
+    if target != old["control_plane"] and not 0 <= behind <= MAX_SKEW:
+        needed = target if behind < 0 else f"1.{minor(target) - MAX_SKEW}"
+        yield Problem(
+            ("version",),
+            f"the nodes of {new['group']} run {old['nodes']}, which cannot run under {target}. "
+            f'First deploy the group with `version: "{needed}"` and the cluster at {old["control_plane"]}.',
+        )
 
 
 def _auth_step(was: str, now: str) -> Iterator[Problem]:

@@ -83,10 +83,27 @@ def test_a_step_that_eks_cannot_take_is_refused_with_the_way_forward(before, aft
         change(before, after)
 
 
-@pytest.mark.parametrize("after", [{"version": "1.34"}, {"version": "1.32", "allow_rollback": True}])
-def test_groups_follow_the_control_plane_one_minor_either_way(after):
-    groups = {"node_groups": {"a": {}}}
-    assert change(groups, groups | after).one("eks.NodeGroup").inputs["version"] == after["version"]
+def at(cluster, nodes=None, **settings):
+    return {"version": cluster, "node_groups": {"a": {"version": nodes}}, **settings}
+
+
+def test_groups_follow_the_control_plane():
+    assert change(at("1.33"), at("1.34")).one("eks.NodeGroup", version="1.34")
+
+
+def test_a_rollback_is_allowed_on_request_once_the_nodes_have_gone_back():
+    back = at("1.32", allow_rollback=True)
+    assert change(at("1.33", "1.32"), back).one("eks.Cluster", version="1.32")
+    with pytest.raises(InputError, match=r'run 1\.33.*`version: "1\.32"`'):
+        change(at("1.33"), back)
+
+
+def test_an_upgrade_that_would_leave_nodes_four_behind_for_a_while_is_refused_unless_forced():
+    with pytest.raises(InputError, match=r'run 1\.31.*`version: "1\.32"`'):
+        change(at("1.34", "1.31"), at("1.35", "1.32"))
+    assert change(at("1.34", "1.31"), at("1.35", "1.32", force_upgrade=True)).one(
+        "eks.Cluster", version="1.35"
+    )
 
 
 def test_a_key_can_be_added_and_then_never_changed():
