@@ -7,13 +7,14 @@ from eks_components.sandbox import Result
 _FRAMING = re.compile(
     r"^(error: )?(pulumi-python:dynamic/eks-components:\w+ resource '.*?' has a problem: )?", re.MULTILINE
 )
+_LIST_OF_ONE = re.compile(r"1 error occurred:\s+\* ")
 _SAYS_NOTHING = re.compile(
     r"(preview|update) failed|an unhandled error occurred: Program exited with non-zero exit code: \d+"
 )
 
 
 def errors(result: Result) -> list[str]:
-    found = [_FRAMING.sub("", error).strip() for error in result.errors]
+    found = [_FRAMING.sub("", _LIST_OF_ONE.sub("", error)).strip() for error in result.errors]
     telling = [error for error in found if error and not _SAYS_NOTHING.fullmatch(error)]
     return [] if result.ok else list(dict.fromkeys(telling)) or [result.output.strip()]
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @pytest.fixture
 def rehearse() -> Iterator[Callable[..., "Rehearsal"]]:
-    """`rehearse(program, stack=..., config=...)` starts a rehearsal of a Pulumi program in a fresh sandbox."""
+    """`rehearse(program, stack=..., config=...)` starts a rehearsal of a program in a fresh sandbox."""
     if not (find_spec("moto") and find_spec("rattler")):
         pytest.fail("`rehearse` needs the `sandbox` extra: install eks-components[sandbox].", pytrace=False)
     from eks_components.rehearsal.runner import Rehearsal

@@ -31,7 +31,7 @@ class Change:
 class Violation:
     step: str
     invariant: str
-    """`deployer-access`, `node-access`, `ready-nodes`, `role-policies` or `destroy`."""
+    """`deployer-access`, `node-access`, `ready-nodes`, `role-policies`, `encryption-key` or `destroy`."""
     message: str
 
 
@@ -48,6 +48,7 @@ class Step:
     operations: list["Operation"] = field(default_factory=list, repr=False)
     output: str = field(default="", repr=False)
     """All that Pulumi printed."""
+    events: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
     @property
     def replaced(self) -> list[str]:

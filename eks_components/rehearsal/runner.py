@@ -31,6 +31,13 @@ from eks_components import Platform, load_spec
 Platform("cluster", load_spec(os.environ["SPEC_FILE"]).model_copy(update={"imports": {}}))
 """
 
+_PHASES = {
+    "refresh": "Refreshing after the failed step",
+    "preview": "Previewing {}",
+    "up": "Deploying {}",
+    "destroy": "Destroying",
+}
+
 
 class Rehearsal:
     """With no `program`, each step deploys a `Platform` from its spec. `role` is who deploys."""
@@ -54,6 +61,7 @@ class Rehearsal:
         self._asked: ClusterSpec | None = None
         self._applied: ClusterSpec | None = None
         self._retained: set[str] = set()
+        self._state_is_stale = False
 
     def deploy(
         self,
@@ -69,12 +77,15 @@ class Rehearsal:
         """Preview and deploy, as `pulumi up` does. What is not given stays as in the step before.
 
         `spec` is a file or its content. A program finds it in the file that `SPEC_FILE` names.
-        `flags` and `role` hold for this step only.
+        `flags` and `role` hold for this step only. After a failed update, a refresh comes first.
         """
         file = None if spec is None else _spec_file(spec, f"step {len(self.steps) + 1}")
         label = label or (file.name if file else f"step {len(self.steps) + 1}")
         self._prepare(file, program, config or {})
         role = role or self._role
+        if self._state_is_stale:
+            self._run("refresh", label, (), role)
+            self._state_is_stale = False
         if preview and not (planned := self._run("preview", label, flags, role)).ok:
             step = Step(label, "refused", messages.errors(planned), output=planned.output)
         else:
@@ -126,24 +137,24 @@ class Rehearsal:
             violations += [Violation(label, "destroy", f"The destroy failed: {error}") for error in errors]
         changes = Verdict(result, before, after, Causes(self._applied, self._asked)).changes()
         self._note_what_stays(after)
+        # Pulumi records the values of a failed update as if they had been applied.
+        self._state_is_stale = any(resource.get("initErrors") for resource in after.resources)
         if result.ok:
             self._applied = self._asked
-        outcome = "ok" if result.ok else "failed"
         return Step(
-            label,
-            outcome,
-            errors,
-            messages.warnings(result),
-            changes,
-            violations,
-            result.operations,
-            result.output,
+            spec=label,
+            result="ok" if result.ok else "failed",
+            errors=errors,
+            warnings=messages.warnings(result),
+            changes=changes,
+            violations=violations,
+            operations=result.operations,
+            output=result.output,
+            events=result.events,
         )
 
     def _run(self, command: str, label: str, flags: Sequence[str], role: str | None) -> Result:
-        phase = {"preview": f"Previewing {label}", "up": f"Deploying {label}", "destroy": "Destroying"}[
-            command
-        ]
+        phase = _PHASES[command].format(label)
 
         def follow(event: Event) -> None:
             step = event.get("resourcePreEvent", {}).get("metadata")
