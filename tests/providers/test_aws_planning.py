@@ -6,6 +6,7 @@ from eks_components.sandbox.providers.aws import inputs, naming, planning, sdk, 
 from eks_components.sandbox.providers.aws.catalog import Shape, bind
 from eks_components.sandbox.providers.aws.convert import to_config, to_pulumi, to_state
 from eks_components.sandbox.providers.aws.schema import Field, Type, parse_type
+from eks_components.sandbox.providers.drift import refreshed
 from eks_components.sandbox.providers.plugin import Change, InvalidInputs
 from eks_components.sandbox.providers.values import UNKNOWN, Secret
 
@@ -175,7 +176,9 @@ def test_imported_inputs_hold_no_output_and_not_both_a_name_and_its_prefix():
 
 def test_a_refresh_changes_only_the_inputs_that_drifted():
     after = OUTPUTS | {"scalingConfig": {"desiredSize": 7, "maxSize": 5}, "arn": "other"}
-    assert inputs.refreshed(INPUTS, OUTPUTS, after) == INPUTS | {"scalingConfig": after["scalingConfig"]}
+    assert refreshed(INPUTS, OUTPUTS, after, ordered=False) == INPUTS | {
+        "scalingConfig": after["scalingConfig"]
+    }
 
 
 def test_the_provider_gets_the_engines_identity_but_no_other_endpoint_and_nothing_that_varies_by_run():

@@ -245,6 +245,17 @@ def test_a_forced_patch_shows_as_drift_and_deleting_it_removes_its_field(kuberne
     assert plugin.diff(CONFIG_MAP, imported, matching, Options()).changes == []
 
 
+def test_an_update_conflicts_with_anothers_field_unless_it_is_ignored(kubernetes):
+    plugin, metadata = kubernetes(), {"name": "scaled"}
+    state = create(plugin, CONFIG_MAP, {"metadata": metadata, "data": {"size": "1"}})
+    create(kubernetes(enablePatchForce="true"), PATCH, {"metadata": metadata, "data": {"size": "7"}})
+    body = {"metadata": metadata, "data": {"size": "1", "new": "1"}}
+    with pytest.raises(ProviderError, match="conflict"):
+        update(plugin, CONFIG_MAP, state, body)
+    updated = update(plugin, CONFIG_MAP, state, body, ignore_changes=(("data", "size"),))
+    assert updated.outputs["data"] == {"size": "7", "new": "1"}
+
+
 def test_a_custom_resource_follows_its_definition(kubernetes):
     plugin = kubernetes()
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

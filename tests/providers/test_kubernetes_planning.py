@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from eks_components.sandbox.providers.kubernetes.diff import refreshed
+from eks_components.sandbox.providers.drift import refreshed
 from eks_components.sandbox.providers.kubernetes.kubeconfig import Tokens, active_context
 from eks_components.sandbox.providers.kubernetes.plugin import KubernetesPlugin
 from eks_components.sandbox.providers.plugin import Engine, InvalidInputs, Options, ProviderError, State, Urn
@@ -138,4 +138,6 @@ def test_a_refresh_reports_drift_but_not_the_servers_own_rewriting():
     inputs = {"hostNetwork": False, "containers": [{"cpu": "0.5", "image": "a"}]}
     before = {"containers": [{"cpu": "500m", "image": "a", "pullPolicy": "Always"}]}
     after = {"containers": [{"cpu": "500m", "image": "b", "pullPolicy": "Always"}], "status": "new"}
-    assert refreshed(inputs, before, after) == inputs | {"containers": [{"cpu": "0.5", "image": "b"}]}
+    assert refreshed(inputs, before, after, ordered=True) == inputs | {
+        "containers": [{"cpu": "0.5", "image": "b"}]
+    }

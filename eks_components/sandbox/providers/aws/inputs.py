@@ -1,4 +1,4 @@
-"""The inputs that a read reports, which the engine records as if a program had given them."""
+"""The inputs that an import reports, which the engine records as if a program had given them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -46,13 +46,3 @@ def _settable(type_: Type, state: Any) -> Any:
     if state is not None and type_.is_sequence:
         return [_settable(type_.item, item) for item in state]
     return state
-
-
-def refreshed(inputs: Any, before: Any, after: Any) -> Any:
-    """The old inputs, with the live value wherever that has drifted. All three are in Pulumi's form."""
-    if before == after:
-        return inputs
-    if all(isinstance(value, dict) for value in (inputs, before, after)):
-        drifted = {key: refreshed(item, before.get(key), after.get(key)) for key, item in inputs.items()}
-        return {key: item for key, item in drifted.items() if item is not None}
-    return after

@@ -1,5 +1,6 @@
 """The `aws` plugin."""
 
+from ..drift import refreshed
 from ..plugin import (
     Diff,
     Engine,
@@ -12,11 +13,11 @@ from ..plugin import (
     changed_settings,
 )
 from ..values import Properties
-from . import inputs as read_inputs
 from . import naming, settings
 from .catalog import Catalog
 from .convert import to_config, to_pulumi
 from .delete_cluster import delete_cluster
+from .inputs import imported
 from .pool import Lease, Pool
 from .resource import META, Instance, Resource
 
@@ -91,14 +92,14 @@ class AwsPlugin(Plugin):
             found = resource.import_(state.id)
             if found.value is None:
                 return None
-            inputs = read_inputs.imported(resource.type, found.value, resource.refused)
+            inputs = imported(resource.type, found.value, resource.refused)
             return State(found.value.get("id") or state.id, resource.outputs(found), inputs)
         prior = resource.instance(state.id, state.outputs)
         found = resource.refresh(prior)
         if found.value is None:
             return None
         before, after = (to_pulumi(resource.type, instance.value) for instance in (prior, found))
-        return State(state.id, resource.outputs(found), read_inputs.refreshed(state.inputs, before, after))
+        return State(state.id, resource.outputs(found), refreshed(state.inputs, before, after, ordered=False))
 
     def delete(self, urn: Urn, state: State, options: Options) -> None:
         resource = self._resource(urn.token)

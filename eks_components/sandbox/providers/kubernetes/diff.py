@@ -78,19 +78,3 @@ def _differences(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, An
             yield from _differences(*pair, (*path, index))
     elif new is UNKNOWN or (old != new and not (old in (None, {}, []) and new in (None, {}, []))):
         yield path, old, new
-
-
-def refreshed(inputs: Any, before: Any, after: Any) -> Any:
-    """The old inputs, with the live value wherever that has drifted.
-
-    Drift is judged against the last live object, not the inputs: the server drops `false` and rewrites `0.5`
-    as `500m`, and neither is a change.
-    """
-    if before == after:
-        return inputs
-    if all(isinstance(value, dict) for value in (inputs, before, after)):
-        drifted = {key: refreshed(item, before.get(key), after.get(key)) for key, item in inputs.items()}
-        return {key: item for key, item in drifted.items() if item is not None}
-    if all(isinstance(value, list) and len(value) == len(inputs) for value in (inputs, before, after)):
-        return list(map(refreshed, inputs, before, after))
-    return after

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..values import Properties
+from ..values import Path, Properties
 
 CREATOR = "pulumi-kubernetes"
 """The manager of a plain create."""
@@ -36,6 +36,25 @@ def _is_client_side(entry: Properties) -> bool:
 
 def _union(left: Properties, right: Properties) -> Properties:
     return {key: _union(left.get(key, {}), right.get(key, {})) for key in left | right}
+
+
+def with_live(live: Any, body: Any, path: Path) -> Any:
+    """The body with the live value at an ignored path, so that an apply neither reverts it nor conflicts."""
+    if not path:
+        return live
+    step, rest = path[0], path[1:]
+    if isinstance(body, dict) and isinstance(live, dict):
+        return body | {
+            key: with_live(live[key], body[key], rest)
+            for key in body.keys() & live.keys()
+            if step in ("*", key)
+        }
+    if isinstance(body, list) and isinstance(live, list):
+        return [
+            with_live(live[i], item, rest) if step in ("*", i) and i < len(live) else item
+            for i, item in enumerate(body)
+        ]
+    return body
 
 
 def importable(live: Properties) -> Properties:

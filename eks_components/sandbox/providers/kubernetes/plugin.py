@@ -4,10 +4,12 @@ import base64
 import hashlib
 import os
 import threading
+from functools import partial, reduce
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from ..drift import refreshed
 from ..plugin import Diff, Engine, InvalidInputs, Options, Plugin, ProviderError, State, Urn
 from ..values import UNKNOWN, Properties, Secret, has_unknowns
 from . import diff, ownership, settings
@@ -86,6 +88,8 @@ class KubernetesPlugin(Plugin):
         body = _at(state.id, inputs)
         try:
             objects = self._cluster()
+            if options.ignore_changes:
+                body = reduce(partial(ownership.with_live, objects.get(body)), options.ignore_changes, body)
             live = (objects.apply if _is_patch(urn) else objects.update)(body, manager, options.preview)
             if old_manager and old_manager != manager and not options.preview:
                 objects.release(body, old_manager)
@@ -108,8 +112,8 @@ class KubernetesPlugin(Plugin):
             ) from None
         if live is None:
             return None
-        inputs = diff.refreshed(state.inputs, _with_string_data(state.outputs), _with_string_data(live))
-        inputs = inputs or ownership.importable(live)
+        before, after = _with_string_data(state.outputs), _with_string_data(live)
+        inputs = refreshed(state.inputs, before, after, ordered=True) or ownership.importable(live)
         return State(identify(live), _outputs(live, state.outputs.get(MANAGER)), _conceal(inputs))
 
     def delete(self, urn: Urn, state: State, options: Options) -> None:
