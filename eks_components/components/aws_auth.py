@@ -1,10 +1,12 @@
 """The aws-auth ConfigMap: written before any compute, always in place, keeping the rows of others."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import pulumi
+import pulumi_aws as aws
 import pulumi_kubernetes as k8s
 from pulumi import Output, Resource, ResourceOptions
 
@@ -79,7 +81,7 @@ class AwsAuth(Component):
         anchor = k8s.core.v1.ConfigMapPatch(
             f"{name}-anchor", metadata=_METADATA, opts=self._kept([unchanged])
         )
-        content = Output.all(rows, Content({}, {}) if stranger else self._live(anchor)).apply(_merge)
+        content = Output.all(rows, Content({}, {}) if stranger else self._live(anchor)).apply(self._content)
         self.resource = k8s.core.v1.ConfigMap(
             name,
             metadata={**_METADATA, "annotations": content.apply(lambda c: c.annotations)},
@@ -118,8 +120,17 @@ class AwsAuth(Component):
                     for arn, u in zip(a[2], spec.users, strict=True)
                 ],
                 spec.accounts,
+                [arn for arn, role in zip(a[0], self._node_roles, strict=False) if role.resource],
             )
         )
+
+    def _content(self, values: list[Any]) -> Output[Content]:
+        ours, live = values
+        existing: Output[Any] = Output.from_input([])
+        if leaving := aws_auth.roles_on_their_way_out(ours, live):
+            pattern = f"(?i)^({'|'.join(map(re.escape, leaving))})$"
+            existing = self.lookups.ask(aws.iam.get_roles_output, name_regex=pattern).apply(lambda a: a.names)
+        return existing.apply(lambda found: _merge(ours, live, found or []))
 
     def _live(self, anchor: k8s.core.v1.ConfigMapPatch) -> Output[Content]:
         """A read fails if there is no ConfigMap, so an empty patch makes sure of one first.
@@ -160,8 +171,8 @@ def _no_access(arn: str) -> str:
     return f"{arn} has no access to the cluster. List it in `admins` or `aws_auth`, or deploy as an admin."
 
 
-def _merge(values: list[Any]) -> Content:
+def _merge(ours: Rows, live: Content, existing_roles: list[str]) -> Content:
     try:
-        return aws_auth.merge(*values)
+        return aws_auth.merge(ours, live, existing_roles)
     except InputError as error:
         raise Refusal([Problem((), str(error))]) from None

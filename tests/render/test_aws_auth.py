@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from eks_components import InputError
-from eks_components.render.aws_auth import Content, Rows, merge, node_row, role_row
+from eks_components.render.aws_auth import Content, Rows, merge, node_row, role_row, roles_on_their_way_out
 from tests.components.helpers import role
 
 EMPTY = Content({}, {})
@@ -35,6 +35,16 @@ def test_a_removed_groups_row_outlives_it_by_one_update():
     once = merge(Rows(), merge(Rows(nodes=[NODES]), EMPTY))
     assert arns(once) == ["nodes"]
     assert arns(merge(Rows(), once)) == []
+
+
+def test_the_row_of_a_role_that_we_made_stays_until_the_role_is_deleted():
+    content = merge(Rows(nodes=[NODES], made=[role("path/nodes")]), EMPTY)
+    for _attempt in range(3):
+        assert roles_on_their_way_out(Rows(), content) == ["nodes"]
+        content = merge(Rows(), content, ["Nodes"])
+        assert arns(content) == ["nodes"]
+    content = merge(Rows(), content, [])
+    assert (arns(content), roles_on_their_way_out(Rows(), content)) == ([], [])
 
 
 def test_writing_again_changes_nothing():
