@@ -1,5 +1,6 @@
 """YAML or JSON text as plain data that keeps its source text and its line numbers."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -19,6 +20,14 @@ MAX_VALUES = 100_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TAGS = {_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+_CAUSES = {
+    "\t": "Use spaces, not tabs.",
+    "\xa0": "Replace the non-breaking space with a plain one.",
+    "[\u201c\u201d]": "Use straight quotes.",
+    "^```": "Remove the Markdown fence.",
+    r"^\s*(//|/\*)": "Start a comment with #.",
+}
+_ANY_CAUSE = "Check the indentation, quotes and brackets."
 
 
 @dataclass
@@ -64,9 +73,16 @@ def _syntax_problem(error: MarkedYAMLError, source: str | None) -> Problem:
     what = str(error.problem)
     if error.context and error.context_mark:
         what += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-    fix = "Use spaces, not tabs." if "'\\t'" in what else "Check the indentation, quotes and brackets."
+    near = "".join(_lines_before(error.problem_mark))
+    fix = next((fix for sign, fix in _CAUSES.items() if re.search(sign, near, re.MULTILINE)), _ANY_CAUSE)
     line = error.problem_mark.line + 1 if error.problem_mark else None
     return Problem((), f"is not valid YAML or JSON: {what}. {fix}", source, line)
+
+
+def _lines_before(mark: Any) -> list[str]:
+    """The line of a syntax error and the one above it, where the cause often is."""
+    text = getattr(mark, "buffer", None) or ""
+    return text.splitlines(keepends=True)[max(mark.line - 1, 0) : mark.line + 1] if text else []
 
 
 class _Builder:

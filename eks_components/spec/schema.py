@@ -19,6 +19,8 @@ def json_schema() -> Schema:
     _widen_section(schema, ClusterSpec)
     fields = schema["properties"]
     fields[DEFAULTS] = {"description": fields[DEFAULTS]["description"], "$ref": "#/$defs/NodeGroupSpec"}
+    for name in ("labels", "tags"):  # A null takes back an inherited one.
+        schema["$defs"]["NodeGroupSpec"]["properties"][name]["additionalProperties"]["type"].append("null")
     fields["addons"] |= {"type": ["object", "array", "null"], "items": {"type": "string"}}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

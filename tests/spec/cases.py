@@ -317,6 +317,7 @@ REFUSED = [
     (f"addons: [coredns], {group('desired_size: 0')}", "addons.coredns", "starts with no nodes"),
     (f"addons: [coredns], {group(TAINTED)}", "addons.coredns", "has the taint k"),
     (f"addons: {{vpc-cni: false}}, {group('')}", "addons.vpc-cni", "`cni: other`"),
+    ("auto_mode: true, prefix_delegation: true", "prefix_delegation", "NodeClass"),
     ("cni: other, prefix_delegation: true", "prefix_delegation", "no effect"),
     *((group(line), f"node_groups.a.{key}", words) for line, key, words in IN_A_GROUP),
     *(

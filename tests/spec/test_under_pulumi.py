@@ -140,3 +140,17 @@ def test_an_output_is_refused_where_the_value_decides_what_is_built():
         return [later([p.key for p in caught.value.problems if "Pass a plain value" in p.message])]
 
     assert resolve(make) == [["os", "kubelet.config.a"]]
+
+
+@pytest.mark.sandbox
+def test_the_real_engine_mangles_an_unquoted_version_and_prints_our_refusal(sandbox, tmp_path):
+    (tmp_path / "Pulumi.yaml").write_text("name: app\nruntime: python\n")
+    (tmp_path / "Pulumi.test.yaml").write_text("config:\n  app:cluster:\n    name: a\n    version: 1.30\n")
+    (tmp_path / "__main__.py").write_text("from eks_components import spec_from_config\nspec_from_config()\n")
+
+    result = sandbox.stack(program=tmp_path).preview()
+
+    assert not result.ok
+    assert "version: 1.3 " in result.output
+    assert "uote it" in result.output
+    assert "Traceback" not in result.output

@@ -60,3 +60,14 @@ def cni_settings_need_the_vpc_cni(spec: ControlPlaneSpec) -> Found:
         reason = "without the `vpc-cni` add-on, which it configures. Remove it, or use that add-on."
         yield from no_effect(spec, "prefix_delegation", reason)
         yield from under(("network",), no_effect(spec.network, "pod_subnet_ids", reason))
+
+
+@check(ClusterSpec)
+def auto_mode_alone_has_its_own_cni(spec: ClusterSpec) -> Found:
+    other_compute = spec.node_groups or spec.fargate_profiles or spec.karpenter or spec.hybrid_nodes
+    if spec.auto_mode and not other_compute and "vpc-cni" not in spec.addons and spec.cni == "vpc-cni":
+        reason = (
+            "on Auto Mode's nodes, which a NodeClass configures. Remove it, or list `vpc-cni` in `addons`."
+        )
+        yield from no_effect(spec, "prefix_delegation", reason)
+        yield from under(("network",), no_effect(spec.network, "pod_subnet_ids", reason))

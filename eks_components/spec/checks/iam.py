@@ -1,6 +1,7 @@
 """Checks of roles, tags and the identities of pods."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -54,7 +55,8 @@ def tags_suit_iam(owner: RoleSpec | ControlPlaneSpec | NodeGroupSpec | FargatePr
                 if isinstance(text, str) and (bad := _NOT_IN_IAM_TAGS.search(text)):
                     yield Problem(
                         (name, key),
-                        f"{show(text)} has {show(bad[0])}, which IAM refuses in the role's tags. "
+                        f"{show(text)} has {show(bad[0])} ({unicodedata.name(bad[0], 'unnamed').lower()}), "
+                        "which IAM refuses in the role's tags. "
                         "Use letters, digits, spaces and _.:/=+-@.",
                     )
 
