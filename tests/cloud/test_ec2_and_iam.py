@@ -145,3 +145,5 @@ def test_s3_keeps_objects(cloud):
     assert s3.get_object(Bucket="state", Key=".pulumi/a b.json")["Body"].read() == b"\x00\xff"
     assert s3.head_object(Bucket="state", Key=".pulumi/a b.json")["ContentLength"] == 2
     assert s3.list_objects_v2(Bucket="state")["KeyCount"] == 1
+    needed = {action for action in cloud.iam_actions() if action.startswith("s3:")}
+    assert needed == {"s3:CreateBucket", "s3:PutObject", "s3:GetObject", "s3:ListBucket"}

@@ -8,6 +8,13 @@ from .calls import Call
 
 READS = re.compile(r"Describe|Get|List|Head|Search|AssumeRole")
 PASSES_ROLE = re.compile(r"'(roleArn|nodeRole|nodeRoleArn|podExecutionRoleArn|serviceAccountRoleArn)'")
+PERMISSIONS = {  # Where a call's permission has another name.
+    "s3:HeadObject": "s3:GetObject",
+    "s3:CopyObject": "s3:PutObject",
+    "s3:HeadBucket": "s3:ListBucket",
+    "s3:ListObjects": "s3:ListBucket",
+    "s3:ListObjectsV2": "s3:ListBucket",
+}
 NAMES = [
     "nodegroupName",
     "addonName",
@@ -66,7 +73,8 @@ class Journal:
                 error=None,
             )
         )
-        self.iam_actions |= {f"{call.service}:{call.action}", *_implied(call)}
+        action = f"{call.service}:{call.action}"
+        self.iam_actions |= {PERMISSIONS.get(action, action), *_implied(call)}
         return index
 
     def failed(self, index: int, code: str) -> None:
