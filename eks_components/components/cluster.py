@@ -13,7 +13,7 @@ from eks_components.components.cluster_args import feature_args, vpc_config
 from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
 from eks_components.components.guards import Applied
-from eks_components.components.identity import identify, key_setting, role_setting
+from eks_components.components.identity import confirmed, identify, key_setting, role_setting
 from eks_components.components.network import Network
 from eks_components.components.outputs import after, refuse, text
 from eks_components.components.ref import ClusterRef, Defaults, Order
@@ -250,7 +250,7 @@ class Cluster(Component):
     def _applied(self) -> Applied:
         spec, auto = self.spec, self.spec.auto_mode
         settings = {
-            "name": self.record.name,
+            "name": confirmed(self, spec, self.record, self.resource),
             "version": spec.version,
             "allow_rollback": spec.allow_rollback,
             "auth_mode": spec.auth_mode,

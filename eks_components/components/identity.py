@@ -5,7 +5,7 @@ from typing import Any
 
 import pulumi
 import pulumi_aws as aws
-from pulumi import Output
+from pulumi import Input, Output
 
 from eks_components.components.base import Component
 from eks_components.components.guards import Identity
@@ -33,6 +33,7 @@ def identify(
         "adopted": adopted,
         "fixed": {key: _or_unknown(text(value)) for key, value in _fixed(owner, spec, network).items()},
         "features": _features(spec),
+        "steps": steps(spec),
     }
     identity = Identity(name, wish, owner.child())
     # Who has which access entry depends on the record, and resources cannot be made in an `apply`.
@@ -44,6 +45,35 @@ def identify(
 
 def _or_unknown(value: Output[str]) -> Output[str]:
     return known(value).apply(lambda is_known: value if is_known else transitions.UNKNOWN)
+
+
+def steps(spec: ControlPlaneSpec) -> dict[str, str]:
+    return {"version": spec.version, "auth_mode": spec.auth_mode}
+
+
+def confirmed(
+    owner: Component, spec: ControlPlaneSpec, record: Record, cluster: aws.eks.Cluster
+) -> Input[str]:
+    """The cluster's name, once EKS confirms that it took the steps that the state says it did.
+
+    A failed update leaves the wanted values in the state. A plain retry would see nothing to do, and go on
+    to upgrade the nodes. So this asks, but only in an update, after the cluster's own step.
+    """
+    if pulumi.runtime.is_dry_run() or record.steps == steps(spec):
+        return record.name
+
+    def agrees(live: Any) -> None:
+        modes = [config.authentication_mode for config in live.access_configs or []]
+        for setting, actual in (("version", live.version), ("auth_mode", modes[0] if modes else None)):
+            if actual and actual != steps(spec)[setting]:
+                refuse(
+                    setting,
+                    f"Pulumi's state says {steps(spec)[setting]}, but EKS says {actual}: an earlier update "
+                    "failed, or the cluster was changed by hand. Run again with `--refresh`.",
+                )
+
+    live = owner.lookups.ask(aws.eks.get_cluster_output, name=cluster.name)
+    return checked(live, agrees).apply(lambda _: record.name)
 
 
 def key_setting(spec: ControlPlaneSpec) -> Any:

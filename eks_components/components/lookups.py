@@ -1,4 +1,4 @@
-"""Every question that the library asks AWS. Each is asked once, and none is about the cluster itself."""
+"""Every question that the library asks AWS. Each is asked once."""
 
 from collections.abc import Callable
 from functools import cached_property

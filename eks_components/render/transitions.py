@@ -34,6 +34,7 @@ class Wish:
     adopted: bool
     fixed: dict[str, str]
     features: list[str]
+    steps: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Record:
     features: list[str] = field(
         default_factory=list
     )  # Ever on: the provider ignores a block that is dropped.
+    steps: dict[str, str] = field(default_factory=dict)  # The version and auth mode that it began with.
     previous: "Record | None" = None  # The generation before, for going back after a failed replacement.
 
     def dumps(self) -> str:
@@ -96,6 +98,7 @@ def _born(old: Record | None, wish: Wish) -> Record:
         adopted=wish.adopted and old is None,
         fixed=wish.fixed,
         features=sorted(wish.features),
+        steps=wish.steps,
         previous=replace(old, previous=None) if old else None,
     )
 

@@ -21,6 +21,12 @@ def answer(lookup: Lookup, account: Account) -> Values:
     return {"id": digits(lookup.token, 8)} | lookup.args | result
 
 
+def _cluster(args: Values, account: Account) -> Values:
+    made = account.made.get(args["name"], {})
+    version = {"version": made["version"]} if "version" in made else {}
+    return cluster_outputs(args["name"], {}, account) | version
+
+
 def _partition(_: Values, account: Account) -> Values:
     reverse = ".".join(reversed(account.dns_suffix.split(".")))
     name = account.partition
@@ -194,7 +200,7 @@ _ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
     "aws.ec2.getSubnets": _ids("subnet"),
     "aws.ec2.getVpc": _vpc,
     "aws.eks.getAddonVersion": lambda _, __: {"version": "v1.0.0-eksbuild.1"},
-    "aws.eks.getCluster": lambda args, account: cluster_outputs(args["name"], {}, account),
+    "aws.eks.getCluster": _cluster,
     "aws.eks.getClusterAuth": lambda _, __: {"token": "k8s-aws-v1.placeholder"},
     "aws.eks.getNodeGroups": lambda _, __: {"names": []},
     "aws.iam.getInstanceProfile": _iam("instance-profile"),

@@ -106,6 +106,13 @@ def test_an_upgrade_that_would_leave_nodes_four_behind_for_a_while_is_refused_un
     )
 
 
+def test_an_upgrade_that_only_the_state_believes_in_stops_the_update():
+    with pytest.raises(InputError, match=r"state says 1\.34, but EKS says 1\.33.*--refresh"):
+        change(at("1.33"), at("1.34"), lookups={"eks.getCluster": {"version": "1.33"}})
+    previewed = change(at("1.33"), at("1.34"), preview=True)
+    assert [x for x in previewed.lookups if x.token.endswith("getCluster")] == []
+
+
 def test_a_key_can_be_added_and_then_never_changed():
     added = change({"encryption": False}, {"encryption": {"key_arn": KEY_A}})
     for encryption in (False, {"key_arn": KEY_B}):
