@@ -1,5 +1,6 @@
 """What `plan` and `check` share: their arguments, and planning a spec file."""
 
+import atexit
 import gc
 import re
 import sys
@@ -27,6 +28,7 @@ def plan_file(file: Path, region: str) -> "Plan":
         raise InputError(f"--region: {region!r} is not an AWS region. Give one such as {DEFAULT_REGION}.")
     # The SDKs' objects all live to the end, yet by default the collector keeps rescanning them.
     gc.set_threshold(200_000, 20, 1000)
+    atexit.register(gc.freeze)  # Nor need it scan them on the way out.
 
     from eks_components import load_spec
 
@@ -43,7 +45,6 @@ def plan_file(file: Path, region: str) -> "Plan":
         ) from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-    gc.freeze()  # Nor need it scan them on the way out.
     for warning in plan.warnings:
         typer.echo(f"warning: {warning}", err=True)
     return plan

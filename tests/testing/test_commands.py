@@ -45,7 +45,6 @@ def run(tmp_path, monkeypatch, capsys):
 
     thresholds = gc.get_threshold()
     yield invoke
-    gc.unfreeze()
     gc.set_threshold(*thresholds)
 
 
