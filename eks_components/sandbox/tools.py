@@ -146,7 +146,7 @@ def install_packages(packages: Sequence[Package], prefix: Path) -> None:
     except OSError as error:
         raise SetupError(
             f"Cannot install the sandbox's programs in {prefix}: {error}. "
-            f"They need 2 GB. Make room, or set {CACHE_VARIABLE} to another directory."
+            f"They need 2.5 GB. Make room, or set {CACHE_VARIABLE} to another directory."
         ) from error
 
 

@@ -184,7 +184,7 @@ def test_nodes_are_ready_once_there_is_a_cni(cluster):
 def test_a_managed_node_follows_its_groups_labels_and_keeps_its_version(cluster, admin):
     join(cluster, machine(managed=ManagedBy("a", {"old": "x"})))
     cluster.set_version("1.34")
-    join(cluster, machine(managed=ManagedBy("a", {"new": "x"})))
+    join(cluster, machine(managed=ManagedBy("a", {"new": "x", "not valid": "x"})))
     (node,) = admin.get("/api/v1/nodes")["items"]
     assert {"old", "new"} & node["metadata"]["labels"].keys() == {"new"}
     assert node["status"]["nodeInfo"]["kubeletVersion"].startswith("v1.33.")

@@ -4,10 +4,12 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -17,6 +19,7 @@ from eks_components.sandbox import tools
 
 pytestmark = pytest.mark.sandbox
 
+ROOT = Path(__file__).parents[2]
 COMMAND = [str(Path(sys.executable).with_name("eks-components")), "sandbox"]
 # It leaves an orphan behind, says where its sandbox is, and waits.
 LINGER = '(sleep 600 & echo $!); echo "$EKS_COMPONENTS_SANDBOX"; read line'
@@ -97,6 +100,29 @@ def test_a_users_project_deploys_and_stays_unchanged(tmp_path):
     assert content_of(tmp_path) == before
 
 
+def test_the_repositorys_private_stack_comes_up_and_a_killed_sandbox_takes_its_cluster_along(tmp_path):
+    shutil.copy(ROOT / "Pulumi.yaml", tmp_path)
+    shutil.copytree(ROOT / "stacks", tmp_path / "stacks")
+    before = content_of(tmp_path)
+    show = "kubectl wait --for condition=Ready nodes --all; kubectl -n kube-system get cm/aws-auth -o yaml"
+    box = Lingering(tmp_path, f"pulumi up --yes --stack private >&2; {LINGER}; {show}; echo end; read line")
+    box.started().process.stdin.write("\n")
+    box.process.stdin.flush()
+    shown = "".join(takewhile("end\n".__ne__, box.process.stdout))
+    assert shown.count("condition met") == 2
+    assert re.search(r"- ['\"]000000000000['\"]", shown)
+    assert content_of(tmp_path) == before
+
+    assert {"etcd", "kube-apiserver"} <= {process.name() for process in box.family}
+    box.process.kill()
+    box.process.wait()
+    deadline = time.monotonic() + 60  # The guardian is at work.
+    while running(box.family) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert (running(box.family), box.directory.exists()) == ([], False)
+    box.process.communicate()
+
+
 def test_an_edit_reaches_the_next_command_and_one_broken_stack_spoils_no_other(tmp_path):
     (tmp_path / "Pulumi.yaml").write_text("name: shop\nruntime: python\n")
     (tmp_path / "Pulumi.empty.yaml").write_text("# Nothing yet.\n")
@@ -147,18 +173,13 @@ def test_a_broken_project_file_is_refused(tmp_path):
     assert result.stderr.startswith(f"{tmp_path / 'Pulumi.yaml'}: ")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda n: n.name)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda n: n.name)
 def test_nothing_is_left_after_a_signal(number, tmp_path):
     box = Lingering(tmp_path).started()
     box.process.send_signal(number)
     box.process.wait()
     box.process.communicate()
-    if number == signal.SIGKILL:  # The guardian is still at work.
-        deadline = time.monotonic() + 60
-        while running(box.family) and time.monotonic() < deadline:
-            time.sleep(0.1)
-    else:
-        assert box.process.returncode == 128 + number
+    assert box.process.returncode == 128 + number
     assert running(box.family) == []
     assert not box.directory.exists()
 

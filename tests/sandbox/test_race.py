@@ -15,6 +15,20 @@ SPEC = {
     "aws_auth": {"accounts": ["000000000000"]},
     "node_groups": {"a": {}},
 }
+SLOW_SECONDS = 15  # Ample for a group that does not wait to get its launch template and start.
+WITHOUT_EDGES = """
+import os, pulumi
+from pulumi_kubernetes.core.v1 import ConfigMap
+from eks_components import Platform, load_spec
+
+def drop_edges_to_aws_auth(args):
+    if isinstance(args.opts.depends_on, list) and not args.type_.startswith("kubernetes:"):
+        args.opts.depends_on = [edge for edge in args.opts.depends_on if not isinstance(edge, ConfigMap)]
+    return pulumi.ResourceTransformationResult(args.props, args.opts)
+
+pulumi.runtime.register_stack_transformation(drop_edges_to_aws_auth)
+Platform("cluster", load_spec(os.environ["SPEC_FILE"]))
+"""
 
 
 def writers_of_aws_auth(sandbox):
@@ -30,9 +44,28 @@ def test_a_plain_program_loses_the_race_and_so_does_its_retry(sandbox):
     assert ALREADY_EXISTS in stack.up().errors[0]
 
 
-def test_platform_wins_it_because_its_group_waits(sandbox):
-    sandbox.cloud.slow_endpoint(8)
-    sandbox.stack(spec=SPEC).up(check=True)
-    assert "vpcLambda" not in writers_of_aws_auth(sandbox)
+def aws_auth_was_written_first(result):
+    def position(kind, type):
+        steps = [event.get(kind, {}).get("metadata", {}) for event in result.events]
+        return [(step.get("op"), step.get("type")) for step in steps].index(("create", type))
+
+    written = position("resOutputsEvent", "kubernetes:core/v1:ConfigMap")
+    return written < position("resourcePreEvent", "aws:eks/nodeGroup:NodeGroup")
+
+
+def assert_healthy(sandbox):
     assert "000000000000" in sandbox.kube_get("configmap/aws-auth")["data"]["mapAccounts"]
     assert {node.ready for node in sandbox.cloud.nodes()} == {True}
+
+
+def test_platform_wins_it_because_its_group_waits(sandbox):
+    sandbox.cloud.slow_endpoint(SLOW_SECONDS)
+    assert aws_auth_was_written_first(sandbox.stack(spec=SPEC).up(check=True))
+    assert_healthy(sandbox)
+
+
+@pytest.mark.soak
+def test_with_its_edges_taken_out_platform_loses_it_and_is_saved_by_the_upsert(sandbox):
+    sandbox.cloud.slow_endpoint(SLOW_SECONDS)
+    assert not aws_auth_was_written_first(sandbox.stack(spec=SPEC, program=WITHOUT_EDGES).up(check=True))
+    assert_healthy(sandbox)

@@ -86,7 +86,9 @@ def check_prod(it):
     refused = it.stack.destroy(preview=True)
     assert "protect" in refused.errors[0]
     assert len(it.sandbox.cloud.nodes()) == 6
-    it.stack.pulumi("state", "unprotect", "--all", "--yes", check=True)
+    spec = YAML(typ="safe").load(ROOT / "stacks/Pulumi.prod.yaml")["config"]["eks-components:cluster"]
+    it.stack.set_config("cluster", spec | {"protect": False, "deletion_protection": False})
+    assert {each.op for each in it.stack.up(check=True).changes} == {"update"}
 
 
 def check_mixed(it):

@@ -63,17 +63,23 @@ class Kubelet:
 
     def check(self) -> None:
         for key, value in self.labels.items():
-            if not _KEY.fullmatch(key) or not _VALUE.fullmatch(value):
+            if not is_label(key, value):
                 raise BootFailure(f"kubelet exits: {key}={value} is not a valid label")
             if _RESERVED.fullmatch(key) and not _ALLOWED.fullmatch(key):
                 raise BootFailure(f"kubelet exits: it may not give itself the reserved label {key}")
         for taint in self.taints:
-            if not (
-                _KEY.fullmatch(taint.key) and _VALUE.fullmatch(taint.value or "") and taint.effect in _EFFECTS
-            ):
+            if not is_taint(taint):
                 raise BootFailure(
                     f"kubelet exits: {taint.key}={taint.value}:{taint.effect} is not a valid taint"
                 )
+
+
+def is_label(key: str, value: str) -> bool:
+    return bool(_KEY.fullmatch(key) and _VALUE.fullmatch(value))
+
+
+def is_taint(taint: Taint) -> bool:
+    return is_label(taint.key, taint.value or "") and taint.effect in _EFFECTS
 
 
 def whole_number(value: Any, name: str) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from eks_components.sandbox.kube import user_data
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.authenticator import Authenticator, node_refusal
-from eks_components.sandbox.kube.kubelet import BootFailure, Kubelet
+from eks_components.sandbox.kube.kubelet import BootFailure, Kubelet, is_label, is_taint
 from eks_components.sandbox.kube.model import Caller, ClusterSettings, Json, Machine, NodeStatus, Taint
 
 COMPUTE_TYPE = "eks.amazonaws.com/compute-type"
@@ -119,7 +119,8 @@ class Node:
         }
         if managed := machine.managed:  # EKS keeps these in step on a running node.
             own |= {
-                **managed.labels,
+                # EKS's API takes some labels and taints that the API server would refuse.
+                **{key: value for key, value in managed.labels.items() if is_label(key, value)},
                 "eks.amazonaws.com/capacityType": managed.capacity_type,
                 "eks.amazonaws.com/nodegroup": managed.nodegroup,
                 "eks.amazonaws.com/nodegroup-image": machine.image_id,
@@ -129,7 +130,7 @@ class Node:
     def _taints(self) -> tuple[Taint, ...]:
         from_api = self.machine.managed.taints if self.machine.managed else ()
         taints = [*self._kubelet.taints, *(taint.in_kubernetes_spelling() for taint in from_api)]
-        return tuple({(taint.key, taint.effect): taint for taint in taints}.values())
+        return tuple({(taint.key, taint.effect): taint for taint in taints if is_taint(taint)}.values())
 
     def publish(self, api: Api) -> bool:
         """Bring the Node object up to date, and say whether it changed."""
