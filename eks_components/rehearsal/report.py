@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from eks_components.sandbox import Operation
 
 Outcome = Literal["ok", "refused", "failed"]
-Verb = Literal["replaces", "rolls", "updates", "creates", "imports", "deletes"]
+Verb = Literal["replaces", "rolls", "updates", "creates", "imports", "deletes", "stops managing"]
 
 
 @dataclass(frozen=True)

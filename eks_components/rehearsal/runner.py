@@ -168,7 +168,7 @@ class Rehearsal:
         return Snapshot(self.stack.resources(), self.sandbox.cloud.nodes())
 
     def _note_what_stays(self, snapshot: Snapshot) -> None:
-        self._retained |= snapshot.retained()
+        self._retained |= {resource["id"] for resource in snapshot.retained()}
         if self._asked and not self._asked.logs.manage_group:
             self._retained |= {
                 f"/aws/eks/{cluster.name}/cluster" for cluster in self.sandbox.cloud.clusters()

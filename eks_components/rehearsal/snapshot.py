@@ -54,14 +54,14 @@ class Snapshot:
     def nodes_of(self, key: str) -> dict[str, Node]:
         return {node.instance_id: node for node in self.nodes if self.groups.get(node.group) == key}
 
-    def retained(self) -> set[str]:
-        """The ids of what the program asks to outlive it."""
-        return {
-            resource["id"]
+    def retained(self) -> list[Resource]:
+        """What the program asks to outlive it."""
+        return [
+            resource
             for resource in self.resources
             if resource.get("id")
             and (resource.get("retainOnDelete") or resource.get("inputs", {}).get("skipDestroy"))
-        }
+        ]
 
 
 def _name(urn: str) -> str:

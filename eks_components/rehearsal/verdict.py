@@ -29,7 +29,6 @@ _NOUNS = {
     "aws:iam/rolePolicyAttachment:RolePolicyAttachment": "policy attachment",
     "aws:kms/key:Key": "KMS key",
 }
-_VERBS: dict[str, Verb] = {"create": "creates", "import": "imports", "delete": "deletes"}
 _MOST_LINES = 6  # Of one verb. More resources than this are counted.
 _MOST_KINDS = 4
 
@@ -57,8 +56,7 @@ class Verdict:
             *self._replacements(),
             *self._rolls(),
             *self._updates(),
-            *(Change(verb, self._listed(found)) for op, verb in _VERBS.items() if (found := self._did(op))),
-            *self._clean_up(),
+            *self._comings_and_goings(),
         ]
 
     def _did(self, op: str) -> list[Operation]:
@@ -120,11 +118,18 @@ class Verdict:
                 details.append(from_to("nodes", *sizes))
         return "; ".join(details)
 
-    def _clean_up(self) -> Iterator[Change]:
-        """What an earlier step replaced, and failed before it could delete."""
+    def _comings_and_goings(self) -> Iterator[Change]:
+        kept = {resource["urn"] for resource in self._before.retained()}
         replaced = {o.urn for o in self._operations if o.op == "create-replacement"}
-        if late := [operation for operation in self._did("delete-replaced") if operation.urn not in replaced]:
-            yield Change("deletes", self._listed(late), "replaced earlier")
+        # An earlier step replaced these, and failed before it could delete them.
+        late = [operation for operation in self._did("delete-replaced") if operation.urn not in replaced]
+        found: dict[Verb, list[Operation]] = {
+            "creates": self._did("create"),
+            "imports": self._did("import"),
+            "deletes": [operation for operation in self._did("delete") if operation.urn not in kept] + late,
+            "stops managing": [operation for operation in self._did("delete") if operation.urn in kept],
+        }
+        return (Change(verb, self._listed(operations)) for verb, operations in found.items() if operations)
 
     def _group_arguments(self, key: str) -> tuple[str, ...]:
         """With no spec to compare, what the provider saw change in the group and in its template."""

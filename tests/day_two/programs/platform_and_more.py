@@ -1,0 +1,54 @@
+"""`Platform` from the stack's spec. Config adds to it, or takes a protection out for a negative control."""
+
+import os
+
+import pulumi
+
+from eks_components import Platform, load_spec
+
+config = pulumi.Config()
+spec = load_spec(os.environ["SPEC_FILE"])
+
+
+def without_guards(args):
+    if args.type_.endswith(":Identity"):
+        args.props["wish"]["fixed"] = {"encryption": "<unknown>"}
+    elif args.type_.endswith(":Applied"):
+        args.props["name"] = "a cluster that it has not seen"
+
+
+def without_upsert(args):
+    if args.type_ == "pulumi:providers:kubernetes":
+        args.props["upsert_existing_objects"] = None
+
+
+def without_mutable_config_map(args):
+    if args.type_ == "pulumi:providers:kubernetes":
+        args.props["enable_config_map_mutable"] = None
+
+
+def without_live_size(args):
+    if args.type_ == "aws:eks/nodeGroup:NodeGroup":
+        args.props["scaling_config"]["desired_size"] = spec.node_groups["managed"].desired_size
+
+
+def transform(args):
+    globals()[f"without_{config.require('without')}"](args)
+    return pulumi.ResourceTransformationResult(args.props, args.opts)
+
+
+if config.get("without"):
+    pulumi.runtime.register_stack_transformation(transform)
+
+aliases = [pulumi.Alias(name=alias) for alias in config.get_object("aliases") or ()]
+platform = Platform(config.get("name") or "cluster", spec, opts=pulumi.ResourceOptions(aliases=aliases))
+
+if config.get_bool("second_cluster"):
+    Platform("second", spec)
+
+if config.get_bool("workload"):
+    import pulumi_kubernetes
+
+    pulumi_kubernetes.core.v1.Namespace(
+        "app", metadata={"name": "app"}, opts=pulumi.ResourceOptions(provider=platform.kubernetes_provider())
+    )

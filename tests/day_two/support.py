@@ -1,0 +1,142 @@
+"""A live cluster that a file's tests change one after another: a new one for each would cost too much."""
+
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from eks_components.rehearsal import Rehearsal
+from tests.rehearsal.support import SMALL, edited
+
+PROGRAM = Path(__file__).parent / "programs" / "platform_and_more.py"
+SELF_MANAGED = {"kind": "self_managed"}
+
+
+def role(name):
+    return f"arn:aws:iam::123456789012:role/{name}"
+
+
+class Live:
+    def __init__(self, sandbox, config=None, **settings):
+        self.sandbox, self.cloud = sandbox, sandbox.cloud
+        self.rehearsal = Rehearsal(sandbox, PROGRAM, config=config)
+        self.stack = self.rehearsal.stack
+        self.spec = edited(SMALL, settings)
+
+    def created(self):
+        self.change()
+        assert all(node.ready for node in self.cloud.nodes())
+        return self
+
+    def attempt(self, *flags, role=None, **edits):
+        """`up` with no preview. The edits are forgotten afterwards."""
+        step = self.rehearsal.deploy(edited(self.spec, edits), flags=flags, role=role, preview=False)
+        print(step)
+        return step
+
+    def change(self, *flags, role=None, **edits):
+        """The same, which must succeed and break no invariant. The edits stay."""
+        step = self.attempt(*flags, role=role, **edits)
+        assert step.result == "ok", step.output
+        self.spec = edited(self.spec, edits)
+        assert not step.violations, str(step)
+        return step
+
+    def preview(self, *flags, **edits):
+        self.stack.set_spec(edited(self.spec, edits))
+        return self.stack.preview(*flags)
+
+    def refusal(self, *flags, **edits):
+        """What a plain preview says as it fails."""
+        result = self.preview(*flags, **edits)
+        assert not result.ok, result.output
+        assert "Traceback" not in result.output
+        return "\n".join(result.errors)
+
+    def destroy(self):
+        report = self.rehearsal.finish()
+        assert (report.destroy.result, report.destroy.violations, report.leftovers) == ("ok", [], []), (
+            report.ending()
+        )
+        return report.destroy
+
+    @contextmanager
+    def configured(self, **config):
+        for key, value in config.items():
+            self.stack.set_config(key, value)
+        try:
+            yield
+        finally:
+            for key, value in config.items():
+                self.stack.set_config(key, type(value)())
+
+    @contextmanager
+    def calls(self):
+        """The calls to AWS that the block makes."""
+        start, made = len(self.cloud.journal()), []
+        yield made
+        made += self.cloud.journal(start)
+
+    @contextmanager
+    def changing_nothing(self):
+        with self.calls() as calls:
+            yield
+        assert [call for call in calls if call.mutating] == []
+
+    def nodes(self, *keys):
+        """Of the groups with these keys, or of all."""
+        prefixes = tuple(f"cluster-{key}-" for key in keys) or ("",)
+        return [node for node in self.cloud.nodes() if node.group.startswith(prefixes)]
+
+    def instances(self, *keys):
+        found = {node.instance_id for node in self.nodes(*keys)}
+        assert found
+        return found
+
+    @property
+    def cluster(self):
+        (cluster,) = self.cloud.clusters()
+        return self.sandbox.client("eks").describe_cluster(name=cluster.name)["cluster"]
+
+    def entries(self):
+        return self.sandbox.client("eks").list_access_entries(clusterName=self.cluster["name"])[
+            "accessEntries"
+        ]
+
+    def rows(self, cluster=None):
+        """aws-auth's roles, by name."""
+        text = self.sandbox.kube_get("configmap/aws-auth", cluster=cluster)["data"]["mapRoles"]
+        return {row["rolearn"].rpartition("/")[2]: row for row in YAML(typ="safe").load(text)}
+
+    def can(self, who, *action):
+        return self.sandbox.kubectl("auth", "can-i", *action, role=who).stdout.strip() == "yes"
+
+
+def is_real(type_):
+    return type_.startswith(("aws:", "kubernetes:"))
+
+
+def kind(type_):
+    return type_.rpartition(":")[2]
+
+
+def done(run):
+    """What a step or an engine run did to real resources: `update NodeGroup cluster-a`, sorted."""
+    return sorted(f"{o.op} {kind(o.type)} {o.name}" for o in run.operations if is_real(o.type))
+
+
+def _positions(step, event_kind, pattern):
+    found = []
+    for position, event in enumerate(step.events):
+        if each := event.get(event_kind, {}).get("metadata"):
+            text = f"{each['op']} {kind(each['type'])} {each['urn'].split('::', 3)[3]}"
+            if is_real(each["type"]) and fnmatchcase(text, pattern):
+                found.append(position)
+    assert found, f"nothing matches {pattern!r} in {done(step)}"
+    return found
+
+
+def ends_before(step, first, second):
+    """Whether all that matches `first` had finished when anything that matches `second` began."""
+    return max(_positions(step, "resOutputsEvent", first)) < min(_positions(step, "resourcePreEvent", second))

@@ -1,0 +1,108 @@
+"""aws-auth through its life: an interrupted first write, others' rows, and the move to access entries."""
+
+import json
+
+import pytest
+
+from tests.day_two.support import SELF_MANAGED, Live, done, role
+
+pytestmark = pytest.mark.sandbox
+
+ALREADY_EXISTS = 'configmaps "aws-auth" already exists'
+OPS = {"arn": role("ops"), "username": "ops", "groups": ["system:masters"]}
+DEV = {"arn": role("dev"), "username": "dev", "groups": ["dev"]}
+CONFIG_MAP = "kubernetes:core/v1:ConfigMap"
+
+
+def writes_aws_auth(event):
+    step = event.get("resOutputsEvent", {}).get("metadata", {})
+    return (step.get("op"), step.get("type")) == ("create", CONFIG_MAP)
+
+
+@pytest.fixture(scope="module")
+def killed(module_sandbox):
+    """The engine died after the cluster took the write of aws-auth, and before its state recorded it."""
+    groups = {"managed": {}, "own": SELF_MANAGED, "leaving": SELF_MANAGED}
+    live = Live(module_sandbox, auth_mode="CONFIG_MAP", aws_auth={"roles": [OPS]}, node_groups=groups)
+    live.stack.set_spec(live.spec)
+    hold = live.cloud.hold("eks:CreateAddon")  # No group can start while this waits.
+    assert live.stack.up(kill_when=writes_aws_auth).killed
+    hold.release()
+    assert "ops" in live.rows()
+    # The window between the write and its record is too short to hit, so the record is taken out.
+    state = live.stack.export()
+    resources = state["deployment"]["resources"]
+    resources[:] = [r for r in resources if r["type"] != CONFIG_MAP or r.get("external")]
+    live.stack.import_(state)
+    return live
+
+
+@pytest.fixture(scope="module")
+def live(killed):
+    return killed.created()
+
+
+def test_without_the_upsert_the_retry_of_a_killed_update_fails(killed):
+    with killed.configured(without="upsert"):
+        assert ALREADY_EXISTS in killed.attempt().message
+
+
+def test_the_retry_of_a_killed_update_converges(live):
+    assert len(live.cloud.clusters()) == 1
+    assert [node.ready for node in live.nodes()] == [True] * 3
+    assert len(live.rows()) == 4
+    assert live.can(role("ops"), "*", "*")
+
+
+def test_a_new_row_is_one_update_in_place_that_keeps_the_rows_of_others(live):
+    foreign = [
+        {
+            "rolearn": role("fargate-exec"),
+            "username": "system:node:{{SessionName}}",
+            "groups": ["system:nodes"],
+        },
+        {"rolearn": role("other-team"), "username": "no", "groups": ["000000000000", "ü: #1"]},
+    ]
+    patch = {"data": {"mapRoles": json.dumps([*live.rows().values(), *foreign])}}
+    live.sandbox.kubectl("-n=kube-system", "patch", "cm/aws-auth", f"--patch={json.dumps(patch)}", check=True)
+    before, uid = live.rows(), live.sandbox.kube_get("configmap/aws-auth")["metadata"]["uid"]
+
+    assert done(live.change(aws_auth={"roles": [OPS, DEV]})) == ["update ConfigMap cluster-aws-auth"]
+    assert live.rows() == {**before, "dev": {"rolearn": role("dev"), "username": "dev", "groups": ["dev"]}}
+    live.change("--refresh", aws_auth={"roles": [OPS]})
+    assert live.rows() == before
+    assert live.sandbox.kube_get("configmap/aws-auth")["metadata"]["uid"] == uid
+
+
+@pytest.mark.soak
+def test_without_mutable_config_maps_a_new_row_would_replace_aws_auth(live):
+    with live.configured(without="mutable_config_map"):
+        assert "replace ConfigMap cluster-aws-auth" in done(live.preview(aws_auth={"roles": [OPS, DEV]}))
+
+
+def test_a_removed_group_keeps_its_row_until_its_nodes_are_gone(live):
+    def has_row():
+        return any(name.startswith("cluster-leaving-") for name in live.rows())
+
+    live.change(node_groups={"leaving": None})
+    assert has_row()
+    live.change()
+    assert not has_row()
+
+
+def test_the_move_to_access_entries_goes_step_by_step_and_locks_nobody_out(live):
+    nodes = live.instances()
+    assert "Deploy API_AND_CONFIG_MAP first" in live.refusal(auth_mode="API", aws_auth=None)
+    entries = {"ops": {"principal": role("ops"), "policies": ["ClusterAdmin"]}}
+    for edits in (
+        {"auth_mode": "API_AND_CONFIG_MAP", "access_entries": entries},
+        {"auth_mode": "API", "aws_auth": None},
+    ):
+        live.change(**edits)
+        assert live.cluster["accessConfig"]["authenticationMode"] == edits["auth_mode"]
+        assert live.instances() == nodes
+        assert all(node.ready for node in live.nodes())
+        assert live.can("deployer", "*", "*")
+        assert live.can(role("ops"), "*", "*")
+    assert not live.can(role("dev"), "get", "pods")
+    live.destroy()

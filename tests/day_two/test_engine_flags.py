@@ -1,0 +1,75 @@
+"""What `--target`, `--replace` and renaming a component do. They can pass the guards, but not `protect`."""
+
+import pytest
+
+from tests.day_two.support import SELF_MANAGED, Live, done, ends_before
+
+pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
+
+CLUSTER = "aws:eks/cluster:Cluster"
+OTHER_RANGE = "10.200.0.0/16"
+
+
+@pytest.fixture(scope="module")
+def live(module_sandbox):
+    return Live(module_sandbox, node_groups={"a": {}, "b": SELF_MANAGED}).created()
+
+
+def urn(live, type_):
+    (found,) = (resource["urn"] for resource in live.stack.resources() if resource["type"] == type_)
+    return found
+
+
+def test_a_target_changes_only_what_it_names(live):
+    target = f"--target={urn(live, 'aws:eks/nodeGroup:NodeGroup')}"
+    step = live.attempt(target, node_group_defaults={"max_size": 4})
+    assert (step.result, done(step)) == ("ok", ["update NodeGroup cluster-a"])
+    assert done(live.change(node_group_defaults={"max_size": 4})) == ["update Group cluster-b"]
+
+
+def test_targeting_the_cluster_gets_past_the_guards(live):
+    result = live.preview(f"--target={urn(live, CLUSTER)}", service_cidr=OTHER_RANGE)
+    print(result.output)
+    assert "replace Cluster cluster" in done(result)
+
+
+def test_replacing_the_cluster_on_request_fails_on_its_name_and_loses_nothing(live):
+    nodes = live.instances()
+    step = live.attempt(f"--replace={urn(live, CLUSTER)}")
+    assert "Cluster already exists" in step.message
+    assert (live.instances(), step.violations) == (nodes, [])
+    assert done(live.change()) == []
+
+
+def test_replacing_groups_on_request_creates_the_new_ones_first(live):
+    nodes = live.instances()
+    types = ("aws:eks/nodeGroup:NodeGroup", "aws:autoscaling/group:Group")
+    for key in "ab":
+        live.cloud.autoscale(f"cluster-{key}-", 3)
+    step = live.change(*(f"--replace={urn(live, type_)}" for type_ in types))
+    assert ends_before(step, "create-replacement *", "delete-replaced *")
+    assert live.instances().isdisjoint(nodes)
+    assert [len(live.nodes(key)) for key in "ab"] == [3, 3]
+
+
+def test_renaming_the_component_plans_a_new_cluster_and_the_deletion_of_the_old(live):
+    with live.configured(name="renamed"):
+        result = live.preview().check()
+    assert {"create Cluster renamed", "delete Cluster cluster"} <= set(done(result))
+
+
+def test_with_an_alias_a_renamed_component_keeps_its_cluster(live):
+    with live.configured(name="renamed", aliases=["cluster"]):
+        result = live.preview().check()
+    print(result.output)
+    assert not [line for line in done(result) if " Cluster " in line]
+    assert done(result) == []
+
+
+def test_protect_stops_all_three(live):
+    live.change(protect=True)
+    cluster = urn(live, CLUSTER)
+    assert "protect" in live.refusal(f"--target={cluster}", service_cidr=OTHER_RANGE)
+    assert "protect" in live.refusal(f"--replace={cluster}")
+    with live.configured(name="renamed"):
+        assert "protect" in live.refusal()
