@@ -8,7 +8,7 @@ import importlib
 
 import typer
 
-COMMANDS: tuple[str, ...] = ("plan", "check", "policy", "sandbox", "rehearse", "convert", "schema", "adopt")
+COMMANDS = ("init", "plan", "check", "policy", "sandbox", "rehearse", "adopt", "convert", "schema")
 
 app = typer.Typer(
     help="Plan, check and rehearse Amazon EKS clusters.",

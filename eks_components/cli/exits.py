@@ -2,20 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import NoReturn
 
 import typer
 
 from eks_components.errors import InputError
+from eks_components.installation import missing_extra
 
 FINDING = 1
 BAD_INPUT = 2
-
-_MODULES_OF_EXTRA = {
-    "policy": ("pulumi_policy",),
-    "sandbox": ("awscli", "filelock", "moto", "msgpack", "platformdirs", "psutil", "rattler"),
-}
 
 
 def refuse(message: str) -> NoReturn:
@@ -33,5 +28,5 @@ def refusing_bad_input() -> Iterator[None]:
 
 
 def require_extra(extra: str) -> None:
-    if not all(find_spec(module) for module in _MODULES_OF_EXTRA[extra]):
-        refuse(f"This command needs the `{extra}` extra: install eks-components[{extra}].")
+    if problem := missing_extra(extra):
+        refuse(f"This command {problem}")

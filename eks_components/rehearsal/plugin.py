@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +14,10 @@ if TYPE_CHECKING:
 @pytest.fixture
 def rehearse() -> Iterator[Callable[..., "Rehearsal"]]:
     """`rehearse(program, stack=..., config=...)` starts a rehearsal of a program in a fresh sandbox."""
-    if not (find_spec("moto") and find_spec("rattler")):
-        pytest.fail("`rehearse` needs the `sandbox` extra: install eks-components[sandbox].", pytrace=False)
+    from eks_components.installation import missing_extra
+
+    if problem := missing_extra("sandbox"):
+        pytest.fail(f"`rehearse` {problem}", pytrace=False)
     from eks_components.rehearsal.runner import Rehearsal
     from eks_components.sandbox import Sandbox
 

@@ -1,0 +1,68 @@
+"""`eks-components init`."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from string import Template
+from typing import Annotated
+
+import typer
+
+from eks_components.cli.exits import refuse
+
+_TEMPLATE = Path(__file__).with_name("template")
+_OTHER_PROJECT_FILES = ("Pulumi.yml", "Pulumi.json")
+_TAKEN_NAMESPACES = ("aws", "eks", "kubernetes", "pulumi")  # A project's name is its config's namespace.
+
+
+def command(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Made if need be. It names the project.")],
+) -> None:
+    """Write a small Pulumi project with a stack `dev`. No file is overwritten."""
+    files = _render(project_name(directory))
+    if taken := [name for name in (*files, *_OTHER_PROJECT_FILES) if os.path.lexists(directory / name)]:
+        refuse(f"{directory}: already has {', '.join(taken)}. Nothing was written. Choose another directory.")
+    try:
+        _write_all(directory, files)
+    except OSError as error:
+        refuse(f"{directory}: cannot be written: {error.strerror}. Choose another directory.")
+    typer.echo(
+        f"Wrote {', '.join(files)}. Next:\n\n"
+        f"  cd {shlex.quote(str(directory))}\n"
+        "  eks-components plan Pulumi.dev.yaml\n"
+        "  eks-components sandbox -- pulumi up --stack dev"
+    )
+
+
+def project_name(directory: Path) -> str:
+    """The directory's name, in the characters that Pulumi allows."""
+    name = (
+        re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(os.path.realpath(directory)).name)[:90].strip("-.") or "cluster"
+    )
+    return f"{name}-cluster" if name.lower() in _TAKEN_NAMESPACES else name
+
+
+def _render(project: str) -> dict[str, str]:
+    from eks_components.installation import requirement
+
+    values = {"project": project, "requirement": requirement() or "# /path/to/a/clone"}
+    return {
+        file.stem: Template(file.read_text("utf-8")).substitute(values)
+        for file in sorted(_TEMPLATE.glob("*.in"))
+    }
+
+
+def _write_all(directory: Path, files: dict[str, str]) -> None:
+    """All or none, so that the command can be run again."""
+    directory.mkdir(parents=True, exist_ok=True)
+    written = []
+    try:
+        for name, text in files.items():
+            with (directory / name).open("x", encoding="utf-8") as file:
+                written.append(directory / name)
+                file.write(text)
+    except OSError:
+        for path in written:
+            path.unlink()
+        raise
