@@ -1,6 +1,5 @@
 """A sandbox: its directory, its servers, and the ways to run things in it."""
 
-import compileall
 import json
 import os
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from eks_components.errors import InputError
-from eks_components.sandbox import kubeconfig, tools
+from eks_components.sandbox import bytecode, kubeconfig, tools
 from eks_components.sandbox.cloud.client import DEFAULT_REGION, CloudClient, Cluster
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.errors import SandboxError
@@ -36,8 +35,7 @@ class Sandbox:
 
     def __enter__(self) -> Self:
         self.tools = tools.install()
-        # Nothing in the sandbox writes bytecode, so without this each run would compile the library again.
-        compileall.compile_dir(Path(__file__).parents[1], quiet=2)
+        bytecode.prepare()
         with self._exit as undo:
             self.directory = Path(tempfile.mkdtemp(prefix="eks-sandbox-")).resolve()
             self.layout = Layout(self.directory)
