@@ -189,7 +189,8 @@ class Cluster(Component):
                     auto_role,  # Auto Mode's nodes live as long as the cluster.
                     self.network if spec.auto_mode else None,  # They also need its routes.
                 ],
-                protect=spec.protect or None,
+                # Or a destroy would delete the nodes, and only then meet EKS's refusal.
+                protect=spec.protect or spec.deletion_protection or None,
                 delete_before_replace=False,  # The name is explicit, so the provider would delete first.
                 ignore_changes=_CREATE_ONLY_FLAGS if record.adopted else None,  # EKS does not report them.
                 custom_timeouts=timeouts(spec.timeouts),

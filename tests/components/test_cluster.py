@@ -53,6 +53,7 @@ def test_each_setting_reaches_the_cluster():
         enabledClusterLogTypes=["api"],
     ) == [cluster]
     assert "sg-0123456789abcdef0" in cluster.inputs["vpcConfig"]["securityGroupIds"]
+    assert cluster.protect
     assert cluster.timeouts["delete"] == "60m"
     assert p.one("LogGroup", name="/aws/eks/demo/cluster", retentionInDays=30, skipDestroy=True, kmsKeyId=KEY)
     assert p.one("IdentityProviderConfig", oidc={"identityProviderConfigName": "corp", "groupsClaim": "g"})
