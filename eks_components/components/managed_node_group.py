@@ -7,9 +7,10 @@ from pulumi import Output
 
 from eks_components.components.base import timeouts
 from eks_components.components.node_group import NodeGroup
+from eks_components.components.outputs import refuse
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
-from eks_components.render.scaling import DESIRED_SIZE_TAG, LiveSize
+from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG, LiveSize
 from eks_components.spec import images
 from eks_components.spec.compute import EKS_EFFECTS
 
@@ -36,6 +37,7 @@ class ManagedNodeGroup(NodeGroup):
         }
         taints = [{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints]
         lock = self._lock(self.cluster.name, _by_setting(replacing, own.id if own else None))
+        live = self._live_size(lock)
 
         self.resource = group = aws.eks.NodeGroup(
             self.logical_name,
@@ -51,7 +53,7 @@ class ManagedNodeGroup(NodeGroup):
                 "min_size": spec.min_size,
                 "max_size": spec.max_size,
                 # EKS takes the three only together, so leaving the live size alone means sending it.
-                "desired_size": self._live_size(lock).apply(lambda live: scaling.desired_size(spec, live)),
+                "desired_size": live.apply(lambda size: scaling.desired_size(spec, size)),
             },
             update_config=(
                 {"max_unavailable": spec.max_unavailable}
@@ -62,16 +64,21 @@ class ManagedNodeGroup(NodeGroup):
             node_repair_config={"enabled": spec.node_repair},
             labels=spec.labels or None,
             taints=present(taints) or None,
-            tags={**self.tags, DESIRED_SIZE_TAG: str(spec.desired_size)},
+            tags=live.apply(self._group_tags),
             opts=self.child(
                 depends_on=self.edges,
                 delete_before_replace=False,  # The new nodes are Ready before the old ones go.
+                replace_on_changes=[f'tags["{REPLACES_TAG}"]'],
                 custom_timeouts=timeouts(spec.timeouts),
             ),
         )
         self.name = group.node_group_name
         self.auto_scaling_group_name = group.resources[0].autoscaling_groups[0].name
         self._tag_auto_scaling_group()
+
+    def _group_tags(self, live: LiveSize | None) -> dict[str, Any]:
+        replaces = {REPLACES_TAG: live.replaces} if live and live.replaces else {}
+        return {**self.tags, DESIRED_SIZE_TAG: str(self.spec.desired_size), **replaces}
 
     def _release(self) -> Any:
         spec = self.spec
@@ -105,9 +112,23 @@ class ManagedNodeGroup(NodeGroup):
         )
         return answer.apply(
             lambda group: LiveSize(
-                int(group.scaling_configs[0].desired_size), (group.tags or {}).get(DESIRED_SIZE_TAG)
+                int(group.scaling_configs[0].desired_size),
+                (group.tags or {}).get(DESIRED_SIZE_TAG),
+                self._failed(name)
+                if group.status == "CREATE_FAILED"
+                else (group.tags or {}).get(REPLACES_TAG),
             )
         )
+
+    def _failed(self, name: str) -> str:
+        """Pulumi would count a group that failed to start as made, and delete the one that it replaces."""
+        if self.spec.name:
+            refuse(
+                self.logical_name,
+                f"{name} failed to start, and its replacement cannot have the same name. Change its `name`, "
+                "or delete it with `aws eks delete-nodegroup` and run `pulumi up --refresh`.",
+            )
+        return name
 
 
 def _by_setting(arguments: dict[str, Any], template_id: Any) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from eks_components.spec import NodeGroupSpec
 
 DESIRED_SIZE_TAG = "eks-components/desired-size"
+REPLACES_TAG = "eks-components/replaces"  # A new value replaces a managed group.
 
 PODS_WITH_PREFIXES = 110  # Kubernetes' own default, and AWS's advice below 30 vCPUs.
 
@@ -13,6 +14,7 @@ PODS_WITH_PREFIXES = 110  # Kubernetes' own default, and AWS's advice below 30 v
 class LiveSize:
     desired: int
     configured: str | None  # The `desired_size` that was last applied, from the group's tag.
+    replaces: str | None = None  # The last group under this key that failed to start.
 
 
 def size_edited(group: NodeGroupSpec, live: LiveSize) -> bool:
