@@ -117,6 +117,30 @@ def test_a_group_moves_from_a_launch_configuration_to_a_template(aws):
     scaling.delete_auto_scaling_group(**group, ForceDelete=True)
 
 
+def test_a_deleted_nat_gateway_frees_its_address(aws):
+    settings = {"SubnetId": SUBNETS[0], "AllocationId": aws.ec2.allocate_address()["AllocationId"]}
+    for _ in range(2):
+        gateway = aws.ec2.create_nat_gateway(**settings)["NatGateway"]
+        aws.ec2.delete_nat_gateway(NatGatewayId=gateway["NatGatewayId"])
+    [address] = aws.ec2.describe_addresses(AllocationIds=[settings["AllocationId"]])["Addresses"]
+    assert not address.get("AssociationId")
+
+
+def test_a_placement_group_s_tags_can_be_changed(aws):
+    group = aws.ec2.create_placement_group(GroupName=unique("rack"), Strategy="cluster")["PlacementGroup"]
+    ids, kept = [group["GroupId"]], {"Key": "b", "Value": "2"}
+    aws.ec2.create_tags(Resources=ids, Tags=[{"Key": "a", "Value": "1"}, kept])
+    aws.ec2.delete_tags(Resources=ids, Tags=[{"Key": "a"}])
+    assert aws.ec2.describe_placement_groups(GroupIds=ids)["PlacementGroups"][0]["Tags"] == [kept]
+
+
+def test_a_role_that_is_not_in_a_profile_cannot_be_removed_from_it(aws):
+    name = aws.role("ec2", []).split("/")[-1]
+    aws.iam.create_instance_profile(InstanceProfileName=name)
+    with refused("NoSuchEntity", "not in instance profile"):
+        aws.iam.remove_role_from_instance_profile(InstanceProfileName=name, RoleName=name)
+
+
 def test_role_names_have_a_limit_and_ignore_case(aws):
     name = aws.role("ec2", []).split("/")[-1]
     for taken, code in [(name.upper(), "EntityAlreadyExists"), ("x" * 65, "ValidationError")]:

@@ -168,6 +168,13 @@ def create_instance_profile(call: Call) -> None:
     _check_name("Instance Profile", call["InstanceProfileName"], list(call.region.iam.instance_profiles))
 
 
+@serves("iam")
+def remove_role_from_instance_profile(call: Call) -> None:
+    profile = call.region.iam.get_instance_profile(call["InstanceProfileName"])
+    if all(role.name != call["RoleName"] for role in profile.roles):
+        raise AwsError("NoSuchEntity", f"Role {call['RoleName']} is not in instance profile {profile.name}.")
+
+
 def profile_role(region: Region, profile: Json) -> Principal | None:
     """The role of the instance profile that a launch template names. LookupError if there is no profile."""
     name = profile.get("Name") or profile.get("Arn", "").rpartition("/")[2]

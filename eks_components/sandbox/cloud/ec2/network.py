@@ -113,6 +113,18 @@ def detach_internet_gateway(call: Call) -> None:
 
 
 @serves("ec2")
+def delete_nat_gateway(call: Call) -> None:
+    """moto would keep the gateway's interface, and its address with it."""
+    ec2, id_ = call.region.ec2, call["NatGatewayId"]
+    if id_ not in ec2.nat_gateways:
+        raise AwsError("NatGatewayNotFound", f"The NAT gateway {id_} was not found")
+    interface = ec2.enis.pop(ec2.nat_gateways[id_]._eni.id, None)
+    for address in ec2.addresses:
+        if interface and address.eni is interface:
+            ec2.disassociate_address(address=address.public_ip)
+
+
+@serves("ec2")
 def describe_nat_gateways(call: Call) -> None:
     for gateway in call.region.ec2.nat_gateways.values():
         gateway.availability_mode = "zonal"  # Without it the provider does not read the subnet or address.

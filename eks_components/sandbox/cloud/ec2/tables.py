@@ -113,3 +113,9 @@ def create_tags(call: Call) -> Json:
         raise AwsError("InvalidParameterValue", "Tag keys starting with 'aws:' are reserved for internal use")
     call.region.ec2.create_tags(call["Resources"], tags)
     return {}
+
+
+@serves("ec2")
+def delete_tags(call: Call) -> Json:
+    call.region.ec2.delete_tags(call["Resources"], {tag["Key"]: tag.get("Value") for tag in call["Tags"]})
+    return {}
