@@ -79,7 +79,7 @@ def _styled(value: Any, path: KeyPath, comments: Mapping[KeyPath, str]) -> Any:
     return int(value) if isinstance(value, int) else float(value)
 
 
-def _text(value: str) -> str:
+def _text(value: str) -> Any:
     text = str(value)
     if _NOT_PLAINLY_TEXT.fullmatch(text) or not text.replace("\n", "").isprintable():
         return DoubleQuotedScalarString(text)

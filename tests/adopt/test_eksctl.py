@@ -36,7 +36,7 @@ def test_a_bare_file_keeps_the_defaults_of_eksctl(converted):
     group = spec.node_groups["a"]
     assert (spec.name, spec.network.cidr, spec.auth_mode) == ("shop", "192.168.0.0/16", "API_AND_CONFIG_MAP")
     assert (spec.endpoint.public, spec.endpoint.private) == (True, False)
-    assert (spec.logs.types, spec.logs.retention_days, spec.encryption.enabled) == ([], 0, False)
+    assert (spec.logs.types, spec.encryption.enabled) == ([], False)
     assert (group.instance_types, group.disk_gb, group.disk.encrypted) == (["m5.large"], 80, False)
     assert (group.public, group.metadata.hop_limit, group.max_unavailable) == (True, 2, 1)
     assert list(group.role.policies.values()) == ["AmazonSSMManagedInstanceCore"]
@@ -75,6 +75,17 @@ def test_text_that_looks_like_a_number_is_quoted_for_the_stack_config(tmp_path):
     path.write_text(HEAD + "metadata: {name: shop, version: 1.30, tags: {a: 012345670123, b: no, c: 1e3}}")
     text = convert(path).text
     assert all(f'"{value}"' in text for value in ("1.30", "012345670123", "no", "1e3"))
+
+
+def test_logs_are_kept_for_ever_as_eksctl_keeps_them(converted):
+    logs = converted("cloudWatch: {clusterLogging: {enableTypes: ['*']}}")[0].logs
+    assert (len(logs.types), logs.retention_days) == (5, 0)
+
+
+@pytest.mark.parametrize("body", ["vpc: {nat: {gateway: Disable}}", "privateCluster: {enabled: true}"])
+def test_a_vpc_with_no_nat_gateway_gets_the_private_endpoint(converted, body):
+    spec, _ = converted(body)
+    assert (spec.network.nat, spec.endpoint.private) == ("none", True)
 
 
 def test_a_patch_version_is_refused_at_its_own_line(converted):
@@ -220,5 +231,6 @@ def test_each_example_of_eksctl_plans_or_is_told_what_is_not_supported(path):
         assert (result.exit_code, result.stdout) == (2, "")
         assert REFUSED[path.name] in result.stderr
     else:
+        assert result.exit_code == 0, result.stderr
         region = result.stderr.partition("aws:region ")[2].partition("`")[0]
         assert plan_spec(parse_spec(result.stdout), region=region).one("aws.eks.Cluster")

@@ -1,7 +1,12 @@
-"""Apply one of the Terraform programs in a sandbox, with OpenTofu."""
+"""Apply one of the Terraform programs in a sandbox, with OpenTofu.
 
+`python -m tests.adopt.tofu` rewrites the states that the offline tests read.
+"""
+
+import json
 import shutil
 
+from eks_components.sandbox import Sandbox
 from eks_components.sandbox.tools import Package, install_packages
 from tests.adopt.support import PROGRAMS
 
@@ -32,3 +37,21 @@ class Tofu:
 
     def run(self, *arguments):
         return self._sandbox.run([self._program, *arguments], cwd=self.directory, check=True).stdout
+
+
+def write_state(shape):
+    """One resource a line, without what only the provider reads."""
+    with Sandbox() as sandbox:
+        resources = json.loads(Tofu(sandbox, shape).state.read_text())["resources"]
+    for resource in resources:
+        del resource["provider"]
+        for instance in resource["instances"]:
+            for key in ("private", "identity", "identity_schema_version"):
+                instance.pop(key, None)
+    lines = ",\n".join(json.dumps(resource, separators=(",", ":")) for resource in resources)
+    (PROGRAMS / f"{shape}.state.json").write_text(f'{{"version": 4, "resources": [\n{lines}\n]}}\n')
+
+
+if __name__ == "__main__":
+    write_state("old")
+    write_state("new")

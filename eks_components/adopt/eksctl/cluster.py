@@ -108,6 +108,9 @@ def _logs(logging: Fields) -> Tree:
     types = logging.texts("enableTypes")
     if "*" in types or "all" in types:
         types = list(get_args(LogType))
+    if not types:
+        logging.drop("logRetentionInDays", "no type of log is enabled.")
+        return {"types": []}
     return {"types": types, "retention_days": logging.number("logRetentionInDays", 0)}
 
 

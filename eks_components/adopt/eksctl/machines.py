@@ -19,7 +19,7 @@ def machine_settings(group: Fields, managed: bool, key: str, context: Context) -
     image = operating_system(group)
     os = image.get("os", "al2023")
     if ami not in (None, "auto", "auto-ssm", "static"):
-        image = image | {"os": os, "ami_id": ami}
+        image = {"os": os, "ami_id": ami}
     if arguments := _template_arguments(group, managed):
         context.overrides[f"ec2.LaunchTemplate/{key}"] = arguments
     group.drop(

@@ -59,6 +59,12 @@ def network_settings(config: Fields, region: str) -> tuple[Tree, Subnets]:
         endpoint=_endpoint(vpc, private),
         security_group_ids=_security_groups(vpc, subnets),
     )
+    if settings["network"].get("nat") == "none" and not settings["endpoint"]["private"]:
+        vpc.section("clusterEndpoints").note(
+            "privateAccess",
+            "with no NAT gateway, private subnets need the private endpoint, so the spec has it on.",
+        )
+        settings["endpoint"]["private"] = True
     return settings, subnets
 
 

@@ -12,7 +12,7 @@ from eks_components.adopt.terraform.report import report
 from eks_components.adopt.terraform.state import read_state
 from eks_components.adopt.terraform.takeover import Takeover, choose_cluster
 from eks_components.errors import InputError, KeyPath, SpecError
-from eks_components.spec import parse_spec
+from eks_components.spec import ClusterSpec, parse_spec
 
 _SECTIONS: dict[KeyPath, str] = {
     (
@@ -25,6 +25,24 @@ _SECTIONS: dict[KeyPath, str] = {
     (
         "imports",
     ): "Delete this section once `pulumi up` has succeeded. While it stands, nothing in it can be replaced.",
+}
+
+# Settings of a group that it can do without: their arguments then differ from the state, and so are pinned.
+_PINNABLE = {
+    "disk",
+    "disk_gb",
+    "labels",
+    "max_pods",
+    "max_unavailable",
+    "metadata",
+    "os_variant",
+    "resource_tags",
+    "security_group_ids",
+    "spot",
+    "ssh_key",
+    "tags",
+    "taints",
+    "volumes",
 }
 
 
@@ -46,11 +64,26 @@ def adopt(path: Path, cluster: str | None = None) -> Adoption:
 
     spec = SpecBuilder(takeover).build()
     try:
-        cluster_import = {"imports": {"eks.Cluster": takeover.name}}  # An adopted cluster is checked as one.
-        spec |= pin(takeover, parse_spec(to_yaml(spec | cluster_import)))
+        spec |= pin(takeover, _checked(takeover, spec))
     except SpecError as error:
         lines = [f"  {problem.key}: {problem.message}" for problem in error.problems]
         raise InputError(
             "\n".join([f"{path}: no spec can describe {takeover.name} as it is:", *lines])
         ) from None
     return Adoption(spec, to_yaml(spec, takeover.comments | _SECTIONS), report(takeover))
+
+
+def _checked(takeover: Takeover, spec: Tree) -> ClusterSpec:
+    """`spec` as a model, less the group settings that AWS once took but a spec may not have."""
+    as_adopted = {"imports": {"eks.Cluster": takeover.name}}
+    try:
+        return parse_spec(to_yaml(spec | as_adopted))
+    except SpecError as error:
+        for problem in error.problems:
+            match problem.path:
+                case ("node_groups", key, setting, *_) if setting in _PINNABLE:
+                    spec["node_groups"][key].pop(setting, None)
+                    takeover.notes.append(
+                        f"node_groups.{key}.{setting} is pinned, and no setting: {problem.message}"
+                    )
+    return parse_spec(to_yaml(spec | as_adopted))

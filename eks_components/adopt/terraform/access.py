@@ -32,6 +32,14 @@ def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> T
             "Adopting gives nobody new access: `access_entries` has the entries that exist."
         )
         settings |= {"admins": []} | compact(access_entries=_entries(takeover, node_roles))
+    else:
+        takeover.notes += [
+            f"When you leave CONFIG_MAP, EKS makes the entry of {arn}, which both kinds of group use. "
+            "In that update, import it: "
+            f"`eks.AccessEntry/{role.key}: {{id: '{takeover.name}:{arn}', ignore: [tags]}}`."
+            for arn, role in node_roles.items()
+            if role.by_eks and role.by_us
+        ]
     if takeover.auth_mode != "API":
         settings |= compact(aws_auth=_aws_auth(takeover, node_roles))
     return settings | compact(oidc_login=_oidc_login(takeover))

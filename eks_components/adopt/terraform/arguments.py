@@ -47,8 +47,9 @@ LEFT_TO_AWS = {
     "ec2.SecurityGroup": "ingress egress",
     "ec2.LaunchTemplate": "default_version metadata_options metadata_options.http_protocol_ipv6 "
     "metadata_options.instance_metadata_tags",
-    "autoscaling.Group": "availability_zones availability_zone_distribution capacity_reservation_specification "
-    "default_cooldown health_check_type instance_lifecycle_policy service_linked_role_arn launch_template.name "
+    "autoscaling.Group": "availability_zones availability_zone_distribution default_cooldown "
+    "capacity_reservation_specification health_check_type instance_lifecycle_policy "
+    "service_linked_role_arn launch_template.name "
     "mixed_instances_policy.launch_template.launch_template_specification.launch_template_name "
     "mixed_instances_policy.instances_distribution.on_demand_allocation_strategy "
     "mixed_instances_policy.instances_distribution.spot_allocation_strategy "

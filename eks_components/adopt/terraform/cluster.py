@@ -1,6 +1,7 @@
 """The spec of a cluster, from its resource and all that refers to it."""
 
 from collections import Counter
+from dataclasses import replace
 
 from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.terraform.access import NodeRole, access_settings, policies_of
@@ -9,6 +10,7 @@ from eks_components.adopt.terraform.discovery import Group, find_groups
 from eks_components.adopt.terraform.groups import group_settings, machine_tags, os_of, profile_settings
 from eks_components.adopt.terraform.roles import node_role, role_settings
 from eks_components.adopt.terraform.security_groups import security_groups
+from eks_components.adopt.terraform.sharing import shared_with_others
 from eks_components.adopt.terraform.takeover import Takeover
 
 
@@ -17,7 +19,12 @@ class SpecBuilder:
 
     def __init__(self, takeover: Takeover) -> None:
         self._takeover, self._cluster = takeover, takeover.cluster
-        self._groups = find_groups(takeover)
+        groups = find_groups(takeover)
+        takeover.shared = shared_with_others(takeover, groups)
+        self._groups = [
+            replace(group, shares_template=True) if group.machine.template in takeover.shared else group
+            for group in groups
+        ]
         self._profiles = takeover.children("aws_eks_fargate_profile")
         self._role_uses = Counter(
             [*(g.role_arn for g in self._groups), *(p.text("pod_execution_role_arn") for p in self._profiles)]
@@ -28,7 +35,7 @@ class SpecBuilder:
         takeover, cluster = self._takeover, self._cluster
         takeover.claim("eks.Cluster", cluster, takeover.name)
         tags, network = self._tags(), self._network()
-        security = security_groups(takeover, (group.machine.security_group_ids for group in self._groups))
+        security = security_groups(takeover, [group.machine.security_group_ids for group in self._groups])
         control_plane = compact(
             name=takeover.name,
             version=takeover.version,
@@ -105,7 +112,7 @@ class SpecBuilder:
         if group is None or not types:
             if group:
                 takeover.reasons[group] = "the cluster writes no logs"
-            return {"types": types, "manage_group": False}
+            return {"types": types, "manage_group": False} if types else {"types": []}
         takeover.claim("cloudwatch.LogGroup", group, name)
         return compact(
             types=types,
@@ -117,13 +124,8 @@ class SpecBuilder:
     def _encryption(self) -> Tree | bool:
         takeover = self._takeover
         arn = self._cluster.block("encryption_config").block("provider").text("key_arn")
-        key = takeover.state.find("aws_kms_key", arn=arn)
-        users = [
-            resource
-            for resource in takeover.state.of("aws_eks_cluster")
-            if resource.block("encryption_config").block("provider").text("key_arn") == arn
-        ]
-        if key is None or len(users) > 1:  # Destroying this cluster must not take another's key.
+        key = takeover.find_own("aws_kms_key", arn)
+        if key is None:
             return {"key_arn": arn} if arn else False
         takeover.claim("kms.Key", key)
         return compact(

@@ -4,6 +4,7 @@ from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.terraform.discovery import Group
 from eks_components.adopt.terraform.takeover import Takeover, naming
 from eks_components.spec.compute import EKS_EFFECTS
+from eks_components.spec.images import CONTAINER_DISKS
 from eks_components.spec.versions import LAST_AL2, minor
 
 _EFFECTS = {eks: kubernetes for kubernetes, eks in EKS_EFFECTS.items()}
@@ -11,7 +12,7 @@ _EFFECTS = {eks: kubernetes for kubernetes, eks in EKS_EFFECTS.items()}
 
 def os_of(takeover: Takeover, group: Group) -> str:
     family = (group.resource.text("ami_type") or "CUSTOM").partition("_")[0].lower()
-    if family != "custom":
+    if family in CONTAINER_DISKS:
         return family
     return group.machine.os or ("al2" if minor(takeover.version) <= minor(LAST_AL2) else "al2023")
 
@@ -188,7 +189,7 @@ def profile_settings(takeover: Takeover, group: Group, role: Tree, *, shared: bo
     profile = group.profile
     if profile is None or not group.owns_template:
         return {}
-    if profile.managed and not shared:
+    if profile.managed and not shared and profile not in takeover.shared:
         takeover.claim(f"iam.InstanceProfile/{group.key}", profile, profile.required("name"))
         return {}
     takeover.reasons[profile] = "several groups use it"

@@ -64,7 +64,7 @@ class Machine:
         return profile.text("arn") or profile.text("name")
 
     def kubelet_list(self, flag: str) -> list[str]:
-        """The items of a flag such as `--node-labels`, where they are plain text and not the script's work."""
+        """The items of a flag such as `--node-labels`, less those that the script computes."""
         lists = re.findall(rf"{flag}[= ]['\"]?([^\s'\"]+)".encode(), self.user_data)
         items = [item for found in lists for item in found.split(b",")]
         return [item.decode("ascii") for item in items if re.fullmatch(rb"[\w./=:-]+", item)]

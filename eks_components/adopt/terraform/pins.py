@@ -34,24 +34,7 @@ _ANY_VPC: Tree = {"cidrBlock": "198.18.0.0/16", "cidrBlockAssociations": []}
 
 # The arguments of one tuple exclude each other, so they are kept or let go together.
 _KEPT: dict[str, list[tuple[str, ...]]] = {
-    "ec2.LaunchTemplate": [
-        ("vpc_security_group_ids", "network_interfaces"),
-        *(
-            (name,)
-            for name in (
-                "user_data",
-                "block_device_mappings",
-                "tag_specifications",
-                "metadata_options",
-                "monitoring",
-                "placement",
-                "capacity_reservation_specification",
-                "instance_market_options",
-                "instance_type",
-                "iam_instance_profile",
-            )
-        ),
-    ],
+    "ec2.LaunchTemplate": [("vpc_security_group_ids", "network_interfaces")],
     "eks.NodeGroup": [("launch_template", "disk_size", "remote_access"), ("ami_type",), ("instance_types",)],
     "autoscaling.Group": [("launch_configuration", "launch_template", "mixed_instances_policy")],
     "eks.Addon": [("configuration_values",)],
@@ -127,16 +110,30 @@ def _compare(place: str, claim: Claim, planned: Tree) -> Pins:
             pins.keep.append(name)
         elif name == "tags":
             _compare_tags(kind, planned.get(name), resource.tags, pins)
-        elif name not in live:  # The provider that wrote the state did not have it.
-            pins.ignore += [name] if _simplest(planned.get(name), name) else []
+        # A name that is not there is newer than the provider that wrote the state.
+        elif name not in live or _is_only_off(planned.get(name), live[name]):
+            pins.ignore += [name] if planned.get(name) else []
         elif (value := _difference(kind, name, planned.get(name), live[name])) is not _SAME:
-            if together := next((names for names in _KEPT.get(kind, ()) if name in names), None):
-                pins.keep += together
+            if kept := _kept_with(kind, name):
+                pins.keep += kept
             else:
                 pins.overrides[name] = value
+    if resource.number("default_version") != resource.number("latest_version"):
+        pins.keep.append("update_default_version")  # Or a group that launches `$Default` would change.
     pins.keep = list(dict.fromkeys(pins.keep))
     pins.overrides |= _names(kind, resource, planned)
     return pins
+
+
+def _is_only_off(planned: Any, live: Any) -> bool:
+    """Whether the library turns off in so many words what AWS has no block for."""
+    return isinstance(planned, dict) and not live and _simplest(planned, "") is None
+
+
+def _kept_with(kind: str, name: str) -> tuple[str, ...]:
+    together = next((names for names in _KEPT.get(kind, ()) if name in names), ())
+    # A template's state is no exact record of what AWS reports, and any difference makes a new version.
+    return together or ((name,) if kind == "ec2.LaunchTemplate" and name != "description" else ())
 
 
 def _live(kind: str, resource: Resource, values: Tree | None, planned: Tree) -> Tree:

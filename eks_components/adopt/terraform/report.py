@@ -1,13 +1,10 @@
 """What to do next: the order of the steps, what stays with Terraform, and how to release the rest."""
 
-import json
-import re
 import shlex
 
+from eks_components.adopt.terraform.references import identifiers, references
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover, region_of
-
-_ID = re.compile(r"arn:[\w-]+:[^\s\"\\]+|\b[a-z]+-[0-9a-f]{8,17}\b")
 
 
 def report(takeover: Takeover) -> str:
@@ -25,7 +22,7 @@ def report(takeover: Takeover) -> str:
         ],
         _section("Notes:", takeover.notes),
         _section(
-            "Left behind, and linked to the cluster. Do not destroy these: if you delete their code, release them too.",
+            "Left behind, and linked to the cluster. Do not destroy these: release them if their code goes.",
             [_line(takeover, resource) for resource in left if resource in linked],
         ),
         _section("Left behind:", [resource.address for resource in left if resource not in linked]),
@@ -45,23 +42,20 @@ def _section(title: str, lines: list[str]) -> list[str]:
 
 
 def _line(takeover: Takeover, resource: Resource) -> str:
-    reason = takeover.reasons.get(resource)
+    reason = "something else uses it too" if resource in takeover.shared else takeover.reasons.get(resource)
     return f"{resource.address}: {reason}" if reason else resource.address
 
 
 def _linked(takeover: Takeover, left: list[Resource]) -> set[Resource]:
     """Those that an adopted resource names, and those that name an adopted one."""
     adopted = takeover.adopted
-    named = {word for resource in adopted for word in _references(resource)}
-    ours = {word for resource in adopted for word in _identifiers(resource)}
+    named, ours = references(adopted), identifiers(adopted)
     ours.add(takeover.cluster.block("vpc_config").text("cluster_security_group_id") or takeover.name)
-    return {r for r in left if r in takeover.reasons or _identifiers(r) & named or _references(r) & ours}
-
-
-def _identifiers(resource: Resource) -> set[str]:
-    return {value for key in ("id", "arn") if isinstance(value := resource.values.get(key), str) and value}
-
-
-def _references(resource: Resource) -> set[str]:
-    by_name = (resource.values.get(key) for key in ("launch_configuration", "role", "cluster_name"))
-    return {*_ID.findall(json.dumps(resource.values)), *(name for name in by_name if isinstance(name, str))}
+    return {
+        resource
+        for resource in left
+        if resource in takeover.reasons
+        or identifiers([resource]) & named
+        or references([resource]) & ours
+        or resource.values.get("cluster_name") == takeover.name
+    }

@@ -11,7 +11,7 @@ from eks_components.render.names import arn_key
 
 def role_settings(takeover: Takeover, arn: str, stem: str, *, exact_name: bool = False) -> Tree:
     """`role` for a role of the state, which is claimed; else `role_arn`. `stem` is the end of its address."""
-    role = takeover.state.find("aws_iam_role", arn=arn)
+    role = takeover.find_own("aws_iam_role", arn)
     address = f"iam.Role/{stem}".rstrip("/")
     if role is None or (takeover.is_claimed(role) and address not in takeover.claims):
         return {"role_arn": arn}
@@ -32,7 +32,7 @@ def role_settings(takeover: Takeover, arn: str, stem: str, *, exact_name: bool =
 
 def node_role(takeover: Takeover, arn: str, key: str, kind: str, *, shared: bool) -> tuple[Tree, str]:
     """The role settings of a group or profile, and the key under which `Platform` makes that role."""
-    role = takeover.state.find("aws_iam_role", arn=arn)
+    role = takeover.find_own("aws_iam_role", arn)
     # Groups share a role by giving the same exact name.
     exact = role is not None and (shared or "name" in naming(role))
     stem = f"role-{arn.rpartition('/')[2]}" if exact else f"{key}-{kind}"

@@ -1,7 +1,7 @@
 """The security groups of the control plane and of the nodes, and their rules."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from eks_components.adopt.draft import Tree, compact, free_key, unless
@@ -26,17 +26,24 @@ class SecurityGroups:
     shared_id: str | None  # The group that the library gives to every node.
 
 
-def security_groups(takeover: Takeover, of_nodes: Iterable[list[str]]) -> SecurityGroups:
+def security_groups(takeover: Takeover, of_nodes: list[list[str]]) -> SecurityGroups:
     """`of_nodes` has the ids that each node group carries."""
     vpc = takeover.cluster.block("vpc_config")
-    own = {group.id: group for group in takeover.state.of("aws_security_group")}
+    own = {
+        group.id: group for group in takeover.state.of("aws_security_group") if group not in takeover.shared
+    }
     ids = vpc.texts("security_group_ids")
     control_plane = next((id_ for id_ in ids if id_ in own), None)
-    carried = Counter(id_ for group in of_nodes for id_ in group if id_ in own and id_ != control_plane)
-    tag = f"kubernetes.io/cluster/{takeover.name}"
     primary = vpc.text("cluster_security_group_id")
+    tagged = {
+        primary,
+        *(id_ for id_, group in own.items() if f"kubernetes.io/cluster/{takeover.name}" in group.tags),
+    }
     # The library tags the nodes' group, and a load balancer controller fails on a second tagged one.
-    nodes = max((id_ for id_ in carried if tag in own[id_].tags), key=carried.__getitem__, default=None)
+    beside_tagged = {id_ for carried in of_nodes if tagged.intersection(carried) for id_ in carried} - tagged
+    fit = own.keys() - beside_tagged - {control_plane}
+    uses = Counter(id_ for carried in of_nodes for id_ in carried if id_ in fit)
+    nodes = max(uses, key=uses.__getitem__, default=None)
     words = {id_: word for id_, word in ((control_plane, "control_plane"), (nodes, "nodes")) if id_}
     settings = compact(
         security_group=_group(takeover, own[control_plane], "control-plane", words)

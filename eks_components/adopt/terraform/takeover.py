@@ -1,5 +1,6 @@
 """What has been decided so far about one cluster of a state."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ class Takeover:
     state: State
     cluster: Resource
     tags: dict[str, str] = field(default_factory=dict)  # Those that the spec gives to everything.
+    shared: set[Resource] = field(default_factory=set)  # Others use these too, so they are not claimed.
     claims: dict[str, Claim] = field(default_factory=dict)  # By address in the spec.
     rewritten: list[Resource] = field(default_factory=list)  # Taken over with no import.
     reasons: dict[Resource, str] = field(default_factory=dict)  # Why a resource is left behind.
@@ -35,7 +37,12 @@ class Takeover:
 
     @property
     def version(self) -> str:
-        return self.cluster.required("version")
+        version = self.cluster.required("version")
+        if not re.fullmatch(r"1\.[0-9]{1,3}", version):
+            raise InputError(
+                f"{self.cluster.place}: {version!r} is no version. The file is damaged: pull it again."
+            )
+        return version
 
     @property
     def auth_mode(self) -> str:
@@ -50,6 +57,11 @@ class Takeover:
         self, address: str, resource: Resource, id_: str | None = None, values: Tree | None = None
     ) -> None:
         self.claims[address] = Claim(id_ or resource.id, resource, values)
+
+    def find_own(self, type_: str, arn: str | None) -> Resource | None:
+        """The resource with that ARN, if the state has it and nothing else uses it."""
+        resource = self.state.find(type_, arn=arn)
+        return None if resource in self.shared else resource
 
     def is_claimed(self, resource: Resource) -> bool:
         return any(claim.resource is resource for claim in self.claims.values())

@@ -32,7 +32,7 @@ locals {
     Version   = "2012-10-17"
     Statement = [{ Sid = "Trust", Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = "${service}.amazonaws.com" } }]
   }) }
-  user_data = { for name in ["web", "spot"] : name => base64encode(<<-SCRIPT
+  user_data = { for name in ["web", "spot", "classic"] : name => base64encode(<<-SCRIPT
     #!/bin/bash
     echo "REGISTRY_PASSWORD=hunter2" >> /etc/environment
     /etc/eks/bootstrap.sh ${local.name} --apiserver-endpoint '${aws_eks_cluster.this.endpoint}' --b64-cluster-ca '${aws_eks_cluster.this.certificate_authority[0].data}' --kubelet-extra-args '--node-labels=pool=${name}'
@@ -137,7 +137,7 @@ resource "aws_iam_role_policy" "autoscaling" {
 }
 
 resource "aws_iam_instance_profile" "workers" {
-  count = 2
+  count = 3
   name  = "legacy-workers-${count.index}"
   role  = aws_iam_role.workers.name
 }
@@ -179,14 +179,24 @@ resource "aws_launch_template" "workers" {
   }
 }
 
+resource "aws_launch_configuration" "classic" {
+  name                 = "legacy-classic"
+  image_id             = data.aws_ssm_parameter.image.value
+  instance_type        = "m5.large"
+  user_data_base64     = local.user_data["classic"]
+  iam_instance_profile = aws_iam_instance_profile.workers[2].name
+  security_groups      = [aws_security_group.workers.id]
+}
+
 resource "aws_autoscaling_group" "workers" {
-  count                = 2
+  count                = 3
   name                 = "legacy-${count.index}"
   min_size             = 1
   desired_capacity     = 1
   max_size             = 3
   vpc_zone_identifier  = local.subnets
   suspended_processes  = ["AZRebalance"]
+  launch_configuration = count.index == 2 ? aws_launch_configuration.classic.name : null
   depends_on           = [kubernetes_config_map_v1.aws_auth, aws_iam_role_policy_attachment.workers]
 
   dynamic "launch_template" {

@@ -1,0 +1,312 @@
+"""`adopt` on recorded states, and on edits of them. The sandbox tests prove the imports themselves."""
+
+import base64
+import copy
+import json
+import re
+import shlex
+
+import pytest
+
+from eks_components.adopt.terraform import adopt
+from eks_components.errors import InputError
+from eks_components.spec import parse_spec
+from eks_components.testing import plan_spec
+from tests.adopt.support import PROGRAMS, SHARED, needs_shared, run
+
+ACCOUNT = "arn:aws:iam::123456789012"
+
+
+class Edited:
+    def __init__(self, shape, directory):
+        self.resources = json.loads((PROGRAMS / f"{shape}.state.json").read_text())["resources"]
+        self._path = directory / "terraform.tfstate"
+
+    def block(self, type_, name=None):
+        return next(r for r in self.resources if r["type"] == type_ and name in (None, r["name"]))
+
+    def values(self, type_, name=None, index=0):
+        return self.block(type_, name)["instances"][index]["attributes"]
+
+    def drop(self, *types):
+        self.resources = [resource for resource in self.resources if resource["type"] not in types]
+
+    def mark(self, type_, name, attribute):
+        self.block(type_, name)["instances"][0]["sensitive_attributes"] = [
+            [{"type": "get_attr", "value": attribute}]
+        ]
+
+    def adopt(self, cluster=None):
+        self._path.write_text(json.dumps({"version": 4, "resources": self.resources}))
+        return adopt(self._path, cluster)
+
+
+@pytest.fixture
+def new(tmp_path):
+    return Edited("new", tmp_path)
+
+
+@pytest.fixture
+def old(tmp_path):
+    return Edited("old", tmp_path)
+
+
+def released(report):
+    return [shlex.split(line)[3] for line in report.splitlines() if line.startswith("terraform state rm")]
+
+
+def addresses(resources):
+    return {
+        ".".join(filter(None, [r.get("module"), r["type"], r["name"]]))
+        + (f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else "")
+        for r in resources
+        if r["mode"] == "managed"
+        for instance in r["instances"]
+    }
+
+
+def assert_each_is_released_or_listed(resources, report):
+    listed = {line.strip().partition(": ")[0] for line in report.splitlines() if line.startswith("  ")}
+    every = addresses(resources)
+    assert sorted([*released(report), *(listed & every)]) == sorted(every)
+
+
+@pytest.mark.parametrize("shape", ["old", "new"])
+def test_each_resource_is_released_or_listed_and_no_secret_is_copied(shape, tmp_path):
+    state = Edited(shape, tmp_path)
+    adoption = state.adopt()
+    assert_each_is_released_or_listed(state.resources, adoption.report)
+    user_data = state.values("aws_launch_template", "workers" if shape == "old" else "this")["user_data"]
+    assert b"hunter2" in base64.b64decode(user_data)
+    for secret in ("hunter2", user_data[:40]):
+        assert secret not in adoption.text + adoption.report
+
+
+@needs_shared
+def test_a_state_of_terraform_aws_eks_21_plans_with_its_names_and_descriptions():
+    path = SHARED / "inputs/terraform-aws-eks-v21.tfstate"
+    result = run("adopt", path)
+    assert_each_is_released_or_listed(json.loads(path.read_text())["resources"], result.stderr)
+    plan = plan_spec(parse_spec(result.stdout), region="us-east-1")
+    made = {r.type for r in plan.resources if r.type.startswith("aws:") and not r.import_id}
+    assert made == {"aws:ec2/tag:Tag", "aws:autoscaling/tag:Tag"}
+    assert len(released(result.stderr)) == sum(bool(r.import_id) for r in plan.resources) == 40
+    assert plan.one("ec2.SecurityGroup", "*-nodes").inputs["description"] == "EKS node shared security group"
+    assert plan.one("kms.Key").inputs["description"] == "demo cluster encryption key"
+    assert plan.one("eks.NodeGroup", "*-batch").inputs["nodeGroupNamePrefix"] == "batch-"
+    linked = result.stderr.partition("Do not destroy")[2].partition("\n\n")[0]
+    assert "aws_iam_policy.cluster_encryption" in linked
+
+
+def test_module_addresses_and_the_order_of_resources_do_not_matter(new):
+    expected = new.adopt().spec
+    new.resources.reverse()
+    for number, resource in enumerate(new.resources):
+        resource["module"] = ".".join(filter(None, [f"module.wrapper{number}", resource.get("module")]))
+    ids = [
+        sorted(entry if isinstance(entry, str) else entry["id"] for entry in spec["imports"].values())
+        for spec in (expected, new.adopt().spec)
+    ]
+    assert ids[0] == ids[1]
+
+
+def test_of_several_clusters_one_must_be_chosen_and_the_other_is_left_whole(new, old):
+    alone = old.adopt()
+    for resource in new.resources:
+        resource["module"] = ".".join(filter(None, ["module.other", resource.get("module")]))
+    old.resources += new.resources
+    with pytest.raises(InputError, match=r"(?s)has 2 clusters. Which one\?.*--cluster.*legacy.*modern"):
+        old.adopt()
+    with pytest.raises(InputError, match="has no cluster 'shop'"):
+        old.adopt("shop")
+    chosen = old.adopt("legacy")
+    assert (chosen.spec, released(chosen.report)) == (alone.spec, released(alone.report))
+    assert all(address.startswith("module.other") for address in released(old.adopt("modern").report))
+
+
+def test_a_cluster_of_the_same_name_in_another_region_is_not_mixed_in(new):
+    alone = new.adopt().spec
+    text = json.dumps(new.resources).replace("eu-west-1", "us-west-2").replace("role/modern-", "role/west-")
+    twins = json.loads(re.sub(r"\b(sg|lt)-0", r"\1-f", text))
+    regional = [r for r in twins if r["type"].startswith(("aws_eks", "aws_autoscaling", "aws_cloudwatch"))]
+    new.resources = [r | {"module": "module.west"} for r in regional] + new.resources
+    assert new.adopt("arn:aws:eks:eu-west-1:123456789012:cluster/modern").spec == alone
+
+
+def test_what_is_marked_as_sensitive_or_looks_secret_stays_in_aws(new):
+    new.values("aws_eks_addon", "coredns")["configuration_values"] = '{"env": {"API_KEY": "hunter2"}}'
+    new.values("aws_eks_node_group")["labels"] = {"licence": "hunter2"}
+    new.mark("aws_eks_node_group", "this", "labels")
+    new.values("aws_kms_key")["tags_all"] = new.values("aws_kms_key")["tags"] = {"owner": "hunter2"}
+    new.mark("aws_kms_key", "this", "tags")
+    adoption = new.adopt()
+    assert "hunter2" not in adoption.text + adoption.report
+    kept = adoption.spec["keep"]
+    assert (kept["eks.NodeGroup/general"], kept["kms.Key"]) == (["labels"], ["tags"])
+    assert kept["eks.Addon/coredns"] == ["configuration_values"]
+
+
+@pytest.mark.parametrize("addons", [True, False])
+@pytest.mark.parametrize("creator", [True, False, None])
+def test_only_the_two_create_only_flags_are_never_compared(old, creator, addons):
+    old.drop("aws_autoscaling_group", "aws_eks_node_group")
+    cluster = old.values("aws_eks_cluster")
+    cluster["bootstrap_self_managed_addons"] = addons
+    flag = {"authentication_mode": "CONFIG_MAP", "bootstrap_cluster_creator_admin_permissions": creator}
+    cluster["access_config"] = [] if creator is None else [flag]
+    planned = plan_spec(old.adopt().spec).one("aws.eks.Cluster")
+    assert planned.inputs["bootstrapSelfManagedAddons"] is addons
+    assert {path for path in planned.ignore_changes if path != "forceUpdateVersion"} == {
+        "accessConfig.bootstrapClusterCreatorAdminPermissions",
+        "bootstrapSelfManagedAddons",
+    }
+
+
+def test_a_state_from_an_old_provider_lacks_attributes_and_rule_ids(old):
+    known = ("arn", "id", "name", "role_arn", "version", "vpc_config", "endpoint", "tags")
+    cluster = old.values("aws_eks_cluster")
+    for key in cluster.keys() - known:
+        del cluster[key]
+    del old.values("aws_security_group_rule", "workers_self")["security_group_rule_id"]
+    group = old.values("aws_autoscaling_group")
+    group["tags"] = [tag | {"propagate_at_launch": "true"} for tag in group.pop("tag")]
+    adoption = old.adopt()
+    assert adoption.spec["auth_mode"] == "CONFIG_MAP"
+    assert adoption.spec["node_groups"]["workers-0"]["tags"] == {"Name": "legacy-0"}
+    assert "aws_security_group_rule.workers_self: it has several sources, or the provider" in adoption.report
+
+
+def test_roles_and_keys_that_the_state_does_not_hold_are_named_by_arn(new):
+    arn = new.values("aws_eks_node_group")["node_role_arn"]
+    new.drop("aws_iam_role", "aws_kms_key")
+    spec = new.adopt().spec
+    assert spec["node_groups"]["general"]["role_arn"] == arn
+    assert spec["encryption"] == {"key_arn": new.values("aws_kms_alias")["target_key_arn"]}
+    assert not [address for address in spec["imports"] if address.startswith(("iam.Role", "kms."))]
+
+
+def test_a_template_that_two_groups_use_is_named_by_its_id(new):
+    block = new.block("aws_eks_node_group")
+    twin = copy.deepcopy(block) | {"module": 'module.group["twin"]'}
+    twin["instances"][0]["attributes"] |= {"node_group_name": "twin", "node_group_name_prefix": ""}
+    new.resources.append(twin)
+    adoption = new.adopt()
+    groups, template = adoption.spec["node_groups"], new.values("aws_launch_template", "this")
+    assert (
+        groups["general"]["launch_template"]
+        == groups["twin"]["launch_template"]
+        == {"id": template["id"], "version": 1}
+    )
+    assert groups["general"]["role"] == groups["twin"]["role"]
+    assert "several groups use it" in adoption.report
+
+
+def test_a_group_behind_its_template_stays_on_its_version(new):
+    new.values("aws_launch_template", "this")["latest_version"] = 4
+    kept = new.adopt().spec["keep"]
+    assert "launch_template" in kept["eks.NodeGroup/general"]
+    assert "update_default_version" in kept["ec2.LaunchTemplate/general"]
+
+
+def test_an_auto_scaling_group_of_something_else_is_left_behind(old):
+    other = old.values("aws_autoscaling_group", index=2)
+    other |= {"tag": [], "launch_configuration": "bastion"}
+    adoption = old.adopt()
+    assert list(adoption.spec["node_groups"]) == ["plain", "workers-0", "workers-1"]
+    assert "aws_autoscaling_group.workers[2]" not in released(adoption.report)
+
+
+def test_rows_of_aws_auth_give_nobody_new_access(old):
+    old.values("kubernetes_config_map_v1")["data"]["mapRoles"] += f"""
+- {{rolearn: {ACCOUNT}:role/team/dormant, groups: [system:masters]}}
+- rolearn: {ACCOUNT}:role/karpenter
+  username: system:node:{{{{EC2PrivateDNSName}}}}
+  groups: [system:bootstrappers, system:nodes]
+"""
+    auth = old.adopt().spec["aws_auth"]
+    assert [row["username"] for row in auth["roles"]] == ["ops"]
+    assert auth["node_roles"] == [{"arn": f"{ACCOUNT}:role/karpenter"}]
+    assert auth["accounts"] == ["000000000000"]
+
+
+def test_auto_mode_hybrid_networks_and_oidc_login_are_kept(new):
+    role = new.values("aws_iam_role", index=1)
+    new.drop("aws_autoscaling_group")
+    new.block("aws_eks_access_entry", "edge")["instances"][0]["attributes"]["type"] = "EC2"
+    on = [{"enabled": True}]
+    cluster = new.values("aws_eks_cluster")
+    cluster["compute_config"] = [{"enabled": True, "node_pools": ["system"], "node_role_arn": role["arn"]}]
+    cluster["storage_config"] = [{"block_storage": on}]
+    cluster["kubernetes_network_config"][0]["elastic_load_balancing"] = on
+    cluster["remote_network_config"] = [{"remote_node_networks": [{"cidrs": ["10.80.0.0/24"]}]}]
+    oidc = {
+        "identity_provider_config_name": "sso",
+        "issuer_url": "https://sso.example.com",
+        "client_id": "eks",
+    }
+    login = {"cluster_name": "modern", "oidc": [oidc], "tags": {"env": "lab"}}
+    type_ = "aws_eks_identity_provider_config"
+    new.resources.append(
+        {"mode": "managed", "type": type_, "name": "sso", "instances": [{"attributes": login}]}
+    )
+    plan = plan_spec(new.adopt().spec)
+    inputs = plan.one("aws.eks.Cluster").inputs
+    assert inputs["computeConfig"]["nodePools"] == ["system"]
+    assert inputs["remoteNetworkConfig"] == {"remoteNodeNetworks": {"cidrs": ["10.80.0.0/24"]}}
+    assert plan.one("iam.Role", "*-auto-mode").import_id == role["name"]
+    assert plan.one("eks.IdentityProviderConfig").import_id == "modern:sso"
+
+
+def test_an_object_that_an_interrupted_apply_left_is_listed_and_not_adopted(new):
+    instances = new.block("aws_eks_node_group")["instances"]
+    instances.append(copy.deepcopy(instances[0]) | {"deposed": "00000001"})
+    adoption = new.adopt()
+    assert list(adoption.spec["node_groups"]) == ["general", "edge"]
+    assert re.search(r"interrupted apply.*\n.*aws_eks_node_group", adoption.report)
+
+
+def test_a_value_that_no_spec_may_have_is_pinned_and_does_not_stop_the_adoption(new):
+    labels = {"node-role.kubernetes.io/worker": "true"}
+    new.values("aws_eks_node_group")["labels"] = labels
+    adoption = new.adopt()
+    assert plan_spec(adoption.spec).one("eks.NodeGroup").inputs["labels"] == labels
+    assert "node_groups.general.labels is pinned" in adoption.report
+
+
+def test_what_others_use_too_is_named_and_left_to_terraform(new):
+    cluster, key = new.values("aws_eks_cluster"), new.values("aws_kms_key")["arn"]
+    twin = {"name": "twin", "arn": cluster["arn"] + "2", "role_arn": cluster["role_arn"]}
+    users = {
+        "aws_eks_cluster": twin | {"vpc_config": cluster["vpc_config"]},
+        "aws_db_instance": {"kms_key_id": key},
+        "aws_instance": {"iam_instance_profile": new.values("aws_iam_instance_profile")["name"]},
+    }
+    new.resources += [
+        {"mode": "managed", "type": type_, "name": "other", "instances": [{"attributes": values}]}
+        for type_, values in users.items()
+    ]
+    adoption = new.adopt("modern")
+    spec, edge = adoption.spec, adoption.spec["node_groups"]["edge"]
+    assert (spec["role_arn"], spec["encryption"]) == (cluster["role_arn"], {"key_arn": key})
+    assert spec["security_group_ids"] == cluster["vpc_config"][0]["security_group_ids"]
+    assert {"role_arn", "instance_profile_arn"} <= edge.keys()
+    assert "aws_kms_key.this: something else uses it too" in adoption.report
+
+
+@pytest.mark.parametrize("beside_eks_group", [False, True])
+def test_an_untagged_group_becomes_the_nodes_own_unless_they_carry_a_tagged_one(new, beside_eks_group):
+    new.drop("aws_autoscaling_group")
+    group = new.values("aws_security_group", index=1)
+    group["tags"] = group["tags_all"] = {}
+    if beside_eks_group:
+        primary = new.values("aws_eks_cluster")["vpc_config"][0]["cluster_security_group_id"]
+        new.values("aws_launch_template", "this")["vpc_security_group_ids"].append(primary)
+    spec = new.adopt().spec
+    assert ("node_security_group" in spec) is not beside_eks_group
+    assert "vpc_security_group_ids" not in spec["keep"]["ec2.LaunchTemplate/general"]
+
+
+def test_the_specs_of_the_manual_plan():
+    examples = re.findall(r"```yaml\n(.*?)```", (PROGRAMS.parents[2] / "docs/migrating.md").read_text(), re.S)
+    imported = [[r.type for r in plan_spec(parse_spec(text)).resources if r.import_id] for text in examples]
+    assert imported == [["aws:eks/cluster:Cluster"], ["aws:cloudwatch/logGroup:LogGroup"]]

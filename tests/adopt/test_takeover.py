@@ -1,0 +1,188 @@
+"""Clusters made by OpenTofu or by hand, taken over by the real engine."""
+
+import json
+import re
+import shlex
+
+import pytest
+from ruamel.yaml import YAML
+
+from eks_components.adopt.terraform import adopt
+from tests.adopt.support import run
+from tests.adopt.tofu import NETWORK, Tofu
+
+pytestmark = pytest.mark.sandbox
+
+CREATE_ONLY = "bootstrapClusterCreatorAdminPermissions"
+
+
+def nodes(sandbox):
+    found = sandbox.cloud.nodes()
+    assert all(node.ready for node in found), [node.reason for node in found]
+    return {node.instance_id: node for node in found}
+
+
+def deploy(sandbox, stack, spec):
+    """The changes in AWS of an update that must succeed and break no invariant."""
+    stack.set_spec(spec)
+    sandbox.cloud.begin_step()
+    result = stack.up(check=True)
+    assert sandbox.cloud.violations() == []
+    return [change for change in result.changes if change.type.startswith("aws:")]
+
+
+def writes(sandbox, since):
+    return {call.action for call in sandbox.cloud.journal(since) if call.mutating}
+
+
+def take_over(sandbox, tofu):
+    """Follow the steps that `adopt` prints. Returns the stack, its spec with no imports, and those steps."""
+    untouched, before = tofu.state.read_bytes(), nodes(sandbox)
+    result = run("adopt", tofu.state)
+    assert tofu.state.read_bytes() == untouched
+    spec = YAML(typ="safe").load(result.stdout)
+    stack, start = sandbox.stack(spec=spec), len(sandbox.cloud.journal())
+
+    changes = deploy(sandbox, stack, spec)
+    assert {change.op for change in changes} == {"import", "create"}
+    assert sum(change.op == "import" for change in changes) == len(spec["imports"])
+    assert stack.preview(check=True).operations == []
+
+    del spec["imports"]
+    assert {change.op for change in deploy(sandbox, stack, spec)} == {"update"}
+    assert nodes(sandbox) == before
+    assert not writes(sandbox, start) & {"CreateLaunchTemplateVersion", "StartInstanceRefresh"}
+    return stack, spec, result.stderr
+
+
+def replaced(changes):
+    return [change.op for change in changes if change.type.endswith(":NodeGroup") and change.op != "replace"]
+
+
+def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox):
+    tofu = Tofu(sandbox, "new")
+    sandbox.cloud.autoscale("general", 3)  # The state does not know.
+    shown = tofu.directory / "shown.json"
+    shown.write_text(tofu.run("show", "-json"))
+    assert adopt(shown).spec == adopt(tofu.state).spec
+
+    stack, spec, steps = take_over(sandbox, tofu)
+
+    lines = [shlex.split(line) for line in steps.splitlines() if line.startswith("terraform state rm")]
+    tofu.run("state", "rm", *(line[-1] for line in lines))
+    left = [line for line in tofu.run("state", "list").splitlines() if not line.startswith("data.")]
+    assert left == ["aws_kms_alias.this", "aws_ssm_parameter.unrelated"]
+
+    spec["version"] = "1.34"
+    del spec["node_groups"]["edge"]["ami_id"], spec["node_groups"]["edge"]["version"]
+    assert {change.op for change in deploy(sandbox, stack, spec)} == {"update"}
+    assert [node.version for node in nodes(sandbox).values()] == ["1.34"] * 4
+
+    spec["node_groups"]["general"]["instance_types"] = ["m7i.large"]
+    assert replaced(deploy(sandbox, stack, spec)) == ["create-replacement", "delete-replaced"]
+    assert {node.instance_type for node in nodes(sandbox).values() if node.kind == "managed"} == {"m7i.large"}
+
+
+def test_the_old_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox):
+    stack, spec, steps = take_over(sandbox, Tofu(sandbox, "old"))
+    aws_auth = sandbox.kube_get("configmap/aws-auth")["data"]
+    assert "000000000000" in aws_auth["mapAccounts"]
+    assert aws_auth["mapRoles"].count("rolearn") == 2
+
+    spec["version"] = "1.33"
+    for key in ("workers-0", "workers-1", "workers-2"):  # From AL2 to AL2023, with the library's user data.
+        for setting in ("ami_id", "version", "os"):
+            del spec["node_groups"][key][setting]
+    stack.set_spec(spec)
+    assert "delete the argument from `keep`" in "".join(stack.preview().errors)
+
+    spec["keep"] = {"eks.NodeGroup/plain": spec["keep"]["eks.NodeGroup/plain"]}
+    spec["node_groups"]["plain"] |= {"name": None, "instance_types": ["t3.large"]}
+    spec["auth_mode"] = "API_AND_CONFIG_MAP"
+    spec["imports"] = YAML(typ="safe").load(re.search(r"import it: `(.*)`", steps)[1])
+    assert replaced(deploy(sandbox, stack, spec)) == ["create-replacement", "delete-replaced"]
+    after = nodes(sandbox).values()
+    assert [(node.version, node.os) for node in after] == [("1.33", "al2023")] * 4
+    assert {node.labels.get("pool") for node in after} == {"web", "spot", "classic", None}
+
+
+@pytest.mark.soak
+def test_without_keep_the_same_steps_roll_the_nodes(sandbox):
+    spec = adopt(Tofu(sandbox, "new").state).spec
+    stack, before = sandbox.stack(spec=spec), nodes(sandbox)
+    stack.up(check=True)
+    del spec["imports"], spec["keep"]
+    deploy(sandbox, stack, spec)
+    assert not nodes(sandbox).keys() & before.keys()
+
+
+def cluster_by_hand(sandbox, name, **arguments):
+    """A cluster that no tool manages, and the spec that names it."""
+    trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "eks.amazonaws.com"}}
+    iam, eks = sandbox.client("iam"), sandbox.client("eks")
+    document = json.dumps({"Version": "2012-10-17", "Statement": [trust]})
+    role = iam.create_role(RoleName=name, AssumeRolePolicyDocument=document)["Role"]["Arn"]
+    iam.attach_role_policy(RoleName=name, PolicyArn="arn:aws:iam::aws:policy/AmazonEKSClusterPolicy")
+    sandbox.cloud.seed({"network": NETWORK})
+    vpc = {"subnetIds": NETWORK["subnet_ids"]}
+    eks.create_cluster(name=name, version="1.34", roleArn=role, resourcesVpcConfig=vpc, **arguments)
+    eks.get_waiter("cluster_active").wait(name=name, WaiterConfig={"Delay": 1, "MaxAttempts": 120})
+    return {
+        "name": name,
+        "version": "1.34",
+        "role_arn": role,
+        "network": NETWORK,
+        "security_group": False,
+        "endpoint": {"public": True, "private": False},
+        "logs": {"types": []},
+        "encryption": False,
+        "auth_mode": "CONFIG_MAP",
+        "cni": "other",
+        "addons": {"kube-proxy": False},
+        "imports": {"eks.Cluster": name},
+    }
+
+
+@pytest.mark.parametrize("addons", [True, pytest.param(False, marks=pytest.mark.soak)])
+@pytest.mark.parametrize(
+    "creator", [None, *(pytest.param(flag, marks=pytest.mark.soak) for flag in (True, False))]
+)
+def test_a_cluster_named_by_hand_changes_its_auth_mode_in_place_whatever_its_flags(sandbox, creator, addons):
+    # EKS makes no CONFIG_MAP cluster without its creator, so that one starts a step later.
+    modes = ("API_AND_CONFIG_MAP", "API") if creator is False else ("CONFIG_MAP", "API_AND_CONFIG_MAP")
+    access = (
+        {} if creator is None else {"accessConfig": {"authenticationMode": modes[0], CREATE_ONLY: creator}}
+    )
+    spec = cluster_by_hand(sandbox, "shop", bootstrapSelfManagedAddons=addons, **access)
+    spec["auth_mode"] = modes[0]
+    stack = sandbox.stack(spec=spec)
+    stack.up(check=True)
+
+    del spec["imports"]
+    stack.set_spec(spec | {"auth_mode": modes[1]})
+    start = len(sandbox.cloud.journal())
+    changes = [change for change in stack.up(check=True).changes if change.type.startswith("aws:")]
+    assert [(change.op, change.diffs) for change in changes] == [("update", ("accessConfig",))]
+    assert writes(sandbox, start) == {"UpdateClusterConfig"}
+    cluster = sandbox.client("eks").describe_cluster(name="shop")["cluster"]
+    assert cluster["accessConfig"]["authenticationMode"] == modes[1]
+
+
+def test_a_log_group_left_behind_blocks_a_new_cluster_until_it_is_imported(sandbox):
+    logs, name = sandbox.client("logs"), "/aws/eks/shop/cluster"
+    logs.create_log_group(logGroupName=name)
+    spec = {"name": "shop", "version": "1.34", "network": NETWORK, "tags": {"team": "core"}}
+    spec |= {
+        "logs": {"retention_days": 30},
+        "encryption": False,
+        "cni": "other",
+        "addons": {"kube-proxy": False},
+    }
+    stack = sandbox.stack(spec=spec)
+    assert "already exists" in "".join(stack.up().errors)
+
+    stack.set_spec(spec | {"imports": {"cloudwatch.LogGroup": name}})
+    assert "Delete `imports`" in "".join(stack.up(check=True).warnings)
+    stack.set_spec(spec)
+    stack.up(check=True)
+    assert [group["retentionInDays"] for group in logs.describe_log_groups()["logGroups"]] == [30]
