@@ -18,14 +18,21 @@ class LiveSize:
 
 
 def size_edited(group: NodeGroupSpec, live: LiveSize) -> bool:
-    return live.configured not in (None, str(group.desired_size))
+    """A size that only moved with the bounds is no edit: it would end nodes that the autoscaler wants."""
+    if "desired_size" not in group.model_fields_set or not (live.configured and live.configured.isdecimal()):
+        return False
+    return group.desired_size != _within_bounds(group, int(live.configured))
+
+
+def _within_bounds(group: NodeGroupSpec, size: int) -> int:
+    return min(max(size, group.min_size), group.max_size)
 
 
 def desired_size(group: NodeGroupSpec, live: LiveSize | None) -> int:
     """The live size within the new bounds, unless the group is new or the user edited `desired_size`."""
     if live is None or size_edited(group, live):
         return group.desired_size
-    return min(max(live.desired, group.min_size), group.max_size)
+    return _within_bounds(group, live.desired)
 
 
 def pods_with_custom_networking(interfaces: int, addresses: int) -> int:

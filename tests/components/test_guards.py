@@ -159,6 +159,8 @@ def test_a_new_release_is_taken_on_request_or_with_a_new_version(cluster, group,
         ({"max_size": 12}, 7),
         ({"min_size": 8, "max_size": 10}, 8),
         ({"max_size": 5}, 5),
+        ({"min_size": 3, "max_size": 10}, 7),
+        ({"min_size": 3, "desired_size": 3, "max_size": 10}, 7),
         ({"desired_size": 3, "max_size": 10}, 3),
     ],
 )
