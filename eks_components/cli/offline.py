@@ -1,7 +1,5 @@
 """What `plan` and `check` share: their arguments, and planning a spec file."""
 
-import atexit
-import gc
 import re
 import sys
 from contextlib import redirect_stdout
@@ -26,9 +24,6 @@ def plan_file(file: Path, region: str) -> "Plan":
     """Plan a spec. Warnings go to stderr. A bad spec is refused before any cloud SDK is loaded."""
     if not re.fullmatch(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+", region):
         raise InputError(f"--region: {region!r} is not an AWS region. Give one such as {DEFAULT_REGION}.")
-    # The SDKs' objects all live to the end, yet by default the collector keeps rescanning them.
-    gc.set_threshold(200_000, 20, 1000)
-    atexit.register(gc.freeze)  # Nor need it scan them on the way out.
 
     from eks_components import load_spec
 
