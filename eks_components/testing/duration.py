@@ -12,7 +12,7 @@ TYPICAL_SECONDS = {
     "aws.eks.FargateProfile": 210,
     "aws.eks.NodeGroup": 180,
     "aws.autoscaling.Group": 60,
-    "aws.eks.Addon": 45,
+    "aws.eks.Addon": 25,  # The median in public Terraform logs of vpc-cni, kube-proxy and coredns.
     "aws.ec2.NatGateway": 100,
     "aws.ec2.VpcEndpoint": 60,
     "aws.sqs.Queue": 25,

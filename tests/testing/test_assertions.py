@@ -101,7 +101,7 @@ def test_a_broken_policy_fails_the_test_with_its_message(result):
 def test_the_estimate_is_the_longest_chain_not_the_sum(result):
     duration = estimate(result)
     assert names(duration.chain) == ["role", "cluster", "cni", "late", "nodes"]
-    assert duration.seconds == 1 + 600 + 45 + 180
+    assert duration.seconds == 1 + 600 + 25 + 180
     assert estimate(plan(lambda: None)).seconds == 0
 
 
@@ -114,7 +114,7 @@ def test_the_tree_has_a_line_for_each_type_of_resource(result):
         "eks.NodeGroup  1-3 nodes (2 at first)",
         "",
         "5 resources. Estimated first deploy: 14 min, from typical AWS durations.",
-        "Longest chain: cluster (10 min) -> vpc-cni (45 s) -> nodes (3 min)",
+        "Longest chain: cluster (10 min) -> vpc-cni (25 s) -> nodes (3 min)",
     ]
 
 
