@@ -29,7 +29,7 @@ _MODULES = (
     "rich.status",
 )
 # The SDKs' modules load on the first use of an attribute.
-_IMPORT = "import importlib, sys\nfor name in sys.argv[1:]: dir(importlib.import_module(name))"
+_IMPORT = "import importlib, sys\nfor name in sys.argv[1:]: hasattr(importlib.import_module(name), 'x')"
 
 
 def prepare() -> None:
