@@ -3,6 +3,8 @@
 Names load on first use, so that checking a spec imports no provider SDK.
 """
 
+import gc
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -43,9 +45,22 @@ _MODULES = {
 }
 
 
+def _load(module: str) -> Any:
+    """Import without the collector, which would rescan the SDKs' classes for a third of a program's time."""
+    name = f"{__name__}.{module}"
+    if name in sys.modules or not gc.isenabled():
+        return import_module(name)
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()  # They live to the end. Objects made from now on are collected as usual.
+        gc.enable()
+
+
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return getattr(_load(_MODULES[name]), name)
     if name.endswith("Spec") or name in ("load_spec", "parse_spec", "spec_from_config"):
-        return getattr(import_module(f"{__name__}.spec"), name)
+        return getattr(_load("spec"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,8 +7,7 @@ from typing import Any, get_args
 
 from eks_components.errors import Problem
 from eks_components.render import names
-from eks_components.spec.access import AuthMode
-from eks_components.spec.versions import MAX_SKEW, minor
+from eks_components.steps import MAX_SKEW, AuthMode, minor
 
 UNKNOWN = "<unknown>"  # A value that only the update will tell. It is judged then.
 UNSET = "unset"

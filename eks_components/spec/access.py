@@ -8,8 +8,8 @@ from pydantic import AfterValidator
 from eks_components.spec import values as v
 from eks_components.spec.base import Settings, setting
 from eks_components.spec.messages import nearest
+from eks_components.steps import AuthMode as AuthMode
 
-AuthMode = Literal["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]  # In the only order that EKS allows.
 EntryType = Literal[
     "STANDARD", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"
 ]

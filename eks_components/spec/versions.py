@@ -6,13 +6,10 @@ from collections.abc import Iterator
 from eks_components.errors import Problem
 from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.images import has_own_image
+from eks_components.steps import MAX_SKEW
+from eks_components.steps import minor as minor
 
-MAX_SKEW = 3
 LAST_AL2 = "1.32"
-
-
-def minor(version: str) -> int:
-    return int(version.split(".")[1])
 
 
 def skew_problem(group_version: str, cluster_version: str) -> str | None:
