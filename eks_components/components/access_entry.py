@@ -4,7 +4,7 @@ import pulumi_aws as aws
 from pulumi import CustomResource, ResourceOptions
 
 from eks_components.components.base import Component
-from eks_components.components.outputs import after, checked, refuse
+from eks_components.components.outputs import checked, refuse
 from eks_components.components.ref import ClusterRef
 from eks_components.render import iam
 from eks_components.spec import AccessEntrySpec, AccessPolicySpec
@@ -46,7 +46,7 @@ class AccessEntry(Component):
         ]
         if isinstance(spec.principal, str):
             cluster.order.entries[spec.principal] = self
-        self.arn = after(self.resource.access_entry_arn, self.resources)
+        self.arn = self.resource.access_entry_arn
         self.register_outputs({"arn": self.arn})
 
     def _associate(self, cluster: ClusterRef, policy: AccessPolicySpec) -> CustomResource:

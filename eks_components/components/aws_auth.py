@@ -16,7 +16,7 @@ from eks_components.components.cluster import Cluster
 from eks_components.components.guards import Lock
 from eks_components.components.kubeconfig import kubernetes_provider
 from eks_components.components.node_role import NodeRole
-from eks_components.components.outputs import Refusal, refuse, text, wait
+from eks_components.components.outputs import Refusal, known, refuse, text, wait
 from eks_components.errors import InputError, Problem
 from eks_components.render import aws_auth, names
 from eks_components.render.aws_auth import Content, Rows
@@ -58,6 +58,8 @@ class AwsAuth(Component):
                 self,
             )
 
+        role_arn = cluster.spec.kubeconfig.role_arn
+        self._caller: str | None = wait(self.lookups.caller if role_arn is None else role_arn)
         rows, stranger = self._rows(), self._stranger()
         # Someone with no access cannot read the live rows. They may deploy, if ours are unchanged.
         unchanged = Lock(
@@ -135,10 +137,12 @@ class AwsAuth(Component):
     def _live(self, anchor: k8s.core.v1.ConfigMapPatch) -> Output[Content]:
         """A read fails if there is no ConfigMap, so an empty patch makes sure of one first.
 
-        The id is unknown, and so nothing is read, in a preview that would create the patch or an entry.
+        The id is unknown, and so nothing is read, in a preview that would create the patch or the
+        caller's own entry. In an update it must not depend on that entry: see `Cluster._barrier`.
         """
-        entries = [r.id for entry in self._cluster.access_entries.values() for r in entry.resources]
-        id_ = Output.all(anchor.id, *entries).apply(lambda _: "{namespace}/{name}".format(**_METADATA))
+        entry = self._cluster.access_entries.get(names.arn_key(self._caller or ""))
+        pending = [_only_if_unknown(resource.id) for resource in (entry.resources if entry else [])]
+        id_ = Output.all(anchor.id, *pending).apply(lambda _: "{namespace}/{name}".format(**_METADATA))
         options = ResourceOptions(parent=self, provider=self._kubernetes)
         live = k8s.core.v1.ConfigMap.get(f"{self.logical_name}-live", id_, options)
         return Output.all(live.data, live.metadata, id_).apply(
@@ -148,8 +152,6 @@ class AwsAuth(Component):
     def _stranger(self) -> str | None:
         """The caller, if nothing in the spec lets them call the cluster."""
         cluster, record = self._cluster, self._cluster.record
-        role_arn = cluster.spec.kubeconfig.role_arn
-        caller = self.lookups.caller if role_arn is None else role_arn
         listed = [
             *cluster_access.callers(cluster.spec, record),
             *(r.arn for r in (*self._spec.roles, *self._spec.users)),
@@ -159,12 +161,16 @@ class AwsAuth(Component):
             or cluster.spec.kubeconfig.profile
         ):
             return None  # It cannot be told here, so the cluster decides.
-        arn: str | None = wait(caller)
+        arn = self._caller
         if arn is None or names.without_path(arn) in {names.without_path(str(other)) for other in listed}:
             return None
         if wait(self.lookups.caller) == record.deployer:
             refuse("admins", f"the deployer must write aws-auth, and {_no_access(arn)}")
         return arn
+
+
+def _only_if_unknown(value: Output[str]) -> Output[str]:
+    return known(value).apply(lambda is_known: "" if is_known else value)
 
 
 def _no_access(arn: str) -> str:

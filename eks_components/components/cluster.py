@@ -12,7 +12,7 @@ from eks_components.components.base import Component, timeouts
 from eks_components.components.cluster_args import feature_args, vpc_config
 from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
-from eks_components.components.guards import Applied
+from eks_components.components.guards import Applied, Lock
 from eks_components.components.identity import confirmed, identify, key_setting, role_setting
 from eks_components.components.network import Network
 from eks_components.components.outputs import after, refuse, text
@@ -95,12 +95,12 @@ class Cluster(Component):
             *([self.network] if self.network else []),
         ]
         # Calls to the cluster need an open port and an entry, in a destroy as in a create.
-        self.access: list[Resource] = [
+        access: list[Resource] = [
             *rules,
             *(r for e in self.access_entries.values() for r in e.resources),
         ]
         self.name, self.arn, self.endpoint = ref.name, self.resource.arn, ref.endpoint
-        self.kubeconfig = after(kubeconfig.build(ref, spec.kubeconfig, self.lookups), self.access)
+        self.kubeconfig = after(kubeconfig.build(ref, spec.kubeconfig, self.lookups), [self._barrier(access)])
         self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
 
     def child(self, depends_on: Iterable[Resource | None] = (), **options: Any) -> ResourceOptions:
@@ -262,6 +262,16 @@ class Cluster(Component):
             "deletion_protection": spec.deletion_protection,
         }
         return Applied(self.logical_name, settings, self.child(depends_on=[self.resource]))
+
+    def _barrier(self, resources: list[Resource]) -> Resource:
+        """Stands between `resources` and an output that waits for them.
+
+        An access policy is deleted before it is replaced, and so is whatever has an input that depends on
+        it: a provider made from the kubeconfig, and all its workloads. `depends_on` does not cascade so.
+        """
+        return Lock(
+            f"{self.logical_name}-access", fixed={}, refusal=None, opts=self.child(depends_on=resources)
+        )
 
     def _oidc_login(self) -> None:
         for key, login in self.spec.oidc_login.items():

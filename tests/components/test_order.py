@@ -124,6 +124,13 @@ def test_workloads_wait_for_access_and_dns_with_no_edge_from_the_user(provider_o
     p.assert_before(needed, p.one("Namespace"))
 
 
+def test_no_input_depends_on_an_access_policy_which_is_deleted_before_it_is_replaced(whole):
+    for p in (whole, workload(lambda platform: k8s.Provider("own", kubeconfig=platform.kubeconfig))):
+        sources = {urn for r in p.resources for urns in r.property_dependencies.values() for urn in urns}
+        assert p.one("eks.Cluster").urn in sources
+        assert p.one("AccessPolicyAssociation").urn not in sources
+
+
 def test_the_clusters_own_provider_does_not_wait_for_nodes_so_it_can_install_a_cni():
     p = workload(lambda platform: platform.cluster.kubernetes_provider())
     p.assert_before(p.one("AccessPolicyAssociation"), p.one("Namespace"))
