@@ -14,12 +14,14 @@ COMMANDS = ("init", "plan", "check", "policy", "sandbox", "rehearse", "adopt", "
 
 
 def main() -> None:
+    asked = [name for name in sys.argv[1:2] if name in COMMANDS]
     # What imports make lives to the end, yet by default the collector rescans it, and again on the way out.
     gc.set_threshold(200_000, 20, 1000)
     atexit.register(gc.freeze)
-    asked = [name for name in sys.argv[1:2] if name in COMMANDS]
-    if asked in (["plan"], ["check"]):  # These start no process that would inherit the setting.
-        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # The search for them reads every installed package.
+    if asked in (["plan"], ["check"]):
+        gc.set_threshold(0)  # So does nearly all of a plan.
+        # The search for plugins reads every installed package. These two start no process to inherit this.
+        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
 
     import typer
 
