@@ -1,0 +1,115 @@
+"""Writes docs/deployer-policy.json from the sandbox's journal: `python -m tests.teams.permissions`."""
+
+import copy
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from eks_components.sandbox import Sandbox
+from tests.sandbox.test_features import COMPUTE, IDENTITY
+
+ROOT = Path(__file__).parents[2]
+POLICY = ROOT / "docs" / "deployer-policy.json"
+
+# What these runs do not show, from knowledge of the provider and of AWS. Nothing has tested this list.
+NOT_SEEN = [
+    # Other edits of a live cluster: encryption, keys, trust, boundaries, logs, routes and endpoints.
+    "ec2:ModifyVpcEndpoint",
+    "ec2:ReplaceRoute",
+    "ec2:ReplaceRouteTableAssociation",
+    "eks:AssociateEncryptionConfig",
+    "eks:UpdatePodIdentityAssociation",
+    "iam:DeleteRolePermissionsBoundary",
+    "iam:PutRolePermissionsBoundary",
+    "iam:UpdateAssumeRolePolicy",
+    "iam:UpdateRole",
+    "iam:UpdateRoleDescription",
+    "logs:AssociateKmsKey",
+    "logs:DeleteRetentionPolicy",
+    "logs:DisassociateKmsKey",
+    # After a node group is removed, to see whether its aws-auth row may go.
+    "iam:ListRoles",
+    # A roll that is still under way, which the sandbox's never are.
+    "autoscaling:CancelInstanceRefresh",
+    "autoscaling:DescribeInstanceRefreshes",
+    # Interfaces that the CNI has left behind, when a subnet or security group is deleted.
+    "ec2:DeleteNetworkInterface",
+    "ec2:DetachNetworkInterface",
+    # What EKS and Auto Scaling may look up as the caller, to check a launch template.
+    "ec2:DescribeImages",
+    "ec2:DescribeKeyPairs",
+]
+
+# How each spec differed on the day before, so that the second deploy makes the calls of an update.
+BEFORE = {
+    "dev": {
+        "version": "1.34",
+        "auth_mode": "CONFIG_MAP",
+        "logs": {"types": ["api"], "retention_days": 7},
+        "node_groups": {"general": {"max_size": 3, "disk_gb": 30}},
+    },
+    "ipv6": {
+        "node_security_group": {"rules": {"web": {"port": 8081}}},
+        "node_groups": {"own": {"max_size": 3, "disk_gb": 30}},
+        "addons": {"coredns": {"values": {"replicaCount": 3}}},
+    },
+    "identity": {
+        "access_entries": {"dev": {"groups": ["developers"]}},
+        "workload_identities": {"web": {"role": {"policies": {"read": "AmazonS3ReadOnlyAccess"}}}},
+    },
+}
+OLD_TAGS = {"tags": {"dropped": "yes"}}
+
+
+def specs():
+    for file in sorted((ROOT / "stacks").glob("Pulumi.*.yaml")):
+        spec = YAML(typ="safe").load(file)["config"]["eks-components:cluster"]
+        yield file.name.split(".")[1], spec
+    yield "compute", COMPUTE
+    yield "identity", IDENTITY
+
+
+def laid_over(base, changes):
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return copy.deepcopy(changes)
+    return base | {key: laid_over(base.get(key), value) for key, value in changes.items()}
+
+
+def live(sandbox, name, spec):
+    stack = sandbox.stack(spec=laid_over(laid_over(spec, OLD_TAGS), BEFORE.get(name, {})), name=name)
+    stack.up(check=True)
+    stack.set_spec(spec | {"protect": False, "deletion_protection": False})
+    stack.up("--refresh", check=True)
+    stack.destroy(check=True)
+
+
+def record():
+    """The actions that were called, and those that AWS would check on their behalf."""
+    with Sandbox() as sandbox, ThreadPoolExecutor(3) as pool:
+        for run in [pool.submit(live, sandbox, name, spec) for name, spec in specs()]:
+            run.result()
+        called = {f"{call.service}:{call.action}" for call in sandbox.cloud.journal()}
+        return called, set(sandbox.cloud.iam_actions()) - called
+
+
+def document(called, implied):
+    groups = {
+        "CalledInTheSandbox": called,
+        "ImpliedByThoseCalls": implied,
+        "NotSeen": set(NOT_SEEN) - called - implied,
+    }
+    statements = [
+        {"Sid": name, "Effect": "Allow", "Action": sorted(actions), "Resource": "*"}
+        for name, actions in groups.items()
+    ]
+    return {"Version": "2012-10-17", "Statement": statements}
+
+
+def allowed():
+    return {action for each in json.loads(POLICY.read_text())["Statement"] for action in each["Action"]}
+
+
+if __name__ == "__main__":
+    POLICY.write_text(json.dumps(document(*record()), indent=2) + "\n")

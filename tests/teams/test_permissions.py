@@ -1,0 +1,36 @@
+"""The deployer's policy covers what a deploy calls, and IAM would take it."""
+
+import json
+
+import botocore.session
+import pytest
+
+from tests.teams.permissions import NOT_SEEN, POLICY, ROOT, allowed, record
+
+MANAGED_POLICY_LIMIT = 6144  # Characters other than white space.
+
+
+def test_the_policy_fits_in_one_managed_policy():
+    assert len(json.dumps(json.loads(POLICY.read_text()), separators=(",", ":"))) <= MANAGED_POLICY_LIMIT
+
+
+def test_every_action_is_one_that_aws_has():
+    session = botocore.session.get_session()
+    services = {action.partition(":")[0] for action in allowed()}
+    known = {f"{s}:{name}" for s in services for name in session.get_service_model(s).operation_names}
+    assert allowed() - known == {"iam:PassRole"}  # A permission with no call of its own.
+    assert set(NOT_SEEN) <= allowed()
+
+
+@pytest.mark.sandbox
+@pytest.mark.soak
+def test_no_stack_calls_what_the_policy_leaves_out():
+    called, implied = record()
+    assert (called | implied) - allowed() == set()
+
+
+def test_nothing_starts_the_smoke_test_unasked():
+    assert [path.name for path in (ROOT / "smoke").glob("*.py")] == [
+        "real_account.py"
+    ]  # Not pytest's pattern.
+    assert [name for name in ("Makefile", ".ci/run") if "smoke" in (ROOT / name).read_text()] == []
