@@ -1,0 +1,1 @@
+"""Each speed goal as a ratio measured in one run. docs/performance.md gives the method."""

@@ -1,0 +1,164 @@
+"""The measures. Each function gives rows of the table."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from benchmarks.measure import Cost, medians, process, tree
+
+HERE = Path(__file__).parent
+REFERENCE = HERE / "reference.yaml"
+COMMAND = Path(sys.executable).with_name("eks-components")
+
+# Reported for the same cluster with terraform-aws-eks 21, on a machine like the one in docs/performance.md.
+TERRAFORM_PLAN_CPU = 10
+TERRAFORM_APPLY_AND_DESTROY = 100
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: str
+    result: str
+    goal: str = ""
+    holds: bool | None = None
+
+
+def shown(name: str, cost: Cost) -> Row:
+    return Row(name, f"CPU {cost.cpu:.2f} s, wall {cost.wall:.2f} s, {cost.memory:.0f} MB")
+
+
+def compared(name: str, ratio: Cost, most: float | None = None, memory_too: bool = False) -> Row:
+    result = f"CPU {ratio.cpu:.2f}x, wall {ratio.wall:.2f}x, memory {ratio.memory:.2f}x"
+    judged = (ratio.cpu, ratio.wall, *([ratio.memory] if memory_too else []))
+    return Row(name, result, f"{most}x", max(judged) <= most) if most else Row(name, result)
+
+
+def variant(file: Path, node_groups: dict[str, object]) -> Path:
+    file.write_text(json.dumps(YAML(typ="safe").load(REFERENCE) | {"node_groups": node_groups}, indent=2))
+    return file
+
+
+def planned(spec: Path) -> dict[str, list]:
+    return json.loads(
+        subprocess.run([COMMAND, "plan", spec, "--json"], check=True, capture_output=True).stdout
+    )
+
+
+def sdk_imports() -> str:
+    """Code that loads the SDK's modules for the types and functions in the plan, and no others."""
+    plan = planned(REFERENCE)
+    tokens = [*(resource["type"] for resource in plan["resources"]), *plan["lookups"]]
+    services = {token.split(":")[1].split("/")[0] for token in tokens if token.startswith("aws:")} - {"index"}
+    # A service's module is lazy: it loads when an attribute is first read.
+    return "import pulumi.dynamic, pulumi_aws\n" + "".join(
+        f"hasattr(pulumi_aws.{s}, 'x')\n" for s in sorted(services)
+    )
+
+
+def start(scratch: Path, rounds: int) -> Iterator[Row]:
+    bad = scratch / "bad.yaml"
+    bad.write_text(REFERENCE.read_text().replace("min_size: 2", "min_size: 9"))
+    imports = sdk_imports()
+    jobs = {
+        "`plan`": partial(process, [COMMAND, "plan", REFERENCE]),
+        "importing the SDK": partial(process, [sys.executable, "-c", imports]),
+        "importing the SDK, collector off": partial(
+            process, [sys.executable, "-c", f"import gc\ngc.disable()\n{imports}gc.freeze()"]
+        ),
+        "refusing a bad spec": partial(process, [COMMAND, "plan", bad], expect=2),
+        "`--help`": partial(process, [COMMAND, "--help"]),
+    }
+    medians(jobs, 1)  # Fills the caches.
+    costs = medians(jobs, rounds)
+    yield from (shown(name, cost) for name, cost in costs.items())
+    plan, sdk, sdk_at_best, refusal, usage = costs.values()
+    yield compared("`plan` / importing the SDK", plan / sdk, 1.3)
+    yield compared("`plan` / importing the SDK, collector off", plan / sdk_at_best)
+    yield Row("`plan`, peak memory", f"{plan.memory:.0f} MB", "300 MB", plan.memory < 300)
+    yield compared("refusing a bad spec / `plan`", refusal / plan, 0.2)
+    yield compared("`--help` / `plan`", usage / plan, 0.2)
+    share = plan.cpu / TERRAFORM_PLAN_CPU
+    yield Row(f"`plan` / Terraform's {TERRAFORM_PLAN_CPU} s", f"CPU {share:.2f}x", "0.33x", share <= 1 / 3)
+
+
+def scale(scratch: Path, rounds: int) -> Iterator[Row]:
+    group = YAML(typ="safe").load(REFERENCE)["node_groups"]["system"]
+    specs = {n: variant(scratch / f"{n}.json", {f"g{i}": group for i in range(n)}) for n in (1, 30, 300)}
+    for command in ("plan", "check"):
+        process([COMMAND, command, specs[1]])  # Fills the caches.
+        jobs = {
+            f"`{command}`, groups: {n}": partial(process, [COMMAND, command, s]) for n, s in specs.items()
+        }
+        costs = medians(jobs, rounds)
+        yield from (shown(name, cost) for name, cost in costs.items())
+        # Start-up is the run with one group, which loads the same modules. Linear growth gives 299/29 = 10.3.
+        one, some, many = costs.values()
+        yield compared(f"`{command}`, 300 groups / 30", (many - one) / (some - one), 11, memory_too=True)
+    one, some = (len(planned(specs[n])["lookups"]) for n in (1, 30))
+    yield Row("Lookups, 30 alike groups / 1", f"{some} / {one}", "the same", some == one)
+
+
+def chain(scratch: Path, rounds: int) -> Iterator[Row]:
+    # In a process of its own: a child's peak memory is never reported below its parent's.
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.recorded", "chain"], check=True, stdout=subprocess.PIPE
+    )
+    ours, shortest = json.loads(done.stdout)
+    ratio = ours / shortest
+    yield Row(
+        "Longest chain / the shortest", f"{ours} s / {shortest} s = {ratio:.3f}x", "1.05x", ratio <= 1.05
+    )
+
+
+def preview(scratch: Path, rounds: int) -> Iterator[Row]:
+    from eks_components.sandbox import Sandbox
+
+    argv = [sys.executable, "-m", "benchmarks.recorded", "resources"]
+    resources = json.loads(subprocess.run(argv, check=True, stdout=subprocess.PIPE).stdout)
+    lists = {
+        "the same resources": resources,
+        "the AWS resources alone": [each for each in resources if each["type"].startswith("aws:")],
+    }
+    with Sandbox() as sandbox:
+        stacks = {"`pulumi preview`": sandbox.stack(spec=REFERENCE, name="library")}
+        for number, (name, listed) in enumerate(lists.items()):
+            (file := scratch / f"bare-{number}.json").write_text(json.dumps(listed))
+            stacks[f"a bare program with {name}"] = sandbox.stack(
+                program=(HERE / "bare.py").read_text(), name=file.stem, config={"resources": str(file)}
+            )
+        # This also starts the provider, which the sandbox then keeps running for all three.
+        ours, same, aws_only = (
+            Counter(operation.type for operation in stack.preview(check=True).operations)
+            for stack in stacks.values()
+        )
+        if ours != same or any(aws_only[kind] != n for kind, n in ours.items() if kind.startswith("aws:")):
+            sys.exit(f"The baselines do not register what the library does:\n{ours}\n{same}\n{aws_only}")
+        jobs = {name: partial(tree, partial(stack.preview, check=True)) for name, stack in stacks.items()}
+        costs = medians(jobs, rounds)
+    yield from (shown(name, cost) for name, cost in costs.items())
+    library, *baselines = costs.values()
+    for name, baseline in zip(lists, baselines, strict=True):
+        yield compared(f"`pulumi preview` / {name}", library / baseline, 1.15)
+
+
+def rehearse(scratch: Path, rounds: int) -> Iterator[Row]:
+    run = partial(subprocess.run, [COMMAND, "rehearse", REFERENCE], check=True, capture_output=True)
+    (cost,) = medians({"": partial(tree, run)}, rounds).values()
+    yield shown("`rehearse`", cost)
+    share = cost.wall / TERRAFORM_APPLY_AND_DESTROY
+    yield Row(
+        f"`rehearse` / Terraform's {TERRAFORM_APPLY_AND_DESTROY} s",
+        f"wall {share:.2f}x",
+        "0.5x",
+        share <= 0.5,
+    )
+
+
+MEASURES = {measure.__name__: measure for measure in (start, scale, chain, preview, rehearse)}

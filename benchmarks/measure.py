@@ -1,0 +1,102 @@
+"""CPU time, wall time and peak memory of commands."""
+
+import ctypes
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+_SAMPLE_SECONDS = 0.25
+MB = 1e6
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu: float
+    wall: float
+    memory: float  # In MB.
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return Cost(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __truediv__(self, other: "Cost") -> "Cost":
+        return Cost(*(a / b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+def medians(jobs: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
+    """The jobs take turns, so that a change in the machine's load meets them all."""
+    runs = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
+    return {
+        name: Cost(*map(statistics.median, zip(*(astuple(run[name]) for run in runs), strict=True)))
+        for name in jobs
+    }
+
+
+def process(argv: Sequence[str | Path], expect: int = 0) -> Cost:
+    """A command that starts no others, by the kernel's own account."""
+    # As on a user's machine, where Python keeps the bytecode of what it imports.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen(argv, env=env, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode != expect:
+            errors.seek(0)
+            sys.exit(f"{argv} exited with {child.returncode}:\n{errors.read().decode()}")
+    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * _MAXRSS_BYTES / MB)
+
+
+def tree(work: Callable[[], object]) -> Cost:
+    """All that this process's descendants spend during `work`, a sandbox's servers included."""
+    if sys.platform == "linux":  # Else the time of a process that outlives its parent is lost.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with _sampling() as samples:
+        cpu, start = _cpu_of_descendants(), time.perf_counter()
+        work()
+        wall = time.perf_counter() - start
+    return Cost(_cpu_of_descendants() - cpu, wall, max(samples, default=0) / MB)
+
+
+def _cpu_of_descendants() -> float:
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return ended.ru_utime + ended.ru_stime + _sum_over_descendants(lambda each: sum(each.cpu_times()[:4]))
+
+
+def _sum_over_descendants(amount: Callable[[psutil.Process], float]) -> float:
+    total = 0.0
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += amount(each)
+    return total
+
+
+@contextmanager
+def _sampling() -> Iterator[list[float]]:
+    samples: list[float] = []
+    done = threading.Event()
+
+    def sample() -> None:
+        while not done.wait(_SAMPLE_SECONDS):
+            samples.append(_sum_over_descendants(lambda each: each.memory_info().rss))
+
+    thread = threading.Thread(target=sample)
+    thread.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()

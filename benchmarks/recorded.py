@@ -1,0 +1,35 @@
+"""Facts from an offline plan of the reference cluster, printed as JSON."""
+
+import json
+import sys
+
+from benchmarks.goals import REFERENCE
+from eks_components.testing import estimate, plan_spec
+from eks_components.testing.duration import TYPICAL_SECONDS
+
+# What EKS itself makes one wait for: the cluster needs its key, nodes need the cluster, and CoreDNS needs
+# nodes. Roles take less time than the key. The CNI could be installed while the nodes boot.
+SHORTEST_CHAIN = ("aws.kms.Key", "aws.eks.Cluster", "aws.eks.NodeGroup", "aws.eks.Addon")
+
+
+def chain() -> object:
+    return estimate(plan_spec(REFERENCE)).seconds, sum(TYPICAL_SECONDS[kind] for kind in SHORTEST_CHAIN)
+
+
+def resources() -> object:
+    """What a first preview registers, for bare.py."""
+    return [
+        {
+            "urn": each.urn,
+            "type": each.type,
+            "name": each.name,
+            "parent": each.parent,
+            "depends_on": each.depends_on,
+            "inputs": {key: value for key, value in each.inputs.items() if key != "__provider"},
+        }
+        for each in plan_spec(REFERENCE, preview=True).resources
+    ]
+
+
+if __name__ == "__main__":
+    print(json.dumps({"chain": chain, "resources": resources}[sys.argv[1]]()))
