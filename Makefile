@@ -6,6 +6,8 @@ JOBS ?= 4
 
 BIN := .venv/bin
 export AWS_EC2_METADATA_DISABLED := true
+# Compiling all of the SDKs takes longer than installing them, so Python keeps the bytecode of what it uses.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: up install tools test quick soak lint format bench
 
@@ -20,7 +22,8 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/python -m eks_components.sandbox.bytecode
 	touch $@
 
 tools: install
