@@ -90,3 +90,8 @@ def test_the_quick_token_and_the_real_one_are_both_accepted(module_sandbox):
         token = json.loads(answer.stdout)["status"]["token"]
         assert tokens.caller_of(token, "demo", lambda _: caller) == caller
         assert tokens.caller_of(token, "other", lambda _: caller) is None
+
+
+def test_the_aws_command_stays_in_the_sandbox_for_sqs(module_sandbox):
+    answer = module_sandbox.run(["aws", "sqs", "create-queue", "--queue-name", "inside"], check=True)
+    assert "123456789012/inside" in answer.stdout

@@ -69,6 +69,8 @@ def main() -> int:
         return 0
     from awscli.clidriver import main as real
 
+    # Without the flag, the CLI sends SQS's calls to AWS's own address whatever the environment says.
+    sys.argv.insert(1, f"--endpoint-url={os.environ['AWS_ENDPOINT_URL']}")
     return int(real() or 0)
 
 
