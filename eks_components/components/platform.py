@@ -90,7 +90,11 @@ class Platform(Component):
         self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
         addresses.finish(self)
         if reason := implied.why_coredns_is_left_out(spec):
-            pulumi.log.warn(f"CoreDNS is left out until it has somewhere to run: {reason}.", self)
+            pulumi.log.warn(
+                f"CoreDNS is left out, as it has nowhere to run: {reason}. "
+                "If nodes have joined from elsewhere, list it in `addons`.",
+                self,
+            )
 
         # Workloads need access, nodes and DNS: to start, and to be removed cleanly.
         ready: list[Resource] = [

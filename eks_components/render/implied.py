@@ -53,13 +53,13 @@ def _needed_values(spec: ClusterSpec) -> dict[str, dict[str, Any]]:
 
 def _coredns_runs_on_fargate(spec: ClusterSpec) -> bool:
     """Where a profile asks for it, or there is no other place."""
-    return fargate_runs_dns(spec) or bool(spec.fargate_profiles and why_no_node_runs_dns(spec))
+    return fargate_runs_dns(spec) or bool(spec.fargate_profiles and why_no_node_runs_dns(spec, at_first=True))
 
 
 def _tolerations(spec: ClusterSpec) -> list[dict[str, str]]:
     """If every group that could run CoreDNS repels it, what lets it onto the first of them."""
     fit = [key for key, group in spec.node_groups.items() if group.os != "windows" and group.desired_size]
-    if not fit or spec.fargate_profiles or not why_no_node_runs_dns(spec):
+    if not fit or spec.fargate_profiles or not why_no_node_runs_dns(spec, at_first=True):
         return []
     keys = ["CriticalAddonsOnly", *(taint.key for taint in spec.node_groups[min(fit)].taints)]
     return [{"key": key, "operator": "Exists"} for key in dict.fromkeys(keys)]
@@ -69,7 +69,7 @@ def why_coredns_is_left_out(spec: ClusterSpec) -> str | None:
     """With nowhere to run, it would hold the deploy for 20 minutes and then fail it."""
     if "coredns" in spec.addons or spec.fargate_profiles or _tolerations(spec):
         return None
-    return why_no_node_runs_dns(spec)
+    return why_no_node_runs_dns(spec, at_first=True)
 
 
 def fargate_profiles(spec: ClusterSpec) -> dict[str, FargateProfileSpec]:

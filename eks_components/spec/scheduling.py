@@ -23,9 +23,12 @@ def fargate_runs_dns(spec: ClusterSpec) -> bool:
     return any(selector.covers(DNS_NAMESPACE, DNS_LABELS) for selector in selectors)
 
 
-def why_no_node_runs_dns(spec: ClusterSpec) -> str | None:
-    """None if some node can run CoreDNS. Fargate is left out of it."""
-    if _has_other_nodes(spec):
+def why_no_node_runs_dns(spec: ClusterSpec, *, at_first: bool = False) -> str | None:
+    """None if some node can run CoreDNS. Fargate is left out of it.
+
+    `at_first` counts only what the first deploy starts: nodes made elsewhere join after it.
+    """
+    if spec.auto_mode if at_first else _has_other_nodes(spec):
         return None
     coredns = spec.addons.get("coredns")
     tolerant = coredns is not None and "tolerations" in coredns.values

@@ -249,6 +249,12 @@ def test_with_nowhere_to_run_coredns_is_left_out_with_a_warning(groups):
     assert any("CoreDNS" in warning for warning in p.warnings)
 
 
+def test_coredns_does_not_wait_for_nodes_that_join_later_unless_it_is_listed():
+    hybrid = {"hybrid_nodes": {"node_cidrs": ["192.168.0.0/24"]}}
+    assert planned(**hybrid).select("eks.Addon", addonName="coredns") == []
+    assert planned(**hybrid, addons={"coredns": True}).one("eks.Addon", addonName="coredns")
+
+
 def test_preserve_is_sent_on_update_only():
     p = planned(addons={"vpc-cni": {"conflicts": "preserve"}})
     assert p.one(
