@@ -1,0 +1,48 @@
+"""The clusters that these tests deploy."""
+
+from collections import Counter
+
+from tests.rehearsal.support import SMALL, edited
+
+ONE_GROUP = edited(SMALL, {"node_groups": {"a": {}}, "addons": {"coredns": False, "kube-proxy": False}})
+
+
+def every_kind(revision):
+    """Each revision changes every kind that can be changed in place."""
+    text = str(revision)
+    statement = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": f"arn:aws:s3:::bucket-{text}/*"}
+    rule = {"port": 8080, "cidr": "10.9.0.0/16"}
+    return edited(
+        SMALL,
+        {
+            "version": f"1.{32 + revision}",
+            "auth_mode": "API_AND_CONFIG_MAP",
+            "resource_tags": {"revision": text},
+            "encryption": None,
+            "logs": {"types": ["audit"], "retention_days": 30 * revision},
+            "irsa": True,
+            "security_group": {
+                "tags": {"group-revision": text},
+                "rules": {
+                    "in": {**rule, "description": f"inward {text}"},
+                    "out": {**rule, "description": f"outward {text}", "direction": "egress"},
+                },
+            },
+            "role": {"inline_policies": {"read": {"Version": "2012-10-17", "Statement": [statement]}}},
+            "access_entries": {
+                "ops": {"principal": "arn:aws:iam::123456789012:role/ops", "groups": [f"ops-{text}"]}
+            },
+            "oidc_login": {"sso": {"issuer_url": "https://sso.example.com", "client_id": "eks"}},
+            "node_groups": {"a": {}, "own": {"kind": "self_managed", "placement": {"strategy": "spread"}}},
+            "fargate_profiles": {"jobs": {"selectors": [{"namespace": "jobs"}]}},
+            "karpenter": True,
+            "overrides": {
+                "ec2.Tag/eks-revision": {"value": f"single-{text}"}
+            },  # To tell its call from others.
+        },
+    )
+
+
+def groups(it):
+    """How many nodes of each version each group has. Its name has lost only the generated suffix."""
+    return Counter((node.group[:-27], node.version) for node in it.cloud.nodes())
