@@ -29,6 +29,7 @@ def requirement(extra: str | None = None) -> str | None:
     if not (url := origin.get("url")):
         return None
     if vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/", 1)  # Older pips want a host in a git URL.
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     if subdirectory := origin.get("subdirectory"):
         url = f"{url}#subdirectory={subdirectory}"

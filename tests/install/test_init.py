@@ -74,6 +74,10 @@ def test_a_file_is_not_a_directory(tmp_path, capsys):
         ({"url": "file:///a/b", "dir_info": {"editable": True}}, "--editable 'file:///a/b[policy]'"),
         ({"url": "file:///a/b.whl", "archive_info": {}}, "'eks-components[policy] @ file:///a/b.whl'"),
         (
+            {"url": "file:///a/b", "vcs_info": {"vcs": "git", "commit_id": "c0ffee"}},
+            "'eks-components[policy] @ git+file://localhost/a/b@c0ffee'",
+        ),
+        (
             {"url": "ssh://git@example.com/b", "vcs_info": {"vcs": "git", "commit_id": "c0ffee"}},
             "'eks-components[policy] @ git+ssh://git@example.com/b@c0ffee'",
         ),

@@ -77,7 +77,7 @@ def test_the_last_commit_works_from_a_git_url_with_the_newest_versions(tmp_path)
     environment.install(f"git+{ROOT.as_uri()}@{commit}")
     use_everything(environment)
 
-    assert f"git+{ROOT.as_uri()}@{commit}" in (tmp_path / "shop" / "requirements.txt").read_text()
+    assert f"@{commit}\n" in (tmp_path / "shop" / "requirements.txt").read_text()
 
 
 def use_everything(environment):
