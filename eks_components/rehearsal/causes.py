@@ -117,7 +117,7 @@ class Causes:
         group = self._new and self._new.node_groups.get(key)
         if not group:
             return []
-        overridden = {
+        overridden: dict[tuple[str, ...], object] = {
             ("version",): group.version or group.ami_id,
             ("network", "subnet_ids"): group.subnet_ids,
             **{("tags", tag): True for tag in group.tags},

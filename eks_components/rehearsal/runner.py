@@ -61,6 +61,7 @@ class Rehearsal:
         self._asked: ClusterSpec | None = None
         self._applied: ClusterSpec | None = None
         self._retained: set[str] = set()
+        self._standing_warnings: set[str] = set()
         self._state_is_stale = False
 
     def deploy(
@@ -136,22 +137,25 @@ class Rehearsal:
         if command == "destroy":
             violations += [Violation(label, "destroy", f"The destroy failed: {error}") for error in errors]
         changes = Verdict(result, before, after, Causes(self._applied, self._asked)).changes()
+        warnings = messages.warnings(result)
         self._note_what_stays(after)
         # Pulumi records the values of a failed update as if they had been applied.
         self._state_is_stale = any(resource.get("initErrors") for resource in after.resources)
         if result.ok:
             self._applied = self._asked
-        return Step(
+        step = Step(
             spec=label,
             result="ok" if result.ok else "failed",
             errors=errors,
-            warnings=messages.warnings(result),
+            warnings=[text for text in warnings if text not in self._standing_warnings],
             changes=changes,
             violations=violations,
             operations=result.operations,
             output=result.output,
             events=result.events,
         )
+        self._standing_warnings.update(result.warnings)  # The program repeats these on every run.
+        return step
 
     def _run(self, command: str, label: str, flags: Sequence[str], role: str | None) -> Result:
         phase = _PHASES[command].format(label)

@@ -1,6 +1,5 @@
 """A stack and its nodes at one moment."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,16 +39,11 @@ class Snapshot:
     @cached_property
     def groups(self) -> dict[str, str]:
         """The key of each group, by its name in AWS."""
-        return {name: self.group_key(resource) for resource, name in self.named_groups()}
-
-    def named_groups(self) -> Iterator[tuple[Resource, str]]:
-        for resource in self.of_type(*NAME_OF_GROUP):
-            name = resource.get("outputs", {}).get(NAME_OF_GROUP[resource["type"]])
-            if isinstance(name, str):
-                yield resource, name
-
-    def group_ids(self, key: str) -> set[str]:
-        return {resource["id"] for resource, name in self.named_groups() if self.groups[name] == key}
+        return {
+            name: self.group_key(resource)
+            for resource in self.of_type(*NAME_OF_GROUP)
+            if isinstance(name := resource.get("outputs", {}).get(NAME_OF_GROUP[resource["type"]]), str)
+        }
 
     def nodes_of(self, key: str) -> dict[str, Node]:
         return {node.instance_id: node for node in self.nodes if self.groups.get(node.group) == key}

@@ -29,8 +29,10 @@ _NOUNS = {
     "aws:iam/rolePolicyAttachment:RolePolicyAttachment": "policy attachment",
     "aws:kms/key:Key": "KMS key",
 }
+_SENT_SIZE = re.compile(r"desired[_-](size|capacity)")
+_USERS_KEYS = ("annotations", "data", "labels", "tags", "tags_all")
 _MOST_LINES = 6  # Of one verb. More resources than this are counted.
-_MOST_KINDS = 4
+_MOST_KINDS = 5
 
 
 class Verdict:
@@ -47,7 +49,8 @@ class Verdict:
             for resource in snapshot.of_type(*NAME_OF_GROUP)
         }
         remaining = sorted(set(before.groups.values()) & set(after.groups.values()))
-        self._new_groups = [key for key in remaining if after.group_ids(key) - before.group_ids(key)]
+        made = {self._keys.get(o.urn) for o in self._operations if o.op in ("create", "create-replacement")}
+        self._new_groups = [key for key in remaining if key in made]
         self._same_groups = [key for key in remaining if key not in self._new_groups]
 
     def changes(self) -> list[Change]:
@@ -113,9 +116,11 @@ class Verdict:
     def _update_detail(self, operation: Operation) -> str:
         details = list(_arguments(operation, operation.diffs))
         if key := self._keys.get(operation.urn):
+            # The size that is sent follows the autoscaler, so only the nodes tell whether it changed.
+            details = [text for text in details if not _SENT_SIZE.search(text)]
             sizes = [len(snapshot.nodes_of(key)) for snapshot in (self._before, self._after)]
-            if sizes[0] != sizes[1]:
-                details.append(from_to("nodes", *sizes))
+            changed = sizes[0] != sizes[1]
+            details.append(from_to("nodes", *sizes) if changed else f"keeps its {counted(sizes[0], 'node')}")
         return "; ".join(details)
 
     def _comings_and_goings(self) -> Iterator[Change]:
@@ -152,7 +157,8 @@ class Verdict:
         """The main resources by name, and the others by their number."""
         if len(operations) == 1:
             return self._subject(operations[0])
-        named, rest = defaultdict(list), defaultdict(list)
+        named: dict[str, list[Operation]] = defaultdict(list)
+        rest: dict[str, list[Operation]] = defaultdict(list)
         for operation in operations:
             (named if operation.type in _NAMED else rest)[_noun(operation.type)].append(operation)
         parts = [
@@ -163,7 +169,9 @@ class Verdict:
             if (alike := named.get(noun))
         ]
         if len(rest) > _MOST_KINDS:
-            parts.append(counted(sum(map(len, rest.values())), "other resource" if parts else "resource"))
+            parts.append(
+                counted(sum(len(alike) for alike in rest.values()), "other resource" if parts else "resource")
+            )
         else:
             parts += [counted(len(alike), noun) for noun, alike in sorted(rest.items())]
         return "; ".join(parts)
@@ -179,22 +187,22 @@ def _texts(edits: Iterable[object]) -> tuple[str, ...]:
     return tuple(map(str, edits))
 
 
-def _arguments(operation: Operation, keys: Iterable[str]) -> tuple[str, ...]:
+def _arguments(operation: Operation, keys: tuple[str, ...]) -> tuple[str, ...]:
     """The provider's arguments that the program changed, down to the field of a block."""
     old, new = operation.old_inputs, operation.new_inputs
+    if keys == ("id",):  # The engine's own mark.
+        return ("--replace",)
     tops = list(dict.fromkeys(re.split(r"[.\[]", key)[0] for key in keys))
     found = [text for key in tops for text in _differences(_snake(key), old.get(key), new.get(key))]
     return tuple(found or map(_snake, tops))
 
 
 def _differences(name: str, old: Any, new: Any) -> Iterator[str]:
-    is_block = isinstance(old, Mapping) and isinstance(new, Mapping)
-    if is_block and name not in ("tags", "tags_all", "labels"):
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        spell = str if name.endswith(_USERS_KEYS) else _snake
         for key in sorted({*old, *new}):
             if not key.startswith("__"):
-                yield from _differences(
-                    f"{name}.{key if name == 'data' else _snake(key)}", old.get(key), new.get(key)
-                )
+                yield from _differences(f"{name}.{spell(key)}", old.get(key), new.get(key))
     elif old != new:
         yield from_to(name, old, new)
 

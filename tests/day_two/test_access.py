@@ -25,9 +25,14 @@ def killed(module_sandbox):
     groups = {"managed": {}, "own": SELF_MANAGED, "leaving": SELF_MANAGED}
     live = Live(module_sandbox, auth_mode="CONFIG_MAP", aws_auth={"roles": [OPS]}, node_groups=groups)
     live.stack.set_spec(live.spec)
-    hold = live.cloud.hold("eks:CreateAddon")  # No group can start while this waits.
+    # All else that could be under way waits, so the kill interrupts nothing but aws-auth.
+    holds = [
+        *(live.cloud.hold("eks:CreateAddon", match=addon) for addon in ("vpc-cni", "kube-proxy")),
+        *(live.cloud.hold("ec2:CreateLaunchTemplate", match=f"cluster-{key}-") for key in groups),
+    ]
     assert live.stack.up(kill_when=writes_aws_auth).killed
-    hold.release()
+    for hold in holds:
+        hold.release()
     assert "ops" in live.rows()
     # The window between the write and its record is too short to hit, so the record is taken out.
     state = live.stack.export()

@@ -27,10 +27,12 @@ def test_a_target_changes_only_what_it_names(live):
     assert done(live.change(node_group_defaults={"max_size": 4})) == ["update Group cluster-b"]
 
 
-def test_targeting_the_cluster_gets_past_the_guards(live):
-    result = live.preview(f"--target={urn(live, CLUSTER)}", service_cidr=OTHER_RANGE)
-    print(result.output)
-    assert "replace Cluster cluster" in done(result)
+def test_targeting_the_cluster_passes_the_guards_but_fails_on_its_name(live):
+    nodes = live.instances()
+    step = live.attempt(f"--target={urn(live, CLUSTER)}", service_cidr=OTHER_RANGE)
+    assert done(step) == ["create-replacement Cluster cluster"]
+    assert "Cluster already exists" in step.message
+    assert (live.instances(), step.violations) == (nodes, [])
 
 
 def test_replacing_the_cluster_on_request_fails_on_its_name_and_loses_nothing(live):
@@ -49,21 +51,20 @@ def test_replacing_groups_on_request_creates_the_new_ones_first(live):
     step = live.change(*(f"--replace={urn(live, type_)}" for type_ in types))
     assert ends_before(step, "create-replacement *", "delete-replaced *")
     assert live.instances().isdisjoint(nodes)
-    assert [len(live.nodes(key)) for key in "ab"] == [3, 3]
+    assert [len(live.nodes(key)) for key in "ab"] == [3, 1]  # The self-managed one starts at `min_size`.
+
+
+def test_replacing_an_attachment_on_request_detaches_its_policy_until_a_refresh(live):
+    (attachment,) = (r for r in live.stack.resources() if r["urn"].endswith("a-node-AmazonEKS_CNI_Policy"))
+    step = live.attempt(f"--replace={attachment['urn']}")
+    assert [violation.invariant for violation in step.violations] == ["role-policies"]
+    assert "create RolePolicyAttachment cluster-a-node-AmazonEKS_CNI_Policy" in done(live.change("--refresh"))
 
 
 def test_renaming_the_component_plans_a_new_cluster_and_the_deletion_of_the_old(live):
     with live.configured(name="renamed"):
         result = live.preview().check()
     assert {"create Cluster renamed", "delete Cluster cluster"} <= set(done(result))
-
-
-def test_with_an_alias_a_renamed_component_keeps_its_cluster(live):
-    with live.configured(name="renamed", aliases=["cluster"]):
-        result = live.preview().check()
-    print(result.output)
-    assert not [line for line in done(result) if " Cluster " in line]
-    assert done(result) == []
 
 
 def test_protect_stops_all_three(live):
@@ -73,3 +74,12 @@ def test_protect_stops_all_three(live):
     assert "protect" in live.refusal(f"--replace={cluster}")
     with live.configured(name="renamed"):
         assert "protect" in live.refusal()
+
+
+def test_with_an_alias_a_renamed_component_keeps_its_cluster_and_gets_new_groups(live):
+    created = live.cluster["createdAt"]
+    with live.configured(name="renamed", aliases=["cluster"]):
+        step = live.change()
+    assert live.cluster["createdAt"] == created
+    assert step.replaced[:2] == ["node group a", "node group b"]
+    assert ends_before(step, "create-replacement *", "delete-replaced *")

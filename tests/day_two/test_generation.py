@@ -14,7 +14,7 @@ GROUPS = {"custom": {"ami_id": "ami-0a1b2c3d4e5f60001", "os": "al2023"}, "own": 
 @pytest.fixture(scope="module")
 def unborn(module_sandbox):
     settings = {"auth_mode": "API_AND_CONFIG_MAP", "logs": {"types": ["audit"]}, "node_groups": GROUPS}
-    return Live(module_sandbox, config={"workload": True}, **settings)
+    return Live(module_sandbox, config={"workload": "exported provider"}, **settings)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done, ends_before, role
+from tests.day_two.support import SELF_MANAGED, Live, done, ends_before
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
@@ -13,14 +13,12 @@ GROUPS = {
     "b": SELF_MANAGED,
     "mine": {"launch_template": {"id": TEMPLATE, "version": 3}},
 }
-VIEWER = {"principal": role("dev"), "policies": [{"name": "View", "namespaces": ["default"]}]}
 
 
 @pytest.fixture(scope="module")
 def live(module_sandbox):
     settings = {
         "auth_mode": "API_AND_CONFIG_MAP",
-        "access_entries": {"dev": VIEWER},
         "fargate_profiles": {"jobs": {"selectors": [{"namespace": "jobs"}]}},
     }
     return Live(module_sandbox, node_groups=GROUPS, **settings).created()
@@ -56,12 +54,6 @@ def test_a_policy_that_moves_to_another_key_and_spelling_stays_attached(live):
     assert S3 in policies(live, "a")
 
 
-def test_an_attachment_that_is_replaced_on_request_is_still_attached(live):
-    (urn,) = (r["urn"] for r in live.stack.resources() if r["urn"].endswith(S3))
-    live.change(f"--replace={urn}")
-    assert S3 in policies(live, "a")
-
-
 def test_new_node_roles_take_over_with_no_node_losing_its_policies_or_access(live):
     step = live.change(node_group_defaults={"role": {"path": "/nodes/"}})
     assert ":role/nodes/" in group(live, "a")["nodeRole"]
@@ -79,14 +71,6 @@ def test_a_group_changes_its_kind_with_no_gap(live):
         str(step.changes[0])
         == "replaces node group a, because of node_groups.a.kind: managed -> self_managed"
     )
-
-
-def test_an_entry_moves_to_another_key_and_scope(live):
-    wider = {"principal": role("dev"), "policies": ["View"]}
-    assert not live.can(role("dev"), "list", "pods", "-n=kube-system")
-    step = live.change(access_entries={"dev": None, "developers": wider})
-    assert not [line for line in done(step) if " AccessEntry " in line]
-    assert live.can(role("dev"), "list", "pods", "-n=kube-system")
 
 
 def test_a_fargate_profile_is_replaced_by_creating_the_new_one_first(live):

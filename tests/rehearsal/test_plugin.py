@@ -11,15 +11,15 @@ PROGRAM = """\
 import pulumi
 import pulumi_aws as aws
 
-aws.sqs.Queue("jobs", delay_seconds=pulumi.Config().require_int("delay"), fifo_queue={fifo})
+aws.cloudwatch.LogGroup("jobs", name="{group}", retention_in_days=pulumi.Config().require_int("days"))
 """
 
 
-def project(directory, name="shop", fifo=False):
+def project(directory, name="shop", group="old"):
     directory.mkdir()
     (directory / "Pulumi.yaml").write_text(f"name: {name}\nruntime: python\n")
-    (directory / "Pulumi.prod.yaml").write_text(f"config:\n  {name}:delay: 1\n")
-    (directory / "__main__.py").write_text(PROGRAM.format(fifo=fifo))
+    (directory / "Pulumi.prod.yaml").write_text(f"config:\n  {name}:days: 1\n")
+    (directory / "__main__.py").write_text(PROGRAM.format(group=group))
     return directory
 
 
@@ -50,13 +50,15 @@ def test_used(rehearse):
 @pytest.mark.sandbox
 def test_a_users_project_is_rehearsed_across_its_config_and_a_new_checkout(rehearse, tmp_path):
     rehearsal = rehearse(project(tmp_path / "old"), stack="prod", region="us-east-2")
-    assert rehearsal.deploy().message == "creates queue jobs"
-    assert rehearsal.deploy(config={"delay": 2}).message == "updates queue jobs (delay_seconds: 1 -> 2)"
+    assert rehearsal.deploy().message == "creates log group jobs"
+    assert (
+        rehearsal.deploy(config={"days": 3}).message == "updates log group jobs (retention_in_days: 1 -> 3)"
+    )
     with pytest.raises(InputError, match="another name"):
         rehearsal.deploy(program=project(tmp_path / "other", name="other"))
-    step = rehearsal.deploy(program=project(tmp_path / "new", fifo=True))
-    assert step.message == "replaces queue jobs, because of fifo_queue: false -> true"
+    step = rehearsal.deploy(program=project(tmp_path / "new", group="new"))
+    assert step.message == "replaces log group jobs, because of name: old -> new"
     rehearsal.finish().assert_clean()
-    assert {call.region for call in rehearsal.sandbox.cloud.journal() if call.service == "sqs"} == {
+    assert {call.region for call in rehearsal.sandbox.cloud.journal() if call.service == "logs"} == {
         "us-east-2"
     }

@@ -46,9 +46,12 @@ platform = Platform(config.get("name") or "cluster", spec, opts=pulumi.ResourceO
 if config.get_bool("second_cluster"):
     Platform("second", spec)
 
-if config.get_bool("workload"):
+if workload := config.get("workload"):
     import pulumi_kubernetes
 
-    pulumi_kubernetes.core.v1.Namespace(
-        "app", metadata={"name": "app"}, opts=pulumi.ResourceOptions(provider=platform.kubernetes_provider())
-    )
+    if workload == "exported provider":
+        provider = platform.kubernetes_provider()
+    else:
+        provider = pulumi_kubernetes.Provider("mine", kubeconfig=platform.kubeconfig)
+    options = pulumi.ResourceOptions(provider=provider)
+    pulumi_kubernetes.core.v1.Namespace("app", metadata={"name": "app"}, opts=options)
