@@ -82,7 +82,7 @@ pulumi.export("cluster", Platform("cluster", load_spec(os.environ["SPEC_FILE"]))
     assert "node_roles" in "".join(nodes.preview().errors)
 
     spec["aws_auth"] = {"node_roles": [{"arn": role}]}
-    cluster.set_spec(spec | {"addons": {"coredns": False}})
+    cluster.set_spec(spec)
     cluster.up(check=True)
     nodes.up(check=True)
     assert ready_teams(sandbox) == ["batch", "web"]
