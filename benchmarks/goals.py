@@ -51,6 +51,12 @@ def planned(spec: Path) -> dict[str, list]:
     )
 
 
+def recorded(*arguments: str | Path) -> list:
+    """In a process of its own, since a child's peak memory is never reported below its parent's."""
+    argv = [sys.executable, "-m", "benchmarks.recorded", *arguments]
+    return json.loads(subprocess.run(argv, check=True, stdout=subprocess.PIPE).stdout)
+
+
 def sdk_imports() -> str:
     """Code that loads the SDK's modules for the types and functions in the plan, and no others."""
     plan = planned(REFERENCE)
@@ -101,16 +107,14 @@ def scale(scratch: Path, rounds: int) -> Iterator[Row]:
         # Start-up is the run with one group, which loads the same modules. Linear growth gives 299/29 = 10.3.
         one, some, many = costs.values()
         yield compared(f"`{command}`, 300 groups / 30", (many - one) / (some - one), 11, memory_too=True)
+    one, some, many = recorded("calls", *specs.values())
+    yield Row("Function calls to plan, 300 groups / 30", f"{(many - one) / (some - one):.2f}x")
     one, some = (len(planned(specs[n])["lookups"]) for n in (1, 30))
     yield Row("Lookups, 30 alike groups / 1", f"{some} / {one}", "the same", some == one)
 
 
 def chain(scratch: Path, rounds: int) -> Iterator[Row]:
-    # In a process of its own: a child's peak memory is never reported below its parent's.
-    done = subprocess.run(
-        [sys.executable, "-m", "benchmarks.recorded", "chain"], check=True, stdout=subprocess.PIPE
-    )
-    ours, shortest = json.loads(done.stdout)
+    ours, shortest = recorded("chain")
     ratio = ours / shortest
     yield Row(
         "Longest chain / the shortest", f"{ours} s / {shortest} s = {ratio:.3f}x", "1.05x", ratio <= 1.05
@@ -120,8 +124,7 @@ def chain(scratch: Path, rounds: int) -> Iterator[Row]:
 def preview(scratch: Path, rounds: int) -> Iterator[Row]:
     from eks_components.sandbox import Sandbox
 
-    argv = [sys.executable, "-m", "benchmarks.recorded", "resources"]
-    resources = json.loads(subprocess.run(argv, check=True, stdout=subprocess.PIPE).stdout)
+    resources = recorded("resources")
     lists = {
         "the same resources": resources,
         "the AWS resources alone": [each for each in resources if each["type"].startswith("aws:")],

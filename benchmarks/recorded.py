@@ -1,15 +1,18 @@
 """Facts from an offline plan of the reference cluster, printed as JSON."""
 
+import cProfile
 import json
 import sys
 
 from benchmarks.goals import REFERENCE
-from eks_components.testing import estimate, plan_spec
+from eks_components import Platform, load_spec
+from eks_components.testing import estimate, plan, plan_spec
 from eks_components.testing.duration import TYPICAL_SECONDS
 
 # What EKS itself makes one wait for: the cluster needs its key, nodes need the cluster, and CoreDNS needs
 # nodes. Roles take less time than the key. The CNI could be installed while the nodes boot.
 SHORTEST_CHAIN = ("aws.kms.Key", "aws.eks.Cluster", "aws.eks.NodeGroup", "aws.eks.Addon")
+SUBNETS = {"ec2.getSubnet": {"vpcId": load_spec(REFERENCE).network.vpc_id}}
 
 
 def chain() -> object:
@@ -31,5 +34,19 @@ def resources() -> object:
     ]
 
 
+def calls(*specs: str) -> object:
+    """How many function calls it takes to plan each spec."""
+
+    def count(spec: str) -> int:
+        profile = cProfile.Profile()
+        # A plan runs in a thread of its own, so the count starts in there.
+        plan(lambda: (profile.enable(), Platform("cluster", load_spec(spec))), lookups=SUBNETS)
+        profile.disable()
+        return sum(entry.callcount for entry in profile.getstats())
+
+    count(specs[0])  # The first plan also imports.
+    return list(map(count, specs))
+
+
 if __name__ == "__main__":
-    print(json.dumps({"chain": chain, "resources": resources}[sys.argv[1]]()))
+    print(json.dumps({"calls": calls, "chain": chain, "resources": resources}[sys.argv[1]](*sys.argv[2:])))
