@@ -1,0 +1,20 @@
+# A cluster to try things on: its own VPC, a public endpoint, aws-auth and access entries.
+config:
+  aws:region: eu-west-1
+  eks-components:cluster:
+    name_prefix: dev
+    version: "1.35"
+    tags: {env: dev}
+    network: {zones: 2}
+    endpoint: {public: true}
+    auth_mode: API_AND_CONFIG_MAP
+    node_groups:
+      general: {instance_types: [m6i.large], min_size: 1, desired_size: 2, max_size: 4}
+      batch:
+        instance_types: [m7g.large, m6g.large]
+        capacity: spot
+        min_size: 0
+        desired_size: 1
+        max_size: 5
+        labels: {workload: batch}
+        taints: [{key: batch, value: "true", effect: NoSchedule}]
