@@ -35,7 +35,8 @@ class SelfManagedNodeGroup(NodeGroup):
             **self.naming,
             min_size=spec.min_size,
             max_size=spec.max_size,
-            desired_capacity=self._live_size(lock).apply(self._capacity),
+            # If left out, a new minimum has the provider wait in vain for exactly the size in its state.
+            desired_capacity=self._live_size(lock).apply(lambda live: scaling.desired_size(spec, live)),
             vpc_zone_identifiers=self.subnet_ids,
             launch_template=None if mixed else {"id": template_id, "version": template_version},
             mixed_instances_policy=self._mixed_instances(template_id, template_version) if mixed else None,
@@ -82,10 +83,6 @@ class SelfManagedNodeGroup(NodeGroup):
             tags=self.tags or None,
             opts=self.child(replace_on_changes=["role"]),  # Or running nodes change role under their pods.
         ).arn
-
-    def _capacity(self, live: LiveSize | None) -> int | None:
-        """Left out for a live group: Auto Scaling itself moves the size into new bounds."""
-        return self.spec.desired_size if live is None or scaling.size_edited(self.spec, live) else None
 
     def _mixed_instances(self, template_id: Input[str], version: Output[str]) -> Any:
         spec, spot, own = self.spec, self.spec.spot, self.spec.launch_template

@@ -51,7 +51,7 @@ def test_replacing_groups_on_request_creates_the_new_ones_first(live):
     step = live.change(*(f"--replace={urn(live, type_)}" for type_ in types))
     assert ends_before(step, "create-replacement *", "delete-replaced *")
     assert live.instances().isdisjoint(nodes)
-    assert [len(live.nodes(key)) for key in "ab"] == [3, 1]  # The self-managed one starts at `min_size`.
+    assert [len(live.nodes(key)) for key in "ab"] == [3, 3]
 
 
 def test_replacing_an_attachment_on_request_detaches_its_policy_until_a_refresh(live):
