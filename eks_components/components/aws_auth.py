@@ -83,7 +83,9 @@ class AwsAuth(Component):
         anchor = k8s.core.v1.ConfigMapPatch(
             f"{name}-anchor", metadata=_METADATA, opts=self._kept([unchanged])
         )
-        content = Output.all(rows, Content({}, {}) if stranger else self._live(anchor)).apply(self._content)
+        content: Output[Content] = Output.all(
+            rows, Content({}, {}) if stranger else self._live(anchor)
+        ).apply(self._content)
         self.resource = k8s.core.v1.ConfigMap(
             name,
             metadata={**_METADATA, "annotations": content.apply(lambda c: c.annotations)},
