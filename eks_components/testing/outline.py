@@ -10,7 +10,7 @@ from eks_components.testing.records import Resource, dotted
 from eks_components.testing.result import Plan
 
 WIDTH = 100
-_NOTABLE_SECONDS = 30
+_NOTABLE_SECONDS = 20
 
 Inputs = dict[str, Any]
 
