@@ -29,6 +29,7 @@ def killed(module_sandbox):
     holds = [
         *(live.cloud.hold("eks:CreateAddon", match=addon) for addon in ("vpc-cni", "kube-proxy")),
         *(live.cloud.hold("ec2:CreateLaunchTemplate", match=f"cluster-{key}-") for key in groups),
+        *(live.cloud.hold("iam:CreateInstanceProfile", match=f"cluster-{key}-") for key in groups),
     ]
     assert live.stack.up(kill_when=writes_aws_auth).killed
     for hold in holds:
