@@ -84,7 +84,7 @@ def change_access(random, spec):
 
 
 def change_tags(random, spec):
-    return {random.choice(["tags", "resource_tags"]): random.choice([None, {"team": "x"}, {"team": "y"}])}
+    return {random.choice(["tags", "resource_tags"]): {"team": random.choice("xyz")}}
 
 
 def change_logs(random, spec):
