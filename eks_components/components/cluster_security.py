@@ -11,7 +11,8 @@ from pulumi import CustomResource, Input, Output
 
 from eks_components.components.base import Component
 from eks_components.components.ref import ClusterRef
-from eks_components.components.security_group import add_rules, security_group, untagged
+from eks_components.components.security_group import CLUSTER_TAG, add_rules, security_group, untagged
+from eks_components.render import names
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec, RuleSpec
 
@@ -39,15 +40,14 @@ class ClusterSecurity:
             vpc_id=vpc_id,
             tags=self._tags,
         )
-        suffix = "" if spec.generation == 1 else f"-g{spec.generation}"  # Its tag names one cluster.
         self.nodes = spec.node_security_group and security_group(
             owner,
-            f"{name}-nodes{suffix}",
+            names.per_generation(f"{name}-nodes", spec.generation),  # Its tag names one cluster.
             spec.node_security_group,
             stem=f"{record.stem}-nodes",
             purpose="EKS nodes",
             vpc_id=vpc_id,
-            tags={**self._tags, **node_tags, f"kubernetes.io/cluster/{record.name}": "owned"},
+            tags={**self._tags, **node_tags, f"{CLUSTER_TAG}{record.name}": "owned"},
         )
         self.control_plane_ids = [
             *([self.control_plane.id] if self.control_plane else []),
@@ -71,7 +71,7 @@ class ClusterSecurity:
             if defaults:  # Fargate pods carry EKS's group too, so this is more than the API's port.
                 inbound = {"from-nodes": RuleSpec(protocol="all", security_group="nodes")}
                 rules += add_rules(owner, ref.per_generation(f"{name}-eks"), eks_group_id, inbound, peers)
-        self._tag_eks_group(ref, eks_group_id)
+        self._tag_eks_group(eks_group_id)
         return rules
 
     def _api_callers(self) -> dict[str, str]:
@@ -96,7 +96,7 @@ class ClusterSecurity:
             rules["egress-ipv6"] = RuleSpec(direction="egress", protocol="all", cidr="::/0")
         return rules
 
-    def _tag_eks_group(self, ref: ClusterRef, eks_group_id: Output[str]) -> None:
+    def _tag_eks_group(self, eks_group_id: Output[str]) -> None:
         """EKS does not pass the cluster's tags to the group that it makes."""
         tags = {**self._tags, **({} if self.nodes else self._node_tags)}
         for key, value in tags.items():

@@ -8,6 +8,7 @@ from pulumi import Output
 from eks_components.components.base import timeouts
 from eks_components.components.node_group import NodeGroup
 from eks_components.components.outputs import refuse
+from eks_components.components.security_group import CLUSTER_TAG
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG, LiveSize
@@ -90,7 +91,7 @@ class ManagedNodeGroup(NodeGroup):
         """EKS does not pass a group's tags down. Instances have theirs from the template."""
         tags = {**self.tags, **scaling.node_template_tags(self.spec)}
         for key, value in tags.items():
-            if not key.startswith("kubernetes.io/cluster/"):  # EKS's own.
+            if not key.startswith(CLUSTER_TAG):  # EKS's own.
                 aws.autoscaling.Tag(
                     f"{self.logical_name}-{key}",
                     autoscaling_group_name=self.auto_scaling_group_name,

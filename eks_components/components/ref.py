@@ -8,6 +8,7 @@ from pulumi import Input, Output, Resource
 
 from eks_components.components.lookups import Lookups
 from eks_components.components.outputs import after, refuse, wait
+from eks_components.render import names
 from eks_components.spec.access import AuthMode
 from eks_components.spec.network import IpFamily
 
@@ -84,7 +85,7 @@ class ClusterRef:
 
         The engine would update such a resource in place, or delete it first, under the old cluster.
         """
-        return name if self.generation == 1 else f"{name}-g{self.generation}"
+        return names.per_generation(name, self.generation)
 
     def zones_of(self, subnet_ids: Any, lookups: Lookups) -> Output[list[str]]:
         """The zone of each subnet in one of this reference's lists."""

@@ -8,6 +8,7 @@ from pulumi import Input, Output
 from eks_components.components.base import timeouts
 from eks_components.components.guards import Pin
 from eks_components.components.node_group import NodeGroup
+from eks_components.components.security_group import CLUSTER_TAG
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.scaling import DESIRED_SIZE_TAG, LiveSize
@@ -21,9 +22,8 @@ class SelfManagedNodeGroup(NodeGroup):
 
     def _build(self) -> None:
         spec, cluster, own = self.spec, self.cluster, self.spec.launch_template
-        self.edges.append(
-            self.role.access_entry(cluster)
-        )  # EKS makes none for nodes that it does not launch.
+        # EKS makes no entry for nodes that it does not launch.
+        self.edges.append(self.role.access_entry(cluster))
         mixed = (
             len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
         )
@@ -116,7 +116,7 @@ class SelfManagedNodeGroup(NodeGroup):
         return {"strategy": "Rolling", "preferences": preferences, "triggers": ["vpc_zone_identifier"]}
 
     def _tags(self, cluster_name: str, tags: dict[str, str]) -> list[Any]:
-        spec, owned = self.spec, f"kubernetes.io/cluster/{cluster_name}"
+        spec, owned = self.spec, f"{CLUSTER_TAG}{cluster_name}"
         every = {"Name": self.logical_name, **tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
         if scaling.wants_autoscaler_tags(spec):
             every |= {
@@ -130,7 +130,7 @@ class SelfManagedNodeGroup(NodeGroup):
         ]
 
     def _live_names(self) -> Output[list[str]]:
-        owned = {"name": "tag-key", "values": [Output.concat("kubernetes.io/cluster/", self.cluster.name)]}
+        owned = {"name": "tag-key", "values": [Output.concat(CLUSTER_TAG, self.cluster.name)]}
         # In spite of its name, this function lists Auto Scaling groups.
         return self.lookups.ask(aws.autoscaling.get_ami_ids_output, filters=[owned]).apply(lambda a: a.names)
 

@@ -59,6 +59,10 @@ def cluster_name(name_prefix: str, seed: str, generation: int) -> str:
     return f"{fit(name_prefix.rstrip('-'), CLUSTER_LIMIT - len(suffix) - 1)}-{suffix}"
 
 
+def per_generation(name: str, generation: int) -> str:
+    return name if generation == 1 else f"{name}-g{generation}"
+
+
 def auto_nameable(text: str) -> str:
     """A logical name from which Pulumi can name a Fargate profile or a placement group."""
     return _avoiding("eks-", text, 92)
