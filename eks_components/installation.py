@@ -11,7 +11,7 @@ from typing import Any
 _NAME = "eks-components"
 _MODULES_OF_EXTRA = {
     "policy": ("platformdirs", "pulumi_policy"),
-    "sandbox": ("awscli", "filelock", "moto", "msgpack", "platformdirs", "psutil", "rattler"),
+    "sandbox": ("awscli", "filelock", "moto", "msgpack", "platformdirs", "psutil", "rattler", "rich"),
 }
 
 

@@ -1,36 +1,102 @@
 """The `eks-components` command.
 
-Each command is a module here with a function `command`. A command imports what it needs inside
-that function, so that `--help` and a refused spec load no cloud SDK.
+Each command is a module here with `add_arguments`, and a `command` that takes them and returns the exit
+code. It imports what it needs inside `command`, so that `--help` and a refused spec load no cloud SDK.
+The parser is argparse because importing typer takes a refusal over its goal in docs/performance.md.
 """
 
 import atexit
 import gc
-import importlib
+import io
 import os
+import signal
 import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
 
-COMMANDS = ("init", "plan", "check", "policy", "sandbox", "rehearse", "adopt", "convert", "schema")
+from eks_components.errors import InputError
+
+COMMANDS = {
+    "init": "Write a small Pulumi project with a stack `dev`.",
+    "plan": "Show what a spec would build, with no account or network.",
+    "check": "Run the policy pack over a spec's plan.",
+    "policy": "Print the policy pack's directory, for `--policy-pack`.",
+    "sandbox": "Run a command in a fresh local cloud.",
+    "rehearse": "Deploy specs in turn in a sandbox, and say what each does.",
+    "adopt": "Write a spec that takes over a Terraform-managed cluster.",
+    "convert": "Turn an eksctl file or aws-auth into a spec.",
+    "schema": "Print the JSON Schema of a spec file, for editors.",
+}
+FINDING = 1
+BAD_INPUT = 2
+
+_PROGRAM = "eks-components"
+_SIGNALLED = 128  # As a shell reports it, with the signal's number added.
 
 
 def main() -> None:
-    asked = [name for name in sys.argv[1:2] if name in COMMANDS]
+    _tune_start(offline=sys.argv[1:2] in (["plan"], ["check"]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # Or a log shows a rehearsal's steps only at its end.
+        if sys.stdout.encoding == "ascii":  # No locale is set, and a spec must not lose characters.
+            sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(_SIGNALLED + signal.SIGINT)
+    except BrokenPipeError:  # As under `| head`. Python flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line. An `InputError` becomes its message and exit code 2, with no traceback."""
+    name = arguments[0] if arguments else None
+    if name in ("-h", "--help"):
+        print(_usage())
+        return 0
+    try:
+        if name not in COMMANDS:
+            raise InputError(_no_such_command(name) + _usage())
+        module = import_module(f"{__name__}.{name}")
+        parser = ArgumentParser(
+            prog=f"{_PROGRAM} {name}",
+            description=COMMANDS[name],
+            epilog=module.command.__doc__,
+            allow_abbrev=False,  # A later flag would make an abbreviation ambiguous.
+        )
+        module.add_arguments(parser)
+        # Only this parse lets a flag stand between two specs, and it cannot pass on `sandbox`'s command.
+        parse = parser.parse_intermixed_args if name == "rehearse" else parser.parse_args
+        return int(module.command(**vars(parse(arguments[1:]))))
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+
+
+def _usage() -> str:
+    rows = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
+    return (
+        f"usage: {_PROGRAM} COMMAND ...\n\nPlan, check and rehearse Amazon EKS clusters.\n\n"
+        f"commands:\n{rows}\n`{_PROGRAM} COMMAND --help` says more."
+    )
+
+
+def _no_such_command(name: str | None) -> str:
+    from difflib import get_close_matches
+
+    if name is None:
+        return ""
+    meant = "".join(f" Did you mean `{close}`?" for close in get_close_matches(name, COMMANDS, n=1))
+    return f"{name!r} is not a command.{meant}\n\n"
+
+
+def _tune_start(offline: bool) -> None:
     # What imports make lives to the end, yet by default the collector rescans it, and again on the way out.
     gc.set_threshold(200_000, 20, 1000)
     atexit.register(gc.freeze)
-    if asked in (["plan"], ["check"]):
+    if offline:
         gc.set_threshold(0)  # So does nearly all of a plan.
-        # The search for plugins reads every installed package. These two start no process to inherit this.
+        # The search for plugins reads every installed package. A plan starts no process to inherit this.
         os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
-
-    import typer
-
-    app = typer.Typer(
-        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-    )
-    app.callback(help="Plan, check and rehearse Amazon EKS clusters.")(lambda: None)
-    # Describing a command to typer takes time, so only the one that was asked for is described.
-    for name in asked or COMMANDS:
-        module = importlib.import_module(f"{__name__}.{name}")
-        app.command(name, **getattr(module, "SETTINGS", {}))(module.command)
-    app()

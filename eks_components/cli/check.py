@@ -2,48 +2,44 @@
 
 import json
 import textwrap
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from eks_components.cli.exits import FINDING, refusing_bad_input
-from eks_components.cli.offline import DEFAULT_REGION, AsJson, Region, SpecFile, plan_file
+from eks_components.cli import FINDING, offline
 
 if TYPE_CHECKING:
     from eks_components.policy import Violation
     from eks_components.testing import Plan
 
 
-def command(
-    spec: SpecFile,
-    region: Region = DEFAULT_REGION,
-    as_json: AsJson = False,
-    config: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Levels and exemptions: the file of pulumi's --policy-pack-config."
-        ),
-    ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on an advisory violation too.")] = False,
-) -> None:
-    """Run the policy pack over a spec's plan. Exit 1 on a mandatory violation."""
-    with refusing_bad_input():
-        settings = None
-        if config:
-            from eks_components.policy import load_config
+def add_arguments(parser: ArgumentParser) -> None:
+    offline.add_arguments(parser)
+    parser.add_argument(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="Levels and exemptions: the file of pulumi's --policy-pack-config.",
+    )
+    parser.add_argument("--strict", action="store_true", help="Exit 1 on an advisory violation too.")
 
-            settings = load_config(config)
-        plan = plan_file(spec, region)
+
+def command(spec: Path, region: str, as_json: bool, config: Path | None, strict: bool) -> int:
+    """Exit code 1: a mandatory rule is broken."""
+    settings = None
+    if config:
+        from eks_components.policy import load_config
+
+        settings = load_config(config)
+    plan = offline.plan_file(spec, region)
     violations = plan.check(settings)
     if as_json:
-        typer.echo(json.dumps({"violations": [asdict(violation) for violation in violations]}, indent=2))
+        print(json.dumps({"violations": [asdict(violation) for violation in violations]}, indent=2))
     else:
-        typer.echo("\n".join(_report(plan, violations)))
-    if any(strict or violation.level == "mandatory" for violation in violations):
-        raise typer.Exit(FINDING)
+        print("\n".join(_report(plan, violations)))
+    return FINDING if any(strict or violation.level == "mandatory" for violation in violations) else 0
 
 
 def _report(plan: "Plan", violations: list["Violation"]) -> Iterator[str]:

@@ -1,24 +1,25 @@
 """`eks-components convert`."""
 
+import sys
+from argparse import ArgumentParser
 from pathlib import Path
-from typing import Annotated
-
-import typer
-
-from eks_components.cli.exits import refusing_bad_input
 
 
-def command(
-    file: Annotated[Path, typer.Argument(help="An eksctl ClusterConfig, or the aws-auth ConfigMap.")],
-    access_entries: Annotated[
-        bool, typer.Option("--access-entries", help="Write access entries in place of aws-auth rows.")
-    ] = False,
-) -> None:
-    """Turn an eksctl file or aws-auth into a spec. What is not carried over is listed on stderr."""
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="An eksctl ClusterConfig, or the aws-auth ConfigMap."
+    )
+    parser.add_argument(
+        "--access-entries", action="store_true", help="Write access entries in place of aws-auth rows."
+    )
+
+
+def command(file: Path, access_entries: bool) -> int:
+    """The spec goes to stdout, and all that is not carried over to stderr."""
     from eks_components.adopt.convert import convert
 
-    with refusing_bad_input():
-        conversion = convert(file, access_entries=access_entries)
-    typer.echo(conversion.text, nl=False)
+    conversion = convert(file, access_entries=access_entries)
+    print(conversion.text, end="")
     for note in conversion.notes:
-        typer.echo(str(note), err=True)
+        print(note, file=sys.stderr)
+    return 0

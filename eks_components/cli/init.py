@@ -3,49 +3,52 @@
 import os
 import re
 import shlex
+from argparse import ArgumentParser
 from pathlib import Path
 from string import Template
-from typing import Annotated
 
-import typer
-
-from eks_components.cli.exits import refuse
+from eks_components.errors import InputError
+from eks_components.installation import requirement
 
 _TEMPLATE = Path(__file__).with_name("template")
 _OTHER_PROJECT_FILES = ("Pulumi.yml", "Pulumi.json")
 _TAKEN_NAMESPACES = ("aws", "eks", "kubernetes", "pulumi")  # A project's name is its config's namespace.
 
 
-def command(
-    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Made if need be. It names the project.")],
-) -> None:
-    """Write a small Pulumi project with a stack `dev`. No file is overwritten."""
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("directory", type=Path, metavar="DIR", help="Made if need be. It names the project.")
+
+
+def command(directory: Path) -> int:
+    """No file is overwritten."""
     files = _render(project_name(directory))
     if taken := [name for name in (*files, *_OTHER_PROJECT_FILES) if os.path.lexists(directory / name)]:
-        refuse(f"{directory}: already has {', '.join(taken)}. Nothing was written. Choose another directory.")
+        raise InputError(
+            f"{directory}: already has {', '.join(taken)}. Nothing was written. Choose another directory."
+        )
     try:
         _write_all(directory, files)
     except OSError as error:
-        refuse(f"{directory}: cannot be written: {error.strerror}. Choose another directory.")
-    typer.echo(
+        raise InputError(
+            f"{directory}: cannot be written: {error.strerror}. Choose another directory."
+        ) from None
+    print(
         f"Wrote {', '.join(files)}. Next:\n\n"
         f"  cd {shlex.quote(str(directory))}\n"
         "  eks-components plan Pulumi.dev.yaml\n"
         "  eks-components sandbox -- pulumi up --stack dev"
     )
+    return 0
 
 
 def project_name(directory: Path) -> str:
     """The directory's name, in the characters that Pulumi allows."""
-    name = (
-        re.sub(r"[^A-Za-z0-9_.-]+", "-", Path(os.path.realpath(directory)).name)[:90].strip("-.") or "cluster"
-    )
+    own = Path(os.path.realpath(directory)).name
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", own)[:90].strip("-.") or "cluster"
     return f"{name}-cluster" if name.lower() in _TAKEN_NAMESPACES else name
 
 
 def _render(project: str) -> dict[str, str]:
-    from eks_components.installation import requirement
-
     values = {"project": project, "requirement": requirement() or "# /path/to/a/clone"}
     return {
         file.stem: Template(file.read_text("utf-8")).substitute(values)

@@ -1,30 +1,26 @@
 """What `plan` and `check` share: their arguments, and planning a spec file."""
 
-import re
 import sys
+from argparse import ArgumentParser
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
+from eks_components.cli.arguments import add_json, add_region
 from eks_components.errors import InputError, Problem, SpecError
 
 if TYPE_CHECKING:
     from eks_components.testing import Plan
 
-DEFAULT_REGION = "eu-west-1"
 
-SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A cluster spec, in YAML or JSON.")]
-Region = Annotated[str, typer.Option(metavar="REGION", help="The AWS region, which also sets the partition.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("spec", type=Path, metavar="SPEC", help="A cluster spec, in YAML or JSON.")
+    add_region(parser, "The AWS region, which also sets the partition.")
+    add_json(parser)
 
 
 def plan_file(file: Path, region: str) -> "Plan":
     """Plan a spec. Warnings go to stderr. A bad spec is refused before any cloud SDK is loaded."""
-    if not re.fullmatch(r"[a-z]{2,4}(-[a-z]+)+-[0-9]+", region):
-        raise InputError(f"--region: {region!r} is not an AWS region. Give one such as {DEFAULT_REGION}.")
-
     from eks_components import load_spec
 
     spec = load_spec(file)
@@ -41,5 +37,5 @@ def plan_file(file: Path, region: str) -> "Plan":
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     for warning in plan.warnings:
-        typer.echo(f"warning: {warning}", err=True)
+        print(f"warning: {warning}", file=sys.stderr)
     return plan

@@ -3,34 +3,33 @@
 import io
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
-
-from eks_components.cli.exits import refuse, refusing_bad_input
-from eks_components.cli.offline import DEFAULT_REGION, AsJson, Region, SpecFile, plan_file
+from eks_components.cli import offline
+from eks_components.errors import InputError
 
 if TYPE_CHECKING:
     from eks_components.testing import Plan
 
 
-def command(
-    spec: SpecFile,
-    region: Region = DEFAULT_REGION,
-    as_json: AsJson = False,
-    graph: Annotated[bool, typer.Option("--graph", help="Print the order as a Mermaid flowchart.")] = False,
-) -> None:
-    """Show what a spec would build, with no account or network."""
+def add_arguments(parser: ArgumentParser) -> None:
+    offline.add_arguments(parser)
+    parser.add_argument("--graph", action="store_true", help="Print the order as a Mermaid flowchart.")
+
+
+def command(spec: Path, region: str, as_json: bool, graph: bool) -> int:
     if as_json and graph:
-        refuse("--json and --graph are two forms of one output. Choose one.")
-    with refusing_bad_input():
-        plan = plan_file(spec, region)
+        raise InputError("--json and --graph are two forms of one output. Choose one.")
+    plan = offline.plan_file(spec, region)
 
     from eks_components.testing import mermaid, tree
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has the tree's line characters.
-    typer.echo(_json(plan) if as_json else mermaid(plan) if graph else tree(plan))
+    print(_json(plan) if as_json else mermaid(plan) if graph else tree(plan))
+    return 0
 
 
 def _json(plan: "Plan") -> str:

@@ -1,15 +1,19 @@
 """`eks-components policy`."""
 
-import typer
+from argparse import ArgumentParser
 
-from eks_components.cli.exits import refusing_bad_input, require_extra
+from eks_components.cli.arguments import require_extra
 
 
-def command() -> None:
-    """Print the policy pack's directory, for `pulumi preview --policy-pack DIR`."""
+def add_arguments(parser: ArgumentParser) -> None:
+    """It takes none."""
+
+
+def command() -> int:
+    """Use it as `pulumi preview --policy-pack "$(eks-components policy)"`."""
     require_extra("policy")
 
     from eks_components.policy.directory import write_pack
 
-    with refusing_bad_input():
-        typer.echo(write_pack())
+    print(write_pack())
+    return 0

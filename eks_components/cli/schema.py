@@ -1,12 +1,15 @@
 """`eks-components schema`."""
 
 import json
+from argparse import ArgumentParser
 
-import typer
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """It takes none."""
 
 
-def command() -> None:
-    """Print the JSON Schema of a spec file, for editor completion."""
+def command() -> int:
     from eks_components.spec.schema import json_schema
 
-    typer.echo(json.dumps(json_schema(), indent=2))
+    print(json.dumps(json_schema(), indent=2))
+    return 0

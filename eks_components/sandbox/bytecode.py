@@ -13,7 +13,6 @@ from pathlib import Path
 
 _AWS_SERVICES = ("autoscaling", "cloudwatch", "ec2", "eks", "iam", "kms", "sqs", "ssm", "vpc")
 _MODULES = (
-    "typer",
     "pydantic.type_adapter",
     "ruamel.yaml.main",
     "tomli_w",

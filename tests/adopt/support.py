@@ -1,10 +1,11 @@
+import io
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-import typer
-from typer.testing import CliRunner
 
-from eks_components.cli import adopt, convert
+from eks_components import cli
 
 PROGRAMS = Path(__file__).parent / "terraform"
 SHARED = Path(__file__).parents[3] / "shared"
@@ -16,7 +17,6 @@ needs_shared = pytest.mark.skipif(
 
 def run(*arguments):
     """A command's result. An exception that would be a traceback fails the test."""
-    app = typer.Typer()
-    app.command("adopt")(adopt.command)
-    app.command("convert")(convert.command)
-    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        code = cli.run([str(argument) for argument in arguments])
+    return SimpleNamespace(exit_code=code, stdout=out.getvalue(), stderr=err.getvalue())

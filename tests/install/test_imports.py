@@ -18,7 +18,7 @@ def after(code, expression):
     [
         ("import eks_components.components.guards", {"pydantic", "pulumi_aws"}),
         ("import eks_components.cli", {"pydantic", "pulumi"}),
-        ("from eks_components import ClusterSpec", {"pulumi", "typer"}),
+        ("from eks_components import ClusterSpec", {"pulumi", "eks_components.cli"}),
     ],
 )
 def test_only_what_is_needed_is_loaded(code, unwanted):

@@ -3,11 +3,10 @@
 import runpy
 
 import pytest
-import typer
 from ruamel.yaml import YAML
 
 from eks_components import installation
-from eks_components.cli import init
+from eks_components.cli import init, run
 
 FILES = ["Pulumi.dev.yaml", "Pulumi.yaml", "__main__.py", "requirements.txt", "test_cluster.py"]
 
@@ -17,9 +16,7 @@ def contents(directory):
 
 
 def refusal(directory, capsys):
-    with pytest.raises(typer.Exit) as raised:
-        init.command(directory)
-    assert raised.value.exit_code == 2
+    assert run(["init", str(directory)]) == 2
     return capsys.readouterr().err
 
 

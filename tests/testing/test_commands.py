@@ -1,13 +1,12 @@
 """`eks-components plan` and `check`."""
 
-import gc
 import json
 import subprocess
 import sys
 
 import pytest
 
-from eks_components.cli import main
+from eks_components import cli
 
 SPEC = """\
 name_prefix: demo
@@ -38,14 +37,9 @@ def run(tmp_path, monkeypatch, capsys):
     def invoke(command, spec, *flags):
         (tmp_path / "spec.yaml").write_text(spec)
         monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["eks-components", command, "spec.yaml", *flags])
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        return exit_.value.code, *capsys.readouterr()
+        return cli.run([command, "spec.yaml", *flags]), *capsys.readouterr()
 
-    thresholds = gc.get_threshold()
-    yield invoke
-    gc.set_threshold(*thresholds)
+    return invoke
 
 
 def test_the_tree_fits_a_screen_and_ends_with_the_estimate(run):
