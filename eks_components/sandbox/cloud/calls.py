@@ -1,4 +1,4 @@
-"""One AWS call, and the tables of the functions that answer or check calls."""
+"""One AWS call, and the table of the functions that answer or check calls."""
 
 from __future__ import annotations
 
@@ -34,6 +34,11 @@ class Call:
     action: str
     params: Json
 
+    @property
+    def name(self) -> str:
+        """As in eks:CreateCluster."""
+        return f"{self.service}:{self.action}"
+
     def __getitem__(self, name: str) -> Any:
         if name not in self.params:
             raise AwsError("MissingParameter", f"The request must contain the parameter {name}")
@@ -53,11 +58,12 @@ Handler = Callable[[Call], Json | None]
 HANDLERS: dict[tuple[str, str], Handler] = {}
 
 
-def serves(service: str) -> Callable[[Handler], Handler]:
-    """Makes a function answer the action that it is named after. If it returns None, moto answers."""
+def serves(service: str, *actions: str) -> Callable[[Handler], Handler]:
+    """Makes a function answer `actions`, or the one it is named after. If it returns None, moto answers."""
 
     def register(handler: Handler) -> Handler:
-        HANDLERS[service, handler.__name__] = handler
+        for action in actions or [handler.__name__]:
+            HANDLERS[service, action] = handler
         return handler
 
     return register

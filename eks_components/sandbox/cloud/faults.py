@@ -39,7 +39,7 @@ class Faults:
             if (
                 fault.kind == kind
                 and fault.times > 0
-                and fnmatchcase(f"{call.service}:{call.action}", fault.action)
+                and fnmatchcase(call.name, fault.action)
                 and fault.match in str(call.params)
             ):
                 if fault.skip:
@@ -54,9 +54,9 @@ class Faults:
         if self.strikes("throttle", call):
             raise AwsError(THROTTLING.get(call.service, "ThrottlingException"), "Rate exceeded")
         if self.strikes("deny", call):
-            raise AwsError("AccessDenied", f"{call.service}:{call.action} was made to fail by the sandbox")
+            raise AwsError("AccessDenied", f"{call.name} was made to fail by the sandbox")
         if (hold := self.strikes("before", call)) and not self._pause(hold):
-            raise AwsError("RequestAborted", f"{call.service}:{call.action} was held, then dropped")
+            raise AwsError("RequestAborted", f"{call.name} was held, then dropped")
 
     def after(self, call: Call) -> None:
         if hold := self.strikes("after", call):

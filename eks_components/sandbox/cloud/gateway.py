@@ -134,11 +134,10 @@ class Gateway:
         if isinstance(error, AwsError | ServiceException):
             return error
         # Never a status of 500, which the SDKs retry for many minutes.
-        name = f"{call.service}:{call.action}"
         if isinstance(error, NotImplementedError):
-            return AwsError("UnsupportedOperation", f"The sandbox does not model {name}: {error}")
+            return AwsError("UnsupportedOperation", f"The sandbox does not model {call.name}: {error}")
         traceback.print_exception(error)
-        return AwsError("SandboxFault", f"The sandbox failed on {name}: {error!r}")
+        return AwsError("SandboxFault", f"The sandbox failed on {call.name}: {error!r}")
 
 
 def _parse(service: str, request: Any) -> tuple[Any, str, dict[str, Any]]:

@@ -125,24 +125,10 @@ def load_managed_policy(region: Region, name: str) -> str:
     return str(policy.arn)
 
 
-def _load_named_policy(call: Call) -> None:
+@serves("iam", "attach_role_policy", "get_policy", "get_policy_version")
+def load_named_policy(call: Call) -> None:
     if ":iam::aws:policy/" in call["PolicyArn"]:
         load_managed_policy(call.region, call["PolicyArn"].rpartition("/")[2])
-
-
-@serves("iam")
-def attach_role_policy(call: Call) -> None:
-    _load_named_policy(call)
-
-
-@serves("iam")
-def get_policy(call: Call) -> None:
-    _load_named_policy(call)
-
-
-@serves("iam")
-def get_policy_version(call: Call) -> None:
-    _load_named_policy(call)
 
 
 @serves("iam")

@@ -47,7 +47,7 @@ def is_mutating(call: Call) -> bool:
 
 
 def describe(call: Call) -> str:
-    return f"{call.service}:{call.action} {_resource(call)}".strip()
+    return f"{call.name} {_resource(call)}".strip()
 
 
 def _resource(call: Call) -> str:
@@ -73,8 +73,7 @@ class Journal:
                 error=None,
             )
         )
-        action = f"{call.service}:{call.action}"
-        self.iam_actions |= {PERMISSIONS.get(action, action), *_implied(call)}
+        self.iam_actions |= {PERMISSIONS.get(call.name, call.name), *_implied(call)}
         return index
 
     def failed(self, index: int, code: str) -> None:

@@ -218,18 +218,13 @@ def _check_rule(region: Region, rule: Json) -> None:
         raise AwsError("InvalidPermission.Duplicate", f'the specified rule "{summary}" already exists')
 
 
-@serves("ec2")
-def authorize_security_group_ingress(call: Call) -> Json:
+@serves("ec2", "authorize_security_group_ingress", "authorize_security_group_egress")
+def authorize_rules(call: Call) -> Json:
     rules = list(_requested_rules(call))
     for rule in rules:
         _check_rule(call.region, rule)
     added = [RULES.add(call.region, rule, requested_tags(call)) for rule in rules]
     return {"Return": True, "SecurityGroupRules": [_shown(call.region, rule) for rule in added]}
-
-
-@serves("ec2")
-def authorize_security_group_egress(call: Call) -> Json | None:
-    return authorize_security_group_ingress(call)
 
 
 def _named_rules(call: Call) -> Iterator[tuple[Json, Json]]:
@@ -240,29 +235,21 @@ def _named_rules(call: Call) -> Iterator[tuple[Json, Json]]:
         yield rule, wanted
 
 
-@serves("ec2")
-def revoke_security_group_ingress(call: Call) -> Json:
+@serves("ec2", "revoke_security_group_ingress", "revoke_security_group_egress")
+def revoke_rules(call: Call) -> Json:
     named = [rule["SecurityGroupRuleId"] for rule, _ in _named_rules(call)]
     for id_ in call.get("SecurityGroupRuleIds", named):
         RULES.remove(call.region, id_)
     return {"Return": True}
 
 
-@serves("ec2")
-def revoke_security_group_egress(call: Call) -> Json | None:
-    return revoke_security_group_ingress(call)
-
-
-@serves("ec2")
-def update_security_group_rule_descriptions_ingress(call: Call) -> Json:
+@serves(
+    "ec2", "update_security_group_rule_descriptions_ingress", "update_security_group_rule_descriptions_egress"
+)
+def update_rule_descriptions(call: Call) -> Json:
     for rule, wanted in _named_rules(call):
         rule["Description"] = wanted["Description"]
     return {"Return": True}
-
-
-@serves("ec2")
-def update_security_group_rule_descriptions_egress(call: Call) -> Json | None:
-    return update_security_group_rule_descriptions_ingress(call)
 
 
 @serves("ec2")
