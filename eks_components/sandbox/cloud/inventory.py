@@ -98,7 +98,7 @@ def _ec2(region: Region) -> Iterator[Item]:
     }
     for table in (GROUPS, TEMPLATES, ENDPOINTS, PLACEMENTS, RESERVATIONS):
         for id_, record in table.of(region).items():
-            name = record.get("GroupName") or record.get("LaunchTemplateName") or record.get("ServiceName")
+            name = record.get(table.name_key)
             if name != "default":
                 labels[id_] = f"{table.label} {id_}" + (f" ({name})" if name else "")
     for id_, label in labels.items():

@@ -30,6 +30,7 @@ POLICIES = (
     *iam.FARGATE_NEEDS.values(),
     *iam.CNI_NEEDS["ipv4"].values(),
 )
+PLACEMENT_KEYS = r"placement(_group|\.group|\.name|_group\.name|\.group_name)"
 FREE_TEXT = {"tags", "labels", "annotations"}
 
 
@@ -45,6 +46,9 @@ class Mention:
 
     def under(self, pattern: str, depth: int = 1) -> bool:
         return any(re.search(pattern, key) for key in self.keys[-depth:])
+
+    def path_ends_with(self, pattern: str) -> bool:
+        return bool(re.search(f"({pattern})$", ".".join(self.keys)))
 
     def nearby(self, key: str) -> Any:
         return next((scope[key] for scope in self.scopes if scope.get(key) is not None), None)
@@ -265,16 +269,12 @@ def _template(region: Region, mention: Mention, name: str, id_: str = "") -> Non
 
 
 def _by_name(region: Region, mention: Mention) -> None:
-    name = mention.value
-    setting = ".".join(mention.keys[-2:])
-    if re.search(r"(ssh_key|key_name|ssh\.key)$", setting) and name not in region.ec2.key_pairs:
+    name, ends_with = mention.value, mention.path_ends_with
+    if ends_with(r"ssh_key|key_name|ssh\.key") and name not in region.ec2.key_pairs:
         region.ec2.create_key_pair(name, key_type="ed25519", tags={})
-    elif re.search(r"instance_profile(_name|\.name)?$", setting):
+    elif ends_with(r"instance_profile(_name|\.name)?"):
         _instance_profile(region, mention, "/", name)
-    elif re.search(r"launch_template(\.name)?$", setting):
-        if all(item["LaunchTemplateName"] != name for item in TEMPLATES.of(region).values()):
-            _template(region, mention, name)
-    elif re.search(r"placement(_group|\.group|\.name|_group\.name|\.group_name)$", setting) and all(
-        item["GroupName"] != name for item in PLACEMENTS.of(region).values()
-    ):
+    elif ends_with(r"launch_template(\.name)?") and not TEMPLATES.named(region, name):
+        _template(region, mention, name)
+    elif ends_with(PLACEMENT_KEYS) and not PLACEMENTS.named(region, name):
         instances.add_placement_group(region, {"GroupName": name, "Strategy": "cluster"}, {})

@@ -70,15 +70,14 @@ def describe_instances(call: Call) -> Json:
 
 
 def placement_group(region: Region, name: str) -> Json:
-    for group in PLACEMENTS.of(region).values():
-        if group["GroupName"] == name:
-            return group
+    if group := PLACEMENTS.named(region, name):
+        return group
     raise AwsError(PLACEMENTS.missing, f"The placement group '{name}' is unknown.")
 
 
 def add_placement_group(region: Region, fields: Json, tags: dict[str, str]) -> Json:
     name = fields["GroupName"]
-    if any(group["GroupName"] == name for group in PLACEMENTS.of(region).values()):
+    if PLACEMENTS.named(region, name):
         raise AwsError("InvalidPlacementGroup.Duplicate", f"The placement group '{name}' already exists.")
     defaults: dict[str, Json] = {"spread": {"SpreadLevel": "rack"}, "partition": {"PartitionCount": 2}}
     made = {"State": "available", "GroupArn": region.arn("ec2", f"placement-group/{name}")}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import binascii
 import re
 from typing import TYPE_CHECKING
 
@@ -20,9 +19,8 @@ USER_DATA_LIMIT = 16384
 def find(region: Region, id_: str | None, name: str | None) -> Json:
     if id_:
         return TEMPLATES.get(region, id_)
-    for template in TEMPLATES.of(region).values():
-        if template["LaunchTemplateName"] == name:
-            return template
+    if template := TEMPLATES.named(region, name):
+        return template
     raise AwsError(
         "InvalidLaunchTemplateName.NotFoundException", f"The launch template '{name}' does not exist"
     )
@@ -42,7 +40,7 @@ def version_of(template: Json, version: str | None) -> Json:
 def user_data(data: Json) -> bytes:
     try:
         return base64.b64decode(data.get("UserData", ""), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise AwsError("InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.") from None
 
 
@@ -98,7 +96,7 @@ def create_launch_template(call: Call) -> Json:
             "A launch template name must be between 3 and 128 characters, and may contain letters, "
             "numbers, and the following characters: - ( ) . / _",
         )
-    if any(template["LaunchTemplateName"] == name for template in TEMPLATES.of(call.region).values()):
+    if TEMPLATES.named(call.region, name):
         raise AwsError(
             "InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use."
         )

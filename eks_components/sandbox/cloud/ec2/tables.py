@@ -19,6 +19,8 @@ class Table:
     prefix: str
     id_key: str
     missing: str
+    """The error code for an id that does not exist."""
+    name_key: str = ""
 
     def of(self, region: Region) -> dict[str, Json]:
         return region.tables[self.prefix]
@@ -27,6 +29,9 @@ class Table:
         if id_ not in self.of(region):
             raise AwsError(self.missing, f"The {self.label} '{id_}' does not exist")
         return self.of(region)[id_]
+
+    def named(self, region: Region, name: str | None) -> Json | None:
+        return next((record for record in self.of(region).values() if record[self.name_key] == name), None)
 
     def add(self, region: Region, record: Json, tags: dict[str, str] | None = None, id_: str = "") -> Json:
         record[self.id_key] = id_ = id_ or new_id(self.prefix)
@@ -49,12 +54,14 @@ class Table:
         return filtered(call, (self.tagged(call.region, self.get(call.region, id_)) for id_ in ids))
 
 
-GROUPS = Table("security group", "sg", "GroupId", "InvalidGroup.NotFound")
+GROUPS = Table("security group", "sg", "GroupId", "InvalidGroup.NotFound", "GroupName")
 RULES = Table("security group rule", "sgr", "SecurityGroupRuleId", "InvalidSecurityGroupRuleId.NotFound")
-TEMPLATES = Table("launch template", "lt", "LaunchTemplateId", "InvalidLaunchTemplateId.NotFound")
+TEMPLATES = Table(
+    "launch template", "lt", "LaunchTemplateId", "InvalidLaunchTemplateId.NotFound", "LaunchTemplateName"
+)
 IMAGES = Table("image", "ami", "ImageId", "InvalidAMIID.NotFound")
-ENDPOINTS = Table("VPC endpoint", "vpce", "VpcEndpointId", "InvalidVpcEndpointId.NotFound")
-PLACEMENTS = Table("placement group", "pg", "GroupId", "InvalidPlacementGroup.Unknown")
+ENDPOINTS = Table("VPC endpoint", "vpce", "VpcEndpointId", "InvalidVpcEndpointId.NotFound", "ServiceName")
+PLACEMENTS = Table("placement group", "pg", "GroupId", "InvalidPlacementGroup.Unknown", "GroupName")
 RESERVATIONS = Table(
     "capacity reservation", "cr", "CapacityReservationId", "InvalidCapacityReservationId.NotFound"
 )
