@@ -47,6 +47,10 @@ def path_and_name(arn: str) -> tuple[str, str]:
     return "/".join(["", *folders, ""]), name
 
 
+def name_of(arn: str) -> str:
+    return arn.rpartition("/")[2]
+
+
 def find_principal(region: Region, arn: str) -> Principal | None:
     """None if this account has no such role or user. Other accounts are taken at their word."""
     shape = PRINCIPAL_ARN.fullmatch(arn)
@@ -54,8 +58,29 @@ def find_principal(region: Region, arn: str) -> Principal | None:
         return None
     if shape[1] != region.account:
         return Principal(arn, "")
-    entities = region.iam.roles if is_role(arn) else region.iam.users
-    return next((Principal(arn, item.id) for item in entities.values() if item.arn == arn), None)
+    return next((Principal(arn, item.id) for item in _entities(region, arn) if item.arn == arn), None)
+
+
+def name_is_taken(region: Region, arn: str) -> bool:
+    """Whether a role or user of that name exists, under any path."""
+    return any(item.name == name_of(arn) for item in _entities(region, arn))
+
+
+def _entities(region: Region, arn: str) -> list[Any]:
+    return list((region.iam.roles if is_role(arn) else region.iam.users).values())
+
+
+def profile_role(region: Region, profile: Json) -> Principal | None:
+    """The role of the instance profile that a launch template names. LookupError if there is no profile."""
+    name = profile.get("Name") or name_of(profile.get("Arn", ""))
+    roles = region.iam.instance_profiles[name].roles
+    return Principal(roles[0].arn, roles[0].id) if roles else None
+
+
+def allowing(*actions: str, **fields: object) -> str:
+    """A policy document of one statement."""
+    statement = {"Effect": "Allow", "Action": actions if len(actions) > 1 else actions[0], **fields}
+    return json.dumps({"Version": "2012-10-17", "Statement": [statement]})
 
 
 def trusts(region: Region, role: Principal, service: str, action: str = "sts:AssumeRole") -> bool:
@@ -128,7 +153,7 @@ def load_managed_policy(region: Region, name: str) -> str:
 @serves("iam", "attach_role_policy", "get_policy", "get_policy_version")
 def load_named_policy(call: Call) -> None:
     if ":iam::aws:policy/" in call["PolicyArn"]:
-        load_managed_policy(call.region, call["PolicyArn"].rpartition("/")[2])
+        load_managed_policy(call.region, name_of(call["PolicyArn"]))
 
 
 @serves("iam")
@@ -159,10 +184,3 @@ def remove_role_from_instance_profile(call: Call) -> None:
     profile = call.region.iam.get_instance_profile(call["InstanceProfileName"])
     if all(role.name != call["RoleName"] for role in profile.roles):
         raise AwsError("NoSuchEntity", f"Role {call['RoleName']} is not in instance profile {profile.name}.")
-
-
-def profile_role(region: Region, profile: Json) -> Principal | None:
-    """The role of the instance profile that a launch template names. LookupError if there is no profile."""
-    name = profile.get("Name") or profile.get("Arn", "").rpartition("/")[2]
-    roles = region.iam.instance_profiles[name].roles
-    return Principal(roles[0].arn, roles[0].id) if roles else None

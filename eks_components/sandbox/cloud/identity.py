@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import secrets
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -46,12 +45,7 @@ class Identities:
             return found
         path, name = iam.path_and_name(arn)
         if iam.is_role(arn):
-            statement = {
-                "Effect": "Allow",
-                "Action": "sts:AssumeRole",
-                "Principal": {"AWS": region.arn("iam", "root")},
-            }
-            trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+            trust = iam.allowing("sts:AssumeRole", Principal={"AWS": region.arn("iam", "root")})
             made = region.iam.create_role(name, trust, path, None, "", [], "3600")
         else:
             made = region.iam.create_user(region.name, name, path)
@@ -73,8 +67,7 @@ def _session(caller: Caller) -> Json:
     arn, user_id = caller.principal.arn, caller.principal.id or "AIDASTRANGER"
     _, partition, _, _, account, _ = arn.split(":", 5)
     if iam.is_role(arn):
-        name = iam.path_and_name(arn)[1]
-        arn = f"arn:{partition}:sts::{account}:assumed-role/{name}/{caller.session_name}"
+        arn = f"arn:{partition}:sts::{account}:assumed-role/{iam.name_of(arn)}/{caller.session_name}"
         user_id = f"{user_id}:{caller.session_name}"
     return {"Arn": arn, "Account": account, "UserId": user_id, "AssumedRoleId": user_id}
 

@@ -163,7 +163,7 @@ def _policies_lost(cloud: Cloud, moments: list[Moment]) -> Iterator[Violation]:
             if lost:
                 yield Violation(
                     "role-policies",
-                    f"Role {iam.path_and_name(new.role.arn)[1]} lost {' and '.join(sorted(lost))} "
+                    f"Role {iam.name_of(new.role.arn)} lost {' and '.join(sorted(lost))} "
                     f"while {new.user} still used it, after {after.cause}.",
                 )
 

@@ -3,7 +3,6 @@
 The spec is any nested data: things are recognised by the shape of a value and the names of the keys above it.
 """
 
-import json
 import re
 import uuid
 from collections.abc import Iterator
@@ -86,21 +85,21 @@ def seed(region: Region, spec: Json) -> list[str]:
 
 def _network(region: Region, mentions: list[Mention]) -> str | None:
     """Returns the VPC that the spec names, if it names one."""
-    vpc_ids = [
-        item.value
-        for item in mentions
-        if re.fullmatch(r"vpc-[0-9a-z]+", item.value) and item.value != "vpc-cni"
-    ]
+    vpc_ids = [item.value for item in mentions if re.fullmatch(r"vpc-(?!cni$)[0-9a-z]+", item.value)]
     subnets = [item for item in mentions if re.fullmatch(r"subnet-[0-9a-z]+", item.value)]
-    known = {subnet.id: subnet.vpc_id for subnet in region.ec2.describe_subnets()} if subnets else {}
-    vpc_ids += [known.get(item.value, UNNAMED_VPC) for item in subnets if not vpc_ids]
+    if subnets and not vpc_ids:
+        vpc_ids = list(dict.fromkeys(_vpc_of(region, item.value) or UNNAMED_VPC for item in subnets))
     for id_ in vpc_ids:
         if id_ not in region.ec2.vpcs:
             _vpc(region, id_, mentions)
     for item in subnets:
-        if item.value not in known:
-            known[item.value] = _subnet(region, item, vpc_ids[0])
+        if not _vpc_of(region, item.value):
+            _subnet(region, item, vpc_ids[0])
     return vpc_ids[0] if vpc_ids else None
+
+
+def _vpc_of(region: Region, subnet_id: str) -> str | None:
+    return next((subnet.vpc_id for subnet in region.ec2.describe_subnets() if subnet.id == subnet_id), None)
 
 
 def _vpc(region: Region, id_: str, mentions: list[Mention]) -> None:
@@ -110,22 +109,26 @@ def _vpc(region: Region, id_: str, mentions: list[Mention]) -> None:
             with suppress(ValueError):
                 taken.append(ip_network(item.value))
     free = [cidr for cidr in VPC_RANGES if not any(ip_network(cidr).overlaps(other) for other in taken)]
+    cidr = (free or VPC_RANGES)[0]
     with mock.patch("moto.ec2.models.vpcs.random_vpc_id", return_value=id_):  # moto takes no id.
-        vpc = region.ec2.create_vpc(
-            (free or VPC_RANGES)[0], amazon_provided_ipv6_cidr_block=_is_ipv6(mentions)
-        )
+        vpc = region.ec2.create_vpc(cidr, amazon_provided_ipv6_cidr_block=_is_ipv6(mentions))
     vpc.enable_dns_hostnames = True
-    # Subnets are private, behind a NAT gateway, unless their key calls them public.
-    gateway = region.ec2.create_internet_gateway()
-    region.ec2.attach_internet_gateway(gateway.id, id_)
-    public = region.ec2.create_route_table(id_)
-    region.ec2.create_route(public.id, "0.0.0.0/0", gateway_id=gateway.id)
+    _routes(region, vpc)
+
+
+def _routes(region: Region, vpc: Any) -> None:
+    """The main route table leads to a NAT gateway; a second one, for public subnets, to the internet."""
+    ec2 = region.ec2
+    gateway = ec2.create_internet_gateway()
+    ec2.attach_internet_gateway(gateway.id, vpc.id)
+    public = ec2.create_route_table(vpc.id)
+    ec2.create_route(public.id, "0.0.0.0/0", gateway_id=gateway.id)
     last_block = list(ip_network(vpc.cidr_block).subnets(new_prefix=24))[-1]
-    subnet = region.ec2.create_subnet(id_, str(last_block), availability_zone=_zones(region)[0])
-    region.ec2.associate_route_table(public.id, subnet_id=subnet.id)
-    nat = region.ec2.create_nat_gateway(subnet.id, region.ec2.allocate_address("vpc").allocation_id)
-    main = next(t for t in region.ec2.route_tables.values() if t.vpc_id == id_ and t.main_association_id)
-    region.ec2.create_route(main.id, "0.0.0.0/0", nat_gateway_id=nat.id)
+    subnet = ec2.create_subnet(vpc.id, str(last_block), availability_zone=_zones(region)[0])
+    ec2.associate_route_table(public.id, subnet_id=subnet.id)
+    nat = ec2.create_nat_gateway(subnet.id, ec2.allocate_address("vpc").allocation_id)
+    main = next(t for t in ec2.route_tables.values() if t.vpc_id == vpc.id and t.main_association_id)
+    ec2.create_route(main.id, "0.0.0.0/0", nat_gateway_id=nat.id)
 
 
 def _is_ipv6(mentions: list[Mention]) -> bool:
@@ -138,7 +141,7 @@ def _zones(region: Region) -> list[str]:
     ]
 
 
-def _subnet(region: Region, mention: Mention, vpc_id: str) -> str:
+def _subnet(region: Region, mention: Mention, vpc_id: str) -> None:
     ec2, zones = region.ec2, _zones(region)
     vpc = ec2.get_vpc(vpc_id)
     siblings = [subnet for subnet in ec2.describe_subnets() if subnet.vpc_id == vpc_id]
@@ -158,7 +161,6 @@ def _subnet(region: Region, mention: Mention, vpc_id: str) -> str:
             if table.vpc_id == vpc_id and not table.main_association_id:
                 ec2.associate_route_table(table.id, subnet_id=subnet.id)
                 break
-    return vpc_id
 
 
 def _by_arn(region: Region, mention: Mention) -> None:
@@ -169,22 +171,14 @@ def _by_arn(region: Region, mention: Mention) -> None:
         return
     if service == "kms" and place == region.name:
         _key(region, resource)
-    elif service == "iam" and kind in ("role", "user") and not iam.find_principal(region, arn):
-        taken = region.iam.users if kind == "user" else [role.name for role in region.iam.roles.values()]
-        if name not in taken:  # As when aws-auth names a role without its path.
+    elif service == "iam" and kind in ("role", "user"):
+        if not iam.name_is_taken(region, arn):  # aws-auth names a role without its path.
             _principal(region, arn)
     elif service == "iam" and kind == "policy" and arn not in region.iam.managed_policies:
-        region.iam.create_policy(
-            "", iam.path_and_name(arn)[0], _document("s3:GetObject", Resource="*"), name, []
-        )
+        document = iam.allowing("s3:GetObject", Resource="*")
+        region.iam.create_policy("", iam.path_and_name(arn)[0], document, name, [])
     elif service == "iam" and kind == "instance-profile":
         _instance_profile(region, mention, *iam.path_and_name(arn))
-
-
-def _document(*actions: str, **fields: object) -> str:
-    return json.dumps(
-        {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": actions, **fields}]}
-    )
 
 
 def _principal(region: Region, arn: str) -> None:
@@ -194,20 +188,20 @@ def _principal(region: Region, arn: str) -> None:
         return
     role = region.iam.roles[principal.id]
     trusted = {"AWS": region.arn("iam", "root"), "Service": [f"{name}.amazonaws.com" for name in SERVICES]}
-    role.assume_role_policy_document = _document("sts:AssumeRole", "sts:TagSession", Principal=trusted)
+    role.assume_role_policy_document = iam.allowing("sts:AssumeRole", "sts:TagSession", Principal=trusted)
     for name in POLICIES:
         region.iam.attach_role_policy(iam.load_managed_policy(region, name), role.name)
-    role.put_policy("cni-ipv6", _document(*iam.CNI_NEEDS["ipv6"], Resource="*"))
+    role.put_policy("cni-ipv6", iam.allowing(*iam.CNI_NEEDS["ipv6"], Resource="*"))
 
 
 def _instance_profile(region: Region, mention: Mention, path: str, name: str) -> None:
     if name not in region.iam.instance_profiles:
-        named = mention.scopes[0].get("role_arn")
-        arn = named if iam.PRINCIPAL_ARN.fullmatch(str(named)) else region.arn("iam", f"role/{name}")
-        role_name = iam.path_and_name(str(arn))[1]
-        if all(role.name != role_name for role in region.iam.roles.values()):
-            _principal(region, region.arn("iam", str(arn).split(":", 5)[5]))
-        region.iam.create_instance_profile(name, path, [role_name])
+        given = str(mention.scopes[0].get("role_arn"))
+        role = given.split(":", 5)[5] if iam.PRINCIPAL_ARN.fullmatch(given) else f"role/{name}"
+        arn = region.arn("iam", role)
+        if not iam.name_is_taken(region, arn):
+            _principal(region, arn)
+        region.iam.create_instance_profile(name, path, [iam.name_of(arn)])
 
 
 def _key(region: Region, resource: str) -> None:

@@ -43,12 +43,11 @@ def _shown(entry: Entry) -> Json:
 
 
 def _add(cluster: Cluster, principal: Principal, fields: Json) -> Entry:
-    account, name = principal.arn.split(":")[4], iam.path_and_name(principal.arn)[1]
-    kind = "role" if iam.is_role(principal.arn) else "user"
+    path = ("role" if principal.is_role else "user", principal.account, iam.name_of(principal.arn))
     record = {
         "clusterName": cluster.name,
         "principalArn": principal.arn,
-        "accessEntryArn": cluster.child_arn("access-entry", kind, account, name, str(uuid.uuid4())),
+        "accessEntryArn": cluster.child_arn("access-entry", *path, str(uuid.uuid4())),
         "createdAt": now(),
         "modifiedAt": now(),
         "tags": {},
@@ -159,7 +158,7 @@ def create_access_entry(call: Call) -> Json:
         raise invalid(f"The specified principalArn is invalid: invalid principal {arn}", retried=True)
     if ":role/aws-service-role/" in arn:
         raise invalid("The principalArn cannot be a service-linked role")
-    if kind != "STANDARD" and not (principal.id and iam.is_role(arn)):
+    if kind != "STANDARD" and not (principal.id and principal.is_role):
         raise invalid(f"An access entry of type {kind} needs a role in the cluster's account")
     identity = _checked_identity(call, kind)
     if arn in cluster.entries:

@@ -166,7 +166,7 @@ def create_nodegroup(call: Call) -> Json:
     )
 
     cluster.node_groups[name] = group
-    call.region.iam.create_instance_profile(_profile_name(group), "/", [iam.path_and_name(group.role.arn)[1]])
+    call.region.iam.create_instance_profile(_profile_name(group), "/", [iam.name_of(group.role.arn)])
     _add_fleet(group, recipe, scaling)
     if denied := access.admit_nodes(cluster, group.role, access.node_kind(group.record["amiType"])):
         _fail(group, "CREATE_FAILED", "AccessDenied", denied)
