@@ -25,7 +25,7 @@ from .limits import check_limits
 from .server import Reply
 from .state import Cloud
 
-MODELS = [
+MODELS = [  # Importing one registers its handlers.
     "iam",
     "identity",
     "ec2.images",
@@ -34,14 +34,17 @@ MODELS = [
     "ec2.network",
     "ec2.endpoints",
     "ec2.security_groups",
+    "ec2.tables",
     "autoscaling.groups",
+    "autoscaling.launch_configurations",
     "eks.access",
     "eks.addons",
     "eks.clusters",
     "eks.cluster_updates",
     "eks.fargate",
-    "eks.identities",
+    "eks.identity_providers",
     "eks.node_groups",
+    "eks.pod_identity",
     "eks.tags",
 ]
 MOTO = {

@@ -16,8 +16,8 @@ from ..kube import Kube
 from .calls import Json
 from .faults import Faults
 from .identity import Identities
-from .invariants import Timeline
 from .journal import Journal
+from .timeline import Timeline
 
 if TYPE_CHECKING:
     from .autoscaling.fleet import Fleet
@@ -88,7 +88,7 @@ class Cloud:
         return time.monotonic() - max(since, self.changed_at) > self.patience
 
     def changed(self, cause: str) -> None:
-        """Lets everything that was waiting try again, and checks the invariants."""
+        """Lets everything that was waiting try again, and notes the moment in the timeline."""
         with self.lock:
             self.changed_at = time.monotonic()
             for fleet in self.fleets():

@@ -5,7 +5,8 @@ import uuid
 from ...kube import ACCESS_POLICIES, AccessEntry, AccessPolicy, MalformedAwsAuth, Principal
 from .. import iam
 from ..calls import Call, Json, now, serves
-from .model import Cluster, Entry, in_use, invalid, invalid_request, not_found, running_cluster
+from .checks import in_use, invalid, invalid_request, not_found
+from .model import Cluster, Entry, running_cluster
 
 NODE_TYPES = {"linux": "EC2_LINUX", "windows": "EC2_WINDOWS", "fargate": "FARGATE_LINUX"}
 TYPES = ("STANDARD", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX", *NODE_TYPES.values())

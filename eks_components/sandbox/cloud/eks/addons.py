@@ -8,8 +8,9 @@ from ruamel.yaml.error import YAMLError
 
 from .. import iam
 from ..calls import Call, Json, now, serves
-from . import identities
-from .model import Addon, Cluster, cluster_of, in_use, invalid, not_found, running_cluster
+from . import pod_identity
+from .checks import in_use, invalid, not_found
+from .model import Addon, Cluster, cluster_of, running_cluster
 from .versions import ADDONS, VERSIONS, AddonKind, addon_fits, addon_kind, addon_version
 
 
@@ -50,16 +51,16 @@ def _check(call: Call, cluster: Cluster, record: Json) -> None:
     if role and not iam.find_principal(call.region, role):
         raise invalid(f"The role {role} was not found")
     for wanted in call.get("podIdentityAssociations", []):
-        identities.check_association(call.region, wanted)
+        pod_identity.check_association(call.region, wanted)
         namespace = record["namespaceConfig"]["namespace"]
-        identities.check_unclaimed(cluster, namespace, wanted["serviceAccount"], record["addonArn"])
+        pod_identity.check_unclaimed(cluster, namespace, wanted["serviceAccount"], record["addonArn"])
 
 
 def _set_identities(cluster: Cluster, record: Json, wanted: list[Json]) -> None:
     owner = {"ownerArn": record["addonArn"], "namespace": record["namespaceConfig"]["namespace"]}
     for arn in record.get("podIdentityAssociations", []):
         cluster.associations.pop(arn.rpartition("/")[2], None)
-    made = [identities.associate(cluster, item | owner) for item in wanted]
+    made = [pod_identity.associate(cluster, item | owner) for item in wanted]
     record["podIdentityAssociations"] = [item["associationArn"] for item in made]
 
 

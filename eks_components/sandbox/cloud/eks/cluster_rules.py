@@ -11,7 +11,7 @@ from .. import iam
 from ..calls import AwsError, Json
 from ..ec2.tables import GROUPS
 from ..state import Region
-from .model import check_quota, invalid, invalid_request, key_is_usable, role_for
+from .checks import check_quota, invalid, invalid_request, key_is_usable, role_for
 
 BANNED_ZONES = ("use1-az3", "usw1-az2", "cac1-az3")
 PRIVATE = [IPv4Network(cidr) for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from ..calls import AwsError, Call, Json, serves
 from . import access, cluster_rules, clusters
-from .model import Cluster, Updates, cluster_of, invalid, not_found, running_cluster
+from .checks import invalid, not_found
+from .model import Cluster, Updates, cluster_of, idle_cluster
 from .versions import MAX_SKEW, VERSIONS, minor
 
 AUTH_MODES = ("CONFIG_MAP", "API_AND_CONFIG_MAP", "API")
@@ -25,12 +26,6 @@ KINDS = {
     "kubeSchedulerConfig": "ControlPlaneComponentConfigUpdate",
     "kubeControllerManagerConfig": "ControlPlaneComponentConfigUpdate",
 }
-
-
-def idle_cluster(call: Call) -> Cluster:
-    cluster = running_cluster(call)
-    cluster.updates.check_idle(f"Cannot update because cluster {cluster.name}")
-    return cluster
 
 
 def _update_vpc(cluster: Cluster, call: Call) -> None:

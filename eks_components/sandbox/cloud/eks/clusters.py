@@ -9,7 +9,8 @@ from .. import iam
 from ..calls import Call, Json, now, serves
 from ..ec2 import security_groups
 from . import access, cluster_rules
-from .model import Cluster, check_name, check_quota, cluster_of, in_use, invalid, invalid_request, role_for
+from .checks import check_name, check_quota, in_use, invalid, invalid_request, role_for
+from .model import Cluster, cluster_of
 from .versions import DEFAULT_VERSION, VERSIONS
 
 AS_GIVEN = [

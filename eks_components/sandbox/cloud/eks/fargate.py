@@ -6,18 +6,8 @@ from ...kube import FargateProfile, Selector
 from ..calls import Call, Json, now, serves
 from ..ec2 import network
 from . import access, cluster_rules
-from .model import (
-    Cluster,
-    Profile,
-    check_name,
-    check_quota,
-    cluster_of,
-    in_use,
-    invalid,
-    not_found,
-    role_for,
-    running_cluster,
-)
+from .checks import check_name, check_quota, in_use, invalid, not_found, role_for
+from .model import Cluster, Profile, cluster_of, running_cluster
 
 
 def _profile(call: Call) -> Profile:

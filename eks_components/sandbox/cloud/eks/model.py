@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 import uuid
 from dataclasses import dataclass, field
@@ -10,72 +9,14 @@ from typing import TYPE_CHECKING
 
 from ...kube import Cluster as ControlPlane
 from ...kube import ManagedBy, Principal, Taint
-from .. import iam
-from ..calls import AwsError, Call, Json, now
+from ..calls import Call, Json, now
+from .checks import in_use, invalid_request, key_is_usable, not_found
 
 if TYPE_CHECKING:
     from ..autoscaling.fleet import Fleet
     from ..state import Region
 
-NAME = re.compile(r"[0-9A-Za-z][A-Za-z0-9_-]*")
 UPDATE_SECONDS = 3
-
-
-def invalid(message: str, retried: bool = False) -> AwsError:
-    return AwsError("InvalidParameterException", message, retried=retried)
-
-
-def invalid_request(message: str) -> AwsError:
-    return AwsError("InvalidRequestException", message)
-
-
-def in_use(message: str) -> AwsError:
-    return AwsError("ResourceInUseException", message)
-
-
-def not_found(message: str) -> AwsError:
-    return AwsError("ResourceNotFoundException", message)
-
-
-def check_name(kind: str, name: str, limit: int) -> None:
-    if not NAME.fullmatch(name) or len(name) > limit:
-        raise invalid(
-            f"The {kind} name {name!r} must match {NAME.pattern} and have at most {limit} characters"
-        )
-
-
-def check_quota(kind: str, count: int, limit: int) -> None:
-    if count > limit:
-        raise AwsError("ResourceLimitExceededException", f"The quota of {limit} {kind} is exceeded")
-
-
-def role_for(region: Region, arn: str, service: str, needs: dict[str, str] | None = None) -> Principal:
-    """A role of this account that `service` can assume and that has the policies it needs."""
-    role = iam.find_principal(region, arn) if iam.is_role(arn) else None
-    if role and not role.id:
-        raise AwsError("AccessDeniedException", "Cross-account pass role is not allowed.")
-    if role is None or not iam.trusts(region, role, service):
-        raise invalid(
-            f"Role with arn: {arn}, could not be assumed because it does not exist or the trusted entity "
-            f"is not correct: it must trust {service}.amazonaws.com",
-            retried=True,
-        )
-    if missing := iam.lacks(region, role, needs or {}):
-        raise invalid(
-            "The provided role doesn't have the Amazon EKS Managed Policies associated with it. "
-            f"Please ensure the following policies are attached to {arn}: {', '.join(missing)}",
-            retried=True,
-        )
-    return role
-
-
-def key_is_usable(region: Region, arn: str) -> bool:
-    """Another account's key is taken on trust."""
-    *_, account, name = arn.split(":")
-    return account != region.account or any(
-        (key.arn == arn or name in key.aliases) and key.key_state == "Enabled"
-        for key in region.moto("kms").keys.values()
-    )
 
 
 class Updates:
@@ -240,4 +181,10 @@ def running_cluster(call: Call) -> Cluster:
     cluster = cluster_of(call)
     if cluster.phase != "ACTIVE":
         raise invalid_request(f"Cluster '{cluster.name}' is not in ACTIVE status")
+    return cluster
+
+
+def idle_cluster(call: Call) -> Cluster:
+    cluster = running_cluster(call)
+    cluster.updates.check_idle(f"Cannot update because cluster {cluster.name}")
     return cluster

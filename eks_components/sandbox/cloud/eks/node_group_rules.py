@@ -7,7 +7,8 @@ import tomllib
 from ..autoscaling.recipe import Recipe, template_reference
 from ..calls import AwsError, Call, Json
 from ..ec2 import images, launch_templates
-from .model import NodeGroup, check_quota, invalid, invalid_request
+from .checks import check_quota, invalid, invalid_request
+from .model import NodeGroup
 from .versions import MAX_SKEW, VERSIONS, minor
 
 RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")

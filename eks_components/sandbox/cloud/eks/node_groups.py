@@ -11,18 +11,8 @@ from ..calls import Call, Json, now, serves
 from ..ec2 import network
 from . import access, cluster_rules
 from . import node_group_rules as rules
-from .model import (
-    Cluster,
-    NodeGroup,
-    check_name,
-    check_quota,
-    cluster_of,
-    in_use,
-    invalid,
-    not_found,
-    role_for,
-    running_cluster,
-)
+from .checks import check_name, check_quota, in_use, invalid, not_found, role_for
+from .model import Cluster, NodeGroup, cluster_of, running_cluster
 from .versions import minor
 
 SIZES = {"minSize": "MinSize", "desiredSize": "DesiredCapacity", "maxSize": "MaxSize"}
