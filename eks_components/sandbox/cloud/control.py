@@ -70,10 +70,8 @@ class Control:
         for fleet in self._cloud.fleets():
             statuses = fleet.statuses()
             for instance in fleet.instances:
-                status = statuses.get(instance.id) or NodeStatus(
-                    instance.id, "", "", reason=instance.obstacle
-                )
-                cluster = instance.recipe.cluster
+                blocked = NodeStatus(instance.id, "", "", reason=instance.obstacle)
+                status, cluster = statuses.get(instance.id, blocked), instance.recipe.cluster
                 found.append(
                     client.Node(
                         cluster=cluster.name if cluster else "",
@@ -95,9 +93,8 @@ class Control:
 
     def autoscale(self, group: str, desired: int) -> None:
         fleets = list(self._cloud.fleets())
-        named = [f for f in fleets if group in (f.name, f.group_name)] or [
-            f for f in fleets if group in f.group_name
-        ]
+        exact = [fleet for fleet in fleets if group in (fleet.name, fleet.group_name)]
+        named = exact or [fleet for fleet in fleets if group in fleet.group_name]
         if len(named) != 1:
             names = ", ".join(fleet.group_name for fleet in fleets)
             raise client.CloudError(f"{group!r} names {len(named)} groups, not one. The groups are: {names}")

@@ -56,10 +56,9 @@ def _regional(region: Region) -> Iterator[Item]:
         labels += [f"Fargate profile {name}" for name in cluster.profiles]
     if "kms" in region.services:
         for key in region.moto("kms").keys.values():
-            labels += [f"KMS {alias}" for alias in key.aliases if not alias.startswith("alias/aws/")]
-            if key.key_state != "PendingDeletion" and not any(
-                a.startswith("alias/aws/") for a in key.aliases
-            ):
+            of_aws = [alias for alias in key.aliases if alias.startswith("alias/aws/")]
+            labels += [f"KMS {alias}" for alias in key.aliases if alias not in of_aws]
+            if key.key_state != "PendingDeletion" and not of_aws:
                 labels.append(f"KMS key {key.id}")
     if "logs" in region.services:
         labels += [f"log group {name}" for name in region.moto("logs").groups]

@@ -6,13 +6,14 @@ import uuid
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ...kube import Machine, NodeStatus
+from ...kube import Cluster as ControlPlane
+from ...kube import Kube, Machine, NodeStatus
 from ..calls import Json, new_id, now
 from ..ec2 import launch_templates, security_groups
 from ..ec2.instances import hardware
 from ..ec2.tables import tag_dict
 from .obstacles import first_obstacle
-from .recipe import Recipe
+from .recipe import Recipe, subnets_of
 
 if TYPE_CHECKING:
     from ..eks.model import NodeGroup
@@ -79,7 +80,7 @@ class Fleet:
 
     @property
     def subnet_ids(self) -> list[str]:
-        return [id_.strip() for id_ in self.record["VPCZoneIdentifier"].split(",")]
+        return subnets_of(self.record)
 
     def resize(self) -> None:
         """Launches, or terminates the oldest, until there are as many as desired."""
@@ -150,7 +151,7 @@ class Fleet:
         self._kube.set_machines(self._key, [self._machine(i) for i in self.instances if not i.obstacle])
 
     @property
-    def _kube(self) -> Any:
+    def _kube(self) -> ControlPlane | Kube:
         return self.owner.cluster.kube if self.owner else self.region.cloud.kube
 
     @property

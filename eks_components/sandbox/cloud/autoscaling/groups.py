@@ -48,7 +48,7 @@ def _checked_recipe(region: Region, group: Json) -> recipe.Recipe:
         raise _invalid("At least one VPC Subnet is required.")
     try:
         made = recipe.for_group(region, group)
-        made.check(region, [id_.strip() for id_ in group["VPCZoneIdentifier"].split(",")])
+        made.check(region, recipe.subnets_of(group))
     except (AwsError, ServiceException) as error:
         raise _invalid(f"You must use a valid fully-formed launch template. {error.message}") from None
     if made.template:
@@ -142,10 +142,8 @@ def _tag_passes(tag: Json, wanted: Json) -> bool:
     name = wanted["Name"]
     if name.startswith("tag:"):
         return bool(tag["Key"] == name.removeprefix("tag:") and tag["Value"] in wanted["Values"])
-    field = {"auto-scaling-group": "ResourceId", "key": "Key", "value": "Value"}.get(
-        name.removeprefix("tag-")
-    )
-    return tag.get(field or "") in wanted["Values"]
+    fields = {"auto-scaling-group": tag["ResourceId"], "key": tag["Key"], "value": tag["Value"]}
+    return fields.get(name.removeprefix("tag-")) in wanted["Values"]
 
 
 @serves("autoscaling")

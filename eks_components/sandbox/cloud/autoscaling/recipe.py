@@ -77,6 +77,10 @@ def template_of(group: Json) -> Json:
     return found
 
 
+def subnets_of(group: Json) -> list[str]:
+    return [id_.strip() for id_ in group["VPCZoneIdentifier"].split(",")]
+
+
 def _source(region: Region, group: Json) -> tuple[Json | None, Json]:
     if "LaunchConfigurationName" in group:
         return None, launch_configurations.as_template_data(region, group["LaunchConfigurationName"])

@@ -47,17 +47,18 @@ class Flavour:
 
 def _flavours() -> dict[str, Flavour]:
     """By EKS's AMI type."""
-    eks, found = "eks/optimized-ami/{}/amazon-linux-2", {}
+    al2, al2023 = "eks/optimized-ami/{}/amazon-linux-2", "eks/optimized-ami/{}/amazon-linux-2023"
+    found = {}
     for kind, arch, part in (
         ("x86_64", "x86_64", ""),
         ("x86_64_GPU", "x86_64", "-gpu"),
         ("ARM_64", "arm64", "-arm64"),
     ):
-        found[f"AL2_{kind}"] = Flavour("al2", arch, eks + part, f"amazon-eks{part}-node-{{}}")
+        found[f"AL2_{kind}"] = Flavour("al2", arch, al2 + part, f"amazon-eks{part}-node-{{}}")
     for kind, arch in (("x86_64", "x86_64"), ("ARM_64", "arm64")):
-        for variant in ("standard", "nvidia", "neuron")[: 3 if arch == "x86_64" else 2]:
+        for variant in ("standard", "nvidia", "neuron") if arch == "x86_64" else ("standard", "nvidia"):
             found[f"AL2023_{kind}_{variant.upper()}"] = Flavour(
-                "al2023", arch, f"{eks}023/{arch}/{variant}", f"amazon-eks-node-al2023-{arch}-{variant}-{{}}"
+                "al2023", arch, f"{al2023}/{arch}/{variant}", f"amazon-eks-node-al2023-{arch}-{variant}-{{}}"
             )
         for variant in ("", "-nvidia", "-fips", "-nvidia-fips"):
             name = f"aws-k8s-{{}}{variant}"
@@ -143,11 +144,11 @@ def _image_at(region: Region, flavour: Flavour, version: str, folder: str) -> Js
 
 def _public_value(region: Region, name: str) -> str | None:
     version = re.search(r"1\.\d+", name)
+    if not version:
+        return None
     for flavour in FLAVOURS.values():
-        if not version or not flavour.exists_for(version[0]):
-            continue
         prefix = f"/aws/service/{flavour.path.format(version[0])}/"
-        if not name.startswith(prefix):
+        if not (name.startswith(prefix) and flavour.exists_for(version[0])):
             continue
         folder, _, field = name.removeprefix(prefix).rpartition("/")
         if field == "recommended":

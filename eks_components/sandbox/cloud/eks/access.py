@@ -10,6 +10,7 @@ from .model import Cluster, Entry, running_cluster
 
 NODE_TYPES = {"linux": "EC2_LINUX", "windows": "EC2_WINDOWS", "fargate": "FARGATE_LINUX"}
 TYPES = ("STANDARD", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX", *NODE_TYPES.values())
+BAD_AWS_AUTH = "The aws-auth ConfigMap in your cluster is invalid"
 RESERVED_USERNAMES = ("system:", "eks:", "aws:", "amazon:", "iam:")
 
 
@@ -99,7 +100,7 @@ def admit_nodes(cluster: Cluster, role: Principal, kind: str) -> str:
         try:
             cluster.kube.add_node_role(role.arn, kind)
         except MalformedAwsAuth as error:
-            return f"The aws-auth ConfigMap in your cluster is invalid: {error}"
+            return f"{BAD_AWS_AUTH}: {error}"
     if cluster.auth_mode != "CONFIG_MAP":
         _add_if_absent(cluster, role, NODE_TYPES[kind])
     return ""
@@ -113,7 +114,7 @@ def dismiss_nodes(cluster: Cluster, role: Principal, leaving: object) -> str:
         try:
             cluster.kube.remove_node_role(role.arn)
         except MalformedAwsAuth as error:
-            return f"The aws-auth ConfigMap in your cluster is invalid: {error}"
+            return f"{BAD_AWS_AUTH}: {error}"
     return ""
 
 

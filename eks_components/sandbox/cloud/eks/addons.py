@@ -10,7 +10,7 @@ from .. import iam
 from ..calls import Call, Json, now, serves
 from . import pod_identity
 from .checks import in_use, invalid, not_found
-from .model import Addon, Cluster, cluster_of, running_cluster
+from .model import Addon, Cluster, cluster_of, health, running_cluster
 from .versions import ADDONS, VERSIONS, AddonKind, addon_fits, addon_kind, addon_version
 
 
@@ -36,9 +36,8 @@ def _configuration(record: Json) -> Json:
     if not isinstance(values, dict):
         raise invalid("ConfigurationValue provided in request is not a JSON or YAML object")
     # The one rule of the add-ons' schemas that is modelled, as it is the one most often broken.
-    if record["addonName"] == "vpc-cni" and not all(
-        isinstance(v, str) for v in values.get("env", {}).values()
-    ):
+    env = values.get("env", {}) if record["addonName"] == "vpc-cni" else {}
+    if not all(isinstance(value, str) for value in env.values()):
         raise invalid("ConfigurationValue provided in request is not supported: env values must be strings")
     return values
 
@@ -73,10 +72,7 @@ def _install(call: Call, cluster: Cluster, addon: Addon) -> None:
 
 
 def _set_status(addon: Addon, status: str, code: str = "", message: str = "") -> None:
-    addon.record |= {
-        "status": status,
-        "health": {"issues": [{"code": code, "message": message}] if code else []},
-    }
+    addon.record |= {"status": status, "health": health(code, message)}
 
 
 @serves("eks")
@@ -94,7 +90,7 @@ def create_addon(call: Call) -> Json:
         "createdAt": now(),
         "modifiedAt": now(),
         "status": "CREATING",
-        "health": {"issues": []},
+        "health": health(),
         "tags": {},
         **call.pick(
             "addonName", "clusterName", "addonVersion", "serviceAccountRoleArn", "configurationValues", "tags"
@@ -115,15 +111,15 @@ def create_addon(call: Call) -> Json:
 def _advance(cluster: Cluster, addon: Addon) -> None:
     if not addon.installed:
         return
-    health = cluster.kube.addon_health(addon.record["addonName"])
-    if health.healthy:
+    pods = cluster.kube.addon_health(addon.record["addonName"])
+    if pods.healthy:
         addon.was_active = True
         _set_status(addon, "ACTIVE")
         return
     # On AWS it stays DEGRADED, and the provider gives up after 20 minutes.
     gives_up = not addon.was_active and cluster.region.cloud.out_of_patience()
     _set_status(
-        addon, "CREATE_FAILED" if gives_up else "DEGRADED", "InsufficientNumberOfReplicas", health.reason
+        addon, "CREATE_FAILED" if gives_up else "DEGRADED", "InsufficientNumberOfReplicas", pods.reason
     )
 
 
@@ -168,10 +164,10 @@ def _releases(call: Call, name: str, kind: AddonKind) -> list[Json]:
     """Newest first. As on AWS, the newest is not yet the default."""
     published = call.cloud.addon_releases[name]
     fits: dict[str, list[Json]] = {}
-    for version in VERSIONS[::-1]:
-        for number in (
-            range(published + 1, -1, -1) if version == call.get("kubernetesVersion", version) else ()
-        ):
+    for version in reversed(VERSIONS):
+        if version != call.get("kubernetesVersion", version):
+            continue
+        for number in reversed(range(published + 2)):
             fit = {
                 "clusterVersion": version,
                 "platformVersions": ["*"],

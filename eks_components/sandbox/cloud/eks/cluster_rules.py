@@ -12,6 +12,7 @@ from ..calls import AwsError, Json
 from ..ec2.tables import GROUPS
 from ..state import Region
 from .checks import check_quota, invalid, invalid_request, key_is_usable, role_for
+from .versions import VERSIONS
 
 BANNED_ZONES = ("use1-az3", "usw1-az2", "cac1-az3")
 PRIVATE = [IPv4Network(cidr) for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
@@ -20,12 +21,18 @@ LOG_TYPES = ("api", "audit", "authenticator", "controllerManager", "scheduler")
 NODE_POOLS = {"general-purpose", "system"}
 
 
+def check_version(version: str) -> None:
+    if version not in VERSIONS:
+        raise invalid(f"unsupported Kubernetes version {version}")
+
+
 def subnets_of(region: Region, ids: list[str], vpc_id: str = "") -> list[Any]:
     try:
         subnets = [region.ec2.get_subnet(id_) for id_ in ids]
     except ServiceException as error:
         raise invalid(error.message, retried=True) from None
-    if len({vpc_id or subnets[0].vpc_id, *(subnet.vpc_id for subnet in subnets)} if subnets else ()) != 1:
+    vpcs = {subnet.vpc_id for subnet in subnets}
+    if len(vpcs) != 1 or (vpc_id and vpc_id not in vpcs):
         raise invalid(f"Subnets specified must belong to the cluster's VPC: {', '.join(ids)}")
     return subnets
 
@@ -51,8 +58,7 @@ def checked_vpc(region: Region, config: Json, ip_family: str) -> Any:
         raise invalid("Private and public endpoint access cannot both be false")
     check_quota("public access CIDRs", len(config["publicAccessCidrs"]), 40)
     for cidr in config["publicAccessCidrs"]:
-        block = _network(cidr)
-        if isinstance(block, IPv4Network) and any(block.subnet_of(private) for private in PRIVATE):
+        if _is_within(_network(cidr), PRIVATE):
             raise invalid(
                 f"The following CIDRs are invalid in publicAccessCidrs, as they are private: {cidr}"
             )
@@ -86,7 +92,7 @@ def service_cidr(vpc: Any, requested: str | None) -> str:
     return requested
 
 
-def check_remote_networks(record: Json, vpc: Any) -> None:
+def check_remote_networks(region: Region, record: Json) -> None:
     config = record.get("remoteNetworkConfig", {})
     blocks = [_network(cidr) for kind in config.values() for item in kind for cidr in item.get("cidrs", [])]
     if not blocks:
@@ -99,6 +105,7 @@ def check_remote_networks(record: Json, vpc: Any) -> None:
     for block in blocks:
         if not _is_within(block, [*PRIVATE, SHARED]):
             raise invalid(f"The remote network {block} is not a private range")
+    vpc = region.ec2.get_vpc(record["resourcesVpcConfig"]["vpcId"])
     for one, other in combinations([*blocks, *_vpc_networks(vpc), _network(network["serviceIpv4Cidr"])], 2):
         if one.overlaps(other):
             raise invalid(f"The remote network {one} overlaps with {other}")

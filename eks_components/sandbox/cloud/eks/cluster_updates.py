@@ -6,7 +6,7 @@ from ..calls import AwsError, Call, Json, serves
 from . import access, cluster_rules, clusters
 from .checks import invalid, not_found
 from .model import Cluster, Updates, cluster_of, idle_cluster
-from .versions import MAX_SKEW, VERSIONS, minor
+from .versions import minor, within_skew
 
 AUTH_MODES = ("CONFIG_MAP", "API_AND_CONFIG_MAP", "API")
 ENDPOINT_FIELDS = {"endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"}
@@ -71,11 +71,11 @@ def _update_auth_mode(cluster: Cluster, call: Call) -> None:
 
 def _update_auto_mode(cluster: Cluster, call: Call) -> None:
     balancing = call.get("kubernetesNetworkConfig", {}).get("elasticLoadBalancing", {"enabled": False})
+    network = cluster.record["kubernetesNetworkConfig"] | {"elasticLoadBalancing": balancing}
     record = cluster.record | {
         "computeConfig": call.get("computeConfig", {"enabled": False}),
         "storageConfig": call.get("storageConfig", {"blockStorage": {"enabled": False}}),
-        "kubernetesNetworkConfig": cluster.record["kubernetesNetworkConfig"]
-        | {"elasticLoadBalancing": balancing},
+        "kubernetesNetworkConfig": network,
     }
     node_role = cluster_rules.checked_auto_mode(cluster.region, record, cluster.role)
     if node_role and cluster.auto_node_role not in (None, node_role):
@@ -90,7 +90,7 @@ def _update_plainly(cluster: Cluster, call: Call) -> None:
         record["remoteNetworkConfig"] = (
             cluster.record.get("remoteNetworkConfig", {}) | call["remoteNetworkConfig"]
         )
-        cluster_rules.check_remote_networks(record, cluster.region.ec2.get_vpc(cluster.vpc["vpcId"]))
+        cluster_rules.check_remote_networks(cluster.region, record)
     cluster.record = record
 
 
@@ -117,7 +117,7 @@ def update_cluster_config(call: Call) -> Json:
 def _check_readiness(cluster: Cluster, version: str) -> None:
     for node in cluster.kube.nodes():
         managed_by_user = node.key.startswith("asg/") and node.registered and node.kubelet_version
-        if managed_by_user and not 0 <= minor(version) - minor(node.kubelet_version) <= MAX_SKEW:
+        if managed_by_user and not within_skew(version, node.kubelet_version):
             raise AwsError(
                 "InvalidStateException",
                 f"Cluster has readiness findings: node {node.name} runs kubelet {node.kubelet_version}, "
@@ -128,8 +128,7 @@ def _check_readiness(cluster: Cluster, version: str) -> None:
 @serves("eks")
 def update_cluster_version(call: Call) -> Json:
     cluster, version = idle_cluster(call), call["version"]
-    if version not in VERSIONS:
-        raise invalid(f"unsupported Kubernetes version {version}")
+    cluster_rules.check_version(version)
     rollback = version == cluster.upgraded_from
     if not rollback and minor(version) != minor(cluster.version) + 1:
         raise invalid(f"Unsupported Kubernetes minor version update from {cluster.version} to {version}")

@@ -3,14 +3,15 @@
 import secrets
 import threading
 import traceback
+from typing import Any
 
-from ...kube import ClusterSettings
+from ...kube import ClusterSettings, Principal
 from .. import iam
 from ..calls import Call, Json, now, serves
 from ..ec2 import security_groups
 from . import access, cluster_rules
 from .checks import check_name, check_quota, in_use, invalid, invalid_request, role_for
-from .model import Cluster, cluster_of
+from .model import Cluster, cluster_of, health
 from .versions import DEFAULT_VERSION, VERSIONS
 
 AS_GIVEN = [
@@ -32,27 +33,28 @@ AS_GIVEN = [
 BOOT_WAIT_SECONDS = 20
 
 
-def _new_record(call: Call) -> Json:
-    region, given = call.region, call.get("kubernetesNetworkConfig", {})
-    config = {
-        "securityGroupIds": [],
-        "endpointPublicAccess": True,
-        "endpointPrivateAccess": False,
-        **call["resourcesVpcConfig"],
-    }
-    config["publicAccessCidrs"] = (
-        config.get("publicAccessCidrs") or ["0.0.0.0/0"] * config["endpointPublicAccess"]
-    )
-    network = {"ipFamily": "ipv4", "elasticLoadBalancing": {"enabled": False}, **given}
-    vpc = cluster_rules.checked_vpc(region, config, network["ipFamily"])
+def _vpc_config(call: Call) -> Json:
+    defaults = {"securityGroupIds": [], "endpointPublicAccess": True, "endpointPrivateAccess": False}
+    config: Json = defaults | call["resourcesVpcConfig"]
+    if not config.get("publicAccessCidrs"):
+        config["publicAccessCidrs"] = ["0.0.0.0/0"] if config["endpointPublicAccess"] else []
+    return config
+
+
+def _service_range(network: Json, vpc: Any) -> Json:
+    requested = network.get("serviceIpv4Cidr")
     if network["ipFamily"] == "ipv4":
-        network["serviceIpv4Cidr"] = cluster_rules.service_cidr(vpc, given.get("serviceIpv4Cidr"))
-    elif given.get("serviceIpv4Cidr"):
+        return {"serviceIpv4Cidr": cluster_rules.service_cidr(vpc, requested)}
+    if requested:
         raise invalid("serviceIpv4Cidr cannot be set for an IPv6 cluster")
-    else:
-        network["serviceIpv6Cidr"] = (
-            f"fd{secrets.token_hex(1)}:{0x1000 + secrets.randbelow(0xEFFF):x}:1::/108"
-        )
+    return {"serviceIpv6Cidr": f"fd{secrets.token_hex(1)}:{0x1000 + secrets.randbelow(0xEFFF):x}:1::/108"}
+
+
+def _new_record(call: Call) -> Json:
+    region, config = call.region, _vpc_config(call)
+    network: Json = {"ipFamily": "ipv4", "elasticLoadBalancing": {"enabled": False}}
+    network |= call.get("kubernetesNetworkConfig", {})
+    vpc = cluster_rules.checked_vpc(region, config, network["ipFamily"])
     issuer = f"https://oidc.eks.{region.name}.{region.domain}/id/{secrets.token_hex(16).upper()}"
     return {
         "arn": region.arn("eks", f"cluster/{call['name']}"),
@@ -60,7 +62,7 @@ def _new_record(call: Call) -> Json:
         "version": call.get("version", DEFAULT_VERSION),
         "platformVersion": "eks.1",
         "resourcesVpcConfig": config | {"vpcId": vpc.id},
-        "kubernetesNetworkConfig": network,
+        "kubernetesNetworkConfig": network | _service_range(network, vpc),
         "logging": cluster_rules.merged_logging({}, call.get("logging", {})),
         "identity": {"oidc": {"issuer": issuer}},
         "accessConfig": {
@@ -69,15 +71,14 @@ def _new_record(call: Call) -> Json:
         "upgradePolicy": {"supportType": "EXTENDED"},
         "controlPlaneScalingConfig": {"tier": "standard"},
         "deletionProtection": False,
-        "health": {"issues": []},
+        "health": health(),
         "tags": {},
         **call.pick(*AS_GIVEN),
     }
 
 
 def _check_new(call: Call, record: Json, creator_is_admin: bool) -> None:
-    if record["version"] not in VERSIONS:
-        raise invalid(f"unsupported Kubernetes version {record['version']}")
+    cluster_rules.check_version(record["version"])
     if "outpostConfig" in call:
         raise NotImplementedError("clusters on Outposts")
     if record["accessConfig"]["authenticationMode"] == "CONFIG_MAP" and not creator_is_admin:
@@ -88,8 +89,21 @@ def _check_new(call: Call, record: Json, creator_is_admin: bool) -> None:
         raise invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.")
     if record.get("encryptionConfig"):
         cluster_rules.check_encryption(call.region, record["encryptionConfig"])
-    cluster_rules.check_remote_networks(
-        record, call.region.ec2.get_vpc(record["resourcesVpcConfig"]["vpcId"])
+    cluster_rules.check_remote_networks(call.region, record)
+
+
+def _kube_settings(call: Call, record: Json, creator: Principal | None) -> ClusterSettings:
+    network = record["kubernetesNetworkConfig"]
+    auto_mode = network["elasticLoadBalancing"].get("enabled")
+    return ClusterSettings(
+        name=record["name"],
+        region=call.region.name,
+        account=call.region.account,
+        version=record["version"],
+        service_cidr=network.get("serviceIpv4Cidr") or network["serviceIpv6Cidr"],
+        auth_mode=record["accessConfig"]["authenticationMode"],
+        creator=creator,
+        bootstrap_addons=call.get("bootstrapSelfManagedAddons", not auto_mode),
     )
 
 
@@ -107,21 +121,7 @@ def create_cluster(call: Call) -> Json:
     node_role = cluster_rules.checked_auto_mode(region, record, role)
 
     creator = call.caller.principal if creator_is_admin else None
-    network = record["kubernetesNetworkConfig"]
-    control_plane = call.cloud.kube.create_cluster(
-        ClusterSettings(
-            name=name,
-            region=region.name,
-            account=region.account,
-            version=record["version"],
-            service_cidr=network.get("serviceIpv4Cidr") or network["serviceIpv6Cidr"],
-            auth_mode=record["accessConfig"]["authenticationMode"],
-            creator=creator,
-            bootstrap_addons=call.get(
-                "bootstrapSelfManagedAddons", not network["elasticLoadBalancing"].get("enabled")
-            ),
-        )
-    )
+    control_plane = call.cloud.kube.create_cluster(_kube_settings(call, record, creator))
     record |= {"endpoint": control_plane.endpoint, "certificateAuthority": {"data": control_plane.ca_data}}
     cluster = region.clusters[name] = Cluster(region, record, control_plane, role, creator, node_role)
     _add_security_group(cluster)
@@ -159,7 +159,7 @@ def _finish_creating(cluster: Cluster) -> None:
             cloud.changed(f"the creation of cluster {cluster.name}")
     except Exception as error:
         traceback.print_exception(error)
-        cluster.record["health"] = {"issues": [{"code": "InternalFailure", "message": str(error)}]}
+        cluster.record["health"] = health("InternalFailure", str(error))
         cluster.phase = "FAILED"
     with cloud.lock:
         cloud.lock.notify_all()
@@ -214,8 +214,6 @@ def delete_cluster(call: Call) -> Json:
     cluster.kube.delete()
     # EKS removes its security group with the cluster's role, and leaves it behind if it cannot.
     group = cluster.vpc["clusterSecurityGroupId"]
-    if not iam.lacks(region, cluster.role, iam.CLUSTER_NEEDS) and not any(
-        security_groups.users(region, group)
-    ):
+    if not (iam.lacks(region, cluster.role, iam.CLUSTER_NEEDS) or any(security_groups.users(region, group))):
         security_groups.remove_group(region, group)
     return {"cluster": cluster.record | {"status": "DELETING"}}

@@ -7,7 +7,7 @@ from ..calls import Call, Json, now, serves
 from ..ec2 import network
 from . import access, cluster_rules
 from .checks import check_name, check_quota, in_use, invalid, not_found, role_for
-from .model import Cluster, Profile, cluster_of, running_cluster
+from .model import Cluster, Profile, cluster_of, health, running_cluster
 
 
 def _profile(call: Call) -> Profile:
@@ -63,7 +63,7 @@ def create_fargate_profile(call: Call) -> Json:
         "createdAt": now(),
         "subnets": subnet_ids,
         "status": "CREATE_FAILED" if denied else "ACTIVE",
-        "health": {"issues": [{"code": "AccessDenied", "message": denied}] if denied else []},
+        "health": health("AccessDenied", denied) if denied else health(),
         "tags": {},
         **call.pick("fargateProfileName", "clusterName", "podExecutionRoleArn", "selectors", "tags"),
     }
@@ -88,7 +88,7 @@ def delete_fargate_profile(call: Call) -> Json:
     profile.record["status"] = "DELETE_FAILED"  # Until its row has gone too.
     _publish(cluster)
     if denied := access.dismiss_nodes(cluster, profile.role, leaving=profile):
-        profile.record["health"] = {"issues": [{"code": "AccessDenied", "message": denied}]}
+        profile.record["health"] = health("AccessDenied", denied)
     else:
         del cluster.profiles[call["fargateProfileName"]]
     return {"fargateProfile": profile.record | {"status": "DELETING"}}

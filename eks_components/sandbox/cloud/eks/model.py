@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 UPDATE_SECONDS = 3
 
 
+def health(code: str = "", message: str = "", **details: object) -> Json:
+    """A record's health: one issue, or with no code, none."""
+    return {"issues": [{"code": code, "message": message, **details}] if code else []}
+
+
 class Updates:
     """An update takes effect at once, but is in progress until it is looked at, or for a few seconds."""
 
@@ -83,6 +88,10 @@ class NodeGroup:
     @property
     def name(self) -> str:
         return str(self.record["nodegroupName"])
+
+    @property
+    def uid(self) -> str:
+        return str(self.record["nodegroupArn"].rpartition("/")[2])
 
     def managed_by(self, image: Json) -> ManagedBy:
         taints = self.record.get("taints", [])
@@ -153,10 +162,9 @@ class Cluster:
     def cni_uses_node_role(self) -> bool:
         if any(item["serviceAccount"] == "aws-node" for item in self.associations.values()):
             return False
-        addon = self.addons.get("vpc-cni")
-        return (
-            not addon.record.get("serviceAccountRoleArn") if addon else self.kube.has_self_managed("vpc-cni")
-        )
+        if addon := self.addons.get("vpc-cni"):
+            return not addon.record.get("serviceAccountRoleArn")
+        return self.kube.has_self_managed("vpc-cni")
 
     def can_decrypt(self) -> bool:
         configs = self.record.get("encryptionConfig", [])

@@ -9,7 +9,7 @@ from ..calls import AwsError, Call, Json
 from ..ec2 import images, launch_templates
 from .checks import check_quota, invalid, invalid_request
 from .model import NodeGroup
-from .versions import MAX_SKEW, VERSIONS, minor
+from .versions import VERSIONS, within_skew
 
 RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
 LABEL_PART = r"[A-Za-z0-9]([A-Za-z0-9_.-]*[A-Za-z0-9])?"
@@ -93,7 +93,7 @@ def _image(group: NodeGroup, data: Json, version: str, release: str | None) -> J
     if ami_type == "CUSTOM":
         return images.resolve(cluster.region, data["ImageId"])
     flavour = images.FLAVOURS[ami_type]
-    if version not in VERSIONS or not 0 <= minor(cluster.version) - minor(version) <= MAX_SKEW:
+    if version not in VERSIONS or not within_skew(cluster.version, version):
         raise invalid(
             f"Nodegroup Kubernetes version {version} is not supported by a cluster at {cluster.version}"
         )
@@ -109,11 +109,8 @@ def _image(group: NodeGroup, data: Json, version: str, release: str | None) -> J
 
 def checked_recipe(group: NodeGroup, template: Json | None, version: str, release: str | None) -> Recipe:
     cluster, record = group.cluster, group.record
-    data = (
-        template["LaunchTemplateData"]
-        if template
-        else {"KeyName": record.get("remoteAccess", {}).get("ec2SshKey")}
-    )
+    ssh_key = record.get("remoteAccess", {}).get("ec2SshKey")
+    data = template["LaunchTemplateData"] if template else {"KeyName": ssh_key}
     try:
         recipe = Recipe(
             template=template_reference(template) if template else None,

@@ -12,7 +12,7 @@ from ..ec2 import network
 from . import access, cluster_rules
 from . import node_group_rules as rules
 from .checks import check_name, check_quota, in_use, invalid, not_found, role_for
-from .model import Cluster, NodeGroup, cluster_of, running_cluster
+from .model import Cluster, NodeGroup, cluster_of, health, running_cluster
 from .versions import minor
 
 SIZES = {"minSize": "MinSize", "desiredSize": "DesiredCapacity", "maxSize": "MaxSize"}
@@ -46,23 +46,23 @@ def _group(call: Call) -> NodeGroup:
 
 def _profile_name(group: NodeGroup) -> str:
     """EKS puts the role into an instance profile of its own."""
-    return f"eks-{group.record['nodegroupArn'].rpartition('/')[2]}"
+    return f"eks-{group.uid}"
 
 
 def _scaling(group: NodeGroup) -> Json:
     return {ours: group.fleet.record[theirs] for ours, theirs in SIZES.items()}
 
 
+def _fleet_sizes(scaling: Json) -> Json:
+    return {theirs: scaling[ours] for ours, theirs in SIZES.items()}
+
+
 def _fail(group: NodeGroup, status: str, code: str, message: str) -> None:
     ids = [instance.id for instance in group.fleet.instances]
-    group.record |= {
-        "status": status,
-        "health": {"issues": [{"code": code, "message": message, "resourceIds": ids}]},
-    }
+    group.record |= {"status": status, "health": health(code, message, resourceIds=ids)}
 
 
-def _adopt(group: NodeGroup, recipe: Recipe) -> None:
-    """Shows a recipe in the group's record."""
+def _record_recipe(group: NodeGroup, recipe: Recipe) -> None:
     custom = group.record["amiType"] == "CUSTOM"
     group.record |= {
         "version": group.cluster.version if custom else recipe.image["Kubelet"],
@@ -85,7 +85,7 @@ def _new_record(call: Call, cluster: Cluster, template: Json | None) -> Json:
         "nodegroupArn": cluster.child_arn("nodegroup", call["nodegroupName"], str(uuid.uuid4())),
         "createdAt": now(),
         "status": "CREATING",
-        "health": {"issues": []},
+        "health": health(),
         "amiType": "CUSTOM" if "ImageId" in data else default_ami,
         "capacityType": "ON_DEMAND",
         "instanceTypes": [] if "InstanceType" in data else ["t3.medium"],
@@ -105,9 +105,9 @@ def _new_record(call: Call, cluster: Cluster, template: Json | None) -> Json:
 
 def _add_fleet(group: NodeGroup, recipe: Recipe, scaling: Json) -> None:
     cluster = group.cluster
-    name = f"eks-{group.name}-{group.record['nodegroupArn'].rpartition('/')[2]}"
+    name = f"eks-{group.name}-{group.uid}"
     record = {"AutoScalingGroupName": name, "VPCZoneIdentifier": ",".join(group.record["subnets"])}
-    record |= {theirs: scaling[ours] for ours, theirs in SIZES.items()}
+    record |= _fleet_sizes(scaling)
     group.fleet = cluster.region.fleets[name] = Fleet(cluster.region, record, recipe, group)
     tags = {
         "eks:cluster-name": cluster.name,
@@ -120,16 +120,15 @@ def _add_fleet(group: NodeGroup, recipe: Recipe, scaling: Json) -> None:
         key: {"Key": key, "Value": value, "PropagateAtLaunch": True} for key, value in tags.items()
     }
     group.record["resources"] = {"autoScalingGroups": [{"name": name}]}
-    _adopt(group, recipe)
+    _record_recipe(group, recipe)
 
 
 def _subnet_issue(group: NodeGroup) -> str:
     region = group.cluster.region
     interfaces = group.fleet.recipe.data.get("NetworkInterfaces", [])
+    asks_for_address = any(item.get("AssociatePublicIpAddress") for item in interfaces)
     for subnet in map(region.ec2.get_subnet, group.record["subnets"]):
-        gets_address = subnet.map_public_ip_on_launch or any(
-            i.get("AssociatePublicIpAddress") for i in interfaces
-        )
+        gets_address = subnet.map_public_ip_on_launch or asks_for_address
         if network.way_out(region, subnet) == "internet" and not gets_address:
             return f"The public subnet {subnet.id} does not automatically assign public IP addresses"
         if group.cluster.ip_family == "ipv6" and not subnet.assign_ipv6_address_on_creation:
@@ -148,12 +147,9 @@ def create_nodegroup(call: Call) -> Json:
     scaling = {"minSize": 1, "desiredSize": 2, "maxSize": 2, **call.get("scalingConfig", {})}
     rules.check_scaling(scaling)
     template = rules.template_version(call, call["launchTemplate"]) if "launchTemplate" in call else None
-    group = NodeGroup(
-        cluster, _new_record(call, cluster, template), role_for(call.region, call["nodeRole"], "ec2")
-    )
-    recipe = rules.checked_recipe(
-        group, template, call.get("version", cluster.version), call.get("releaseVersion")
-    )
+    record, version = _new_record(call, cluster, template), call.get("version", cluster.version)
+    group = NodeGroup(cluster, record, role_for(call.region, call["nodeRole"], "ec2"))
+    recipe = rules.checked_recipe(group, template, version, call.get("releaseVersion"))
 
     cluster.node_groups[name] = group
     call.region.iam.create_instance_profile(_profile_name(group), "/", [iam.name_of(group.role.arn)])
@@ -166,28 +162,27 @@ def create_nodegroup(call: Call) -> Json:
         _fail(group, "CREATE_FAILED", "NodeCreationFailure", INJECTED)
     else:
         group.fleet.resize()
-    return {
-        "nodegroup": group.record | {"scalingConfig": scaling, "status": "CREATING", "health": {"issues": []}}
-    }
+    return {"nodegroup": group.record | {"scalingConfig": scaling, "status": "CREATING", "health": health()}}
 
 
-def _advance(group: NodeGroup) -> None:
-    if group.record["status"] != "CREATING":
-        return
-    trouble = group.fleet.trouble(group.fleet.instances)
-    if not trouble:
-        group.record["status"] = "ACTIVE"
-    elif group.cluster.region.cloud.out_of_patience():
-        _fail(group, "CREATE_FAILED", "NodeCreationFailure", f"{NOT_JOINED}: {trouble}")
+def _current_group(call: Call) -> NodeGroup:
+    """A creation ends only when somebody looks: once the nodes are Ready, or patience has run out."""
+    group = _group(call)
+    if group.record["status"] == "CREATING":
+        trouble = group.fleet.trouble(group.fleet.instances)
+        if not trouble:
+            group.record["status"] = "ACTIVE"
+        elif call.cloud.out_of_patience():
+            _fail(group, "CREATE_FAILED", "NodeCreationFailure", f"{NOT_JOINED}: {trouble}")
+    return group
 
 
 @serves("eks")
 def describe_nodegroup(call: Call) -> Json:
-    _advance(_group(call))
-    if _group(call).record["status"] == "CREATING":
+    group = _current_group(call)
+    if group.record["status"] == "CREATING":
         call.cloud.linger()
-    group = _group(call)
-    _advance(group)
+        group = _current_group(call)
     status = "UPDATING" if group.updates.busy else group.record["status"]
     return {"nodegroup": group.record | {"scalingConfig": _scaling(group), "status": status}}
 
@@ -198,8 +193,7 @@ def list_nodegroups(call: Call) -> Json:
 
 
 def _idle_group(call: Call) -> NodeGroup:
-    group = _group(call)
-    _advance(group)
+    group = _current_group(call)
     group.updates.check_idle(f"Nodegroup {group.name}")
     if group.record["status"] != "ACTIVE":
         raise in_use(
@@ -208,28 +202,32 @@ def _idle_group(call: Call) -> NodeGroup:
     return group
 
 
+def _edited_labels(labels: Json, edits: Json) -> Json:
+    kept = {key: value for key, value in labels.items() if key not in edits.get("removeLabels", [])}
+    return {**kept, **edits.get("addOrUpdateLabels", {})}
+
+
+def _edited_taints(taints: list[Json], edits: Json) -> list[Json]:
+    added: list[Json] = edits.get("addOrUpdateTaints", [])
+    gone = {(taint.get("key"), taint.get("effect")) for taint in edits.get("removeTaints", []) + added}
+    return [taint for taint in taints if (taint["key"], taint["effect"]) not in gone] + added
+
+
 @serves("eks")
 def update_nodegroup_config(call: Call) -> Json:
     group = _idle_group(call)
-    label_edits, taint_edits = call.get("labels", {}), call.get("taints", {})
-    labels = {k: v for k, v in group.record["labels"].items() if k not in label_edits.get("removeLabels", [])}
-    new_taints = taint_edits.get("addOrUpdateTaints", [])
-    gone = {
-        (taint.get("key"), taint.get("effect")) for taint in taint_edits.get("removeTaints", []) + new_taints
-    }
     record = group.record | call.pick("updateConfig", "nodeRepairConfig", "warmPoolConfig")
     record |= {
-        "labels": labels | label_edits.get("addOrUpdateLabels", {}),
-        "taints": [t for t in group.record.get("taints", []) if (t["key"], t["effect"]) not in gone]
-        + new_taints,
+        "labels": _edited_labels(record["labels"], call.get("labels", {})),
+        "taints": _edited_taints(record.get("taints", []), call.get("taints", {})),
         "modifiedAt": now(),
     }
     scaling = _scaling(group) | call.get("scalingConfig", {})
     rules.check_scaling(scaling)
     rules.check_settings(record)
     group.record = record
-    groups.change(group.fleet, {theirs: scaling[ours] for ours, theirs in SIZES.items()})
-    if label_edits or taint_edits:
+    groups.change(group.fleet, _fleet_sizes(scaling))
+    if call.get("labels") or call.get("taints"):
         group.fleet.publish()
     return group.updates.start("ConfigUpdate")
 
@@ -267,7 +265,7 @@ def update_nodegroup_version(call: Call) -> Json:
         fleet.recipe = previous
         fleet.resize()
         return group.updates.start("VersionUpdate", "NodeCreationFailure", f"{NOT_JOINED}: {trouble}")
-    _adopt(group, recipe)
+    _record_recipe(group, recipe)
     return group.updates.start("VersionUpdate")
 
 

@@ -13,6 +13,11 @@ def minor(version: str) -> int:
     return int(version.split(".")[1])
 
 
+def within_skew(control_plane: str, node: str) -> bool:
+    """kubelet and kube-proxy may trail the control plane, but never lead it."""
+    return 0 <= minor(control_plane) - minor(node) <= MAX_SKEW
+
+
 @dataclass(frozen=True)
 class AddonKind:
     release: str = "1.0.0"
@@ -69,5 +74,5 @@ def addon_fits(name: str, version: str, cluster_version: str) -> bool:
     """Any well-formed version is taken to exist, as AWS's list changes weekly."""
     shape = ADDON_VERSION.fullmatch(version)
     if shape and name == "kube-proxy":
-        return 0 <= minor(cluster_version) - minor(shape[1]) <= MAX_SKEW
+        return within_skew(cluster_version, shape[1])
     return bool(shape) or (name not in ADDONS and version.startswith("v"))
