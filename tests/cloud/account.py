@@ -17,6 +17,7 @@ from botocore.exceptions import ClientError
 NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonEKS_CNI_Policy")
 ADMIN_POLICY = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
 AL2023 = "/aws/service/eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard/recommended/image_id"
+INVALID = "InvalidParameterException"
 VPC = "vpc-0aaa"
 SUBNETS = ["subnet-0a", "subnet-0b", "subnet-0c"]
 PUBLIC_SUBNET = "subnet-0f"
@@ -27,6 +28,10 @@ _numbers = itertools.count()
 
 def unique(prefix):
     return f"{prefix}-n{next(_numbers)}"
+
+
+def name_of(arn):
+    return arn.rpartition("/")[2]
 
 
 def encoded(text):
@@ -75,14 +80,10 @@ class Account:
         return arn
 
     def attach(self, role, policy):
-        self.iam.attach_role_policy(
-            RoleName=role.split("/")[-1], PolicyArn=f"arn:aws:iam::aws:policy/{policy}"
-        )
+        self.iam.attach_role_policy(RoleName=name_of(role), PolicyArn=f"arn:aws:iam::aws:policy/{policy}")
 
     def detach(self, role, policy):
-        self.iam.detach_role_policy(
-            RoleName=role.split("/")[-1], PolicyArn=f"arn:aws:iam::aws:policy/{policy}"
-        )
+        self.iam.detach_role_policy(RoleName=name_of(role), PolicyArn=f"arn:aws:iam::aws:policy/{policy}")
 
     def image(self):
         return self.ssm.get_parameter(Name=AL2023)["Parameter"]["Value"]
@@ -92,9 +93,8 @@ class Account:
         return made["LaunchTemplate"]["LaunchTemplateId"]
 
     def security_group(self, vpc=VPC):
-        return self.ec2.create_security_group(GroupName=unique("group"), Description="d", VpcId=vpc)[
-            "GroupId"
-        ]
+        made = self.ec2.create_security_group(GroupName=unique("group"), Description="d", VpcId=vpc)
+        return made["GroupId"]
 
     def cluster_settings(self, **changes):
         return {
@@ -134,9 +134,9 @@ class Cluster:
 
     def start_group(self, name=None, **settings):
         settings = {"subnets": SUBNETS, "nodeRole": settings.get("nodeRole") or self.aws.role(), **settings}
-        return self.create_nodegroup(nodegroupName=name or unique("group"), **settings)["nodegroup"][
-            "nodegroupName"
-        ]
+        name = name or unique("group")
+        self.create_nodegroup(nodegroupName=name, **settings)
+        return name
 
     def group(self, name=None, **settings):
         return self.settled(self.start_group(name, **settings))
@@ -148,6 +148,9 @@ class Cluster:
 
     def roll(self, name, **changes):
         return self.finish(self.update_nodegroup_version(nodegroupName=name, **changes), nodegroupName=name)
+
+    def configure_group(self, name, **changes):
+        return self.finish(self.update_nodegroup_config(nodegroupName=name, **changes), nodegroupName=name)
 
     def node_config(self, **changes):
         cluster = self.describe()
@@ -167,7 +170,7 @@ class Cluster:
     def self_managed(self, role, size=2):
         aws, name = self.aws, unique("asg")
         aws.iam.create_instance_profile(InstanceProfileName=name)
-        aws.iam.add_role_to_instance_profile(InstanceProfileName=name, RoleName=role.split("/")[-1])
+        aws.iam.add_role_to_instance_profile(InstanceProfileName=name, RoleName=name_of(role))
         template = aws.template(
             ImageId=aws.image(),
             InstanceType="m6i.large",

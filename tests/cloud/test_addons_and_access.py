@@ -2,10 +2,9 @@ import time
 
 import pytest
 
-from tests.cloud.account import ADMIN_POLICY, refused
+from tests.cloud.account import ADMIN_POLICY, INVALID, name_of, refused
 
 pytestmark = pytest.mark.sandbox
-INVALID = "InvalidParameterException"
 
 
 def state(cluster, name):
@@ -120,7 +119,7 @@ def test_policies_need_a_standard_entry_and_go_with_it(aws, cluster):
 def test_an_entry_is_bound_to_the_role_s_id_not_its_name(aws, cluster):
     role = aws.role("ec2", [])
     cluster.create_access_entry(principalArn=role, type="EC2_LINUX")
-    aws.iam.delete_role(RoleName=role.split("/")[-1])
+    aws.iam.delete_role(RoleName=name_of(role))
     aws.cloud.seed({"role_arn": role})
     cluster.self_managed(role, size=1)
     assert [node.ready for node in cluster.nodes()] == [False]

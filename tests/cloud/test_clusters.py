@@ -1,9 +1,8 @@
 import pytest
 
-from tests.cloud.account import ADMIN_POLICY, SUBNETS, VPC, refused
+from tests.cloud.account import ADMIN_POLICY, INVALID, SUBNETS, VPC, refused
 
 pytestmark = pytest.mark.sandbox
-INVALID = "InvalidParameterException"
 AUTO_POLICIES = [
     f"AmazonEKS{n}Policy" for n in ("Cluster", "Compute", "BlockStorage", "LoadBalancing", "Networking")
 ]

@@ -64,11 +64,11 @@ def test_seeding_makes_what_is_named_once_and_none_of_it_is_a_leftover(aws, clou
     subnets = aws.ec2.describe_subnets(SubnetIds=SPEC["network"]["subnet_ids"])["Subnets"]
     assert len({subnet["AvailabilityZone"] for subnet in subnets}) == 2
     assert all(s["Ipv6CidrBlockAssociationSet"] and not s["CidrBlock"].startswith("10.0.") for s in subnets)
-    assert (
-        aws.ec2.describe_security_groups(GroupIds=["sg-0bastion"])["SecurityGroups"][0]["VpcId"] == "vpc-0bbb"
-    )
+    [bastion] = aws.ec2.describe_security_groups(GroupIds=["sg-0bastion"])["SecurityGroups"]
+    assert bastion["VpcId"] == "vpc-0bbb"
     assert aws.ec2.describe_images(ImageIds=["ami-0own"])["Images"][0]["Architecture"] == "arm64"
-    assert aws.ec2.describe_launch_template_versions(LaunchTemplateId="lt-0own", Versions=["3"])
+    [template] = aws.ec2.describe_launch_templates(LaunchTemplateIds=["lt-0own"])["LaunchTemplates"]
+    assert template["LatestVersionNumber"] == 3
     assert aws.kms.describe_key(KeyId=KEY)["KeyMetadata"]["Enabled"]
 
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.cloud.account import SUBNETS, client, encoded, refused, unique
+from tests.cloud.account import SUBNETS, client, encoded, name_of, refused, unique
 
 pytestmark = pytest.mark.sandbox
 
@@ -135,14 +135,14 @@ def test_a_placement_group_s_tags_can_be_changed(aws):
 
 
 def test_a_role_that_is_not_in_a_profile_cannot_be_removed_from_it(aws):
-    name = aws.role("ec2", []).split("/")[-1]
+    name = name_of(aws.role("ec2", []))
     aws.iam.create_instance_profile(InstanceProfileName=name)
     with refused("NoSuchEntity", "not in instance profile"):
         aws.iam.remove_role_from_instance_profile(InstanceProfileName=name, RoleName=name)
 
 
 def test_role_names_have_a_limit_and_ignore_case(aws):
-    name = aws.role("ec2", []).split("/")[-1]
+    name = name_of(aws.role("ec2", []))
     for taken, code in [(name.upper(), "EntityAlreadyExists"), ("x" * 65, "ValidationError")]:
         with refused(code):
             aws.iam.create_role(RoleName=taken, AssumeRolePolicyDocument="{}")

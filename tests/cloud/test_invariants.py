@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cloud.account import ADMIN_POLICY, NODE_POLICIES
+from tests.cloud.account import ADMIN_POLICY, NODE_POLICIES, name_of
 
 pytestmark = pytest.mark.sandbox
 OLD, NEW = "web-20261225140218571500000002", "web-2026122515000000000000000a"
@@ -101,7 +101,7 @@ def test_in_a_destroy_every_policy_must_outlast_the_nodes(aws, cloud, cluster):
     cluster.empty()
     for policy in NODE_POLICIES:
         aws.detach(role, policy)
-    aws.iam.delete_role(RoleName=role.split("/")[-1])
+    aws.iam.delete_role(RoleName=name_of(role))
     assert broken(cloud, destroying=True) == ["role-policies"]
 
 

@@ -1,9 +1,8 @@
 import pytest
 
-from tests.cloud.account import NODE_POLICIES, PUBLIC_SUBNET, encoded, refused
+from tests.cloud.account import INVALID, NODE_POLICIES, PUBLIC_SUBNET, VPC, encoded, name_of, refused
 
 pytestmark = pytest.mark.sandbox
-INVALID = "InvalidParameterException"
 
 
 def issue(group):
@@ -80,14 +79,14 @@ def test_a_group_s_role_cannot_be_deleted(aws, cluster):
     role = aws.role("ec2", [])
     cluster.start_group(nodeRole=role)
     with refused("DeleteConflict", "instance profile"):
-        aws.iam.delete_role(RoleName=role.split("/")[-1])
+        aws.iam.delete_role(RoleName=name_of(role))
 
 
 def test_a_private_endpoint_needs_the_vpc_s_dns_hostnames(aws, cluster):
     cluster.configure(resourcesVpcConfig={"endpointPublicAccess": False})
-    aws.ec2.modify_vpc_attribute(VpcId="vpc-0aaa", EnableDnsHostnames={"Value": False})
+    aws.ec2.modify_vpc_attribute(VpcId=VPC, EnableDnsHostnames={"Value": False})
     group = cluster.group()
-    aws.ec2.modify_vpc_attribute(VpcId="vpc-0aaa", EnableDnsHostnames={"Value": True})
+    aws.ec2.modify_vpc_attribute(VpcId=VPC, EnableDnsHostnames={"Value": True})
     cluster.configure(resourcesVpcConfig={"endpointPublicAccess": True})
     assert "DNS hostnames" in issue(group)[2]
 
@@ -102,13 +101,14 @@ def test_a_group_whose_nodes_cannot_join_fails_with_their_reason(aws, cluster):
     wrong_ca = aws.template(ImageId=aws.image(), UserData=cluster.node_config(certificateAuthority="eA=="))
     status, code, message = issue(cluster.group(launchTemplate={"id": wrong_ca}))
     assert (status, code) == ("CREATE_FAILED", "NodeCreationFailure")
-    assert cluster.nodes()[0].reason in message != ""
+    reason = cluster.nodes()[0].reason
+    assert reason
+    assert reason in message
 
     own_group = aws.template(SecurityGroupIds=[aws.security_group()])
     assert "do not admit port 443" in issue(cluster.group(launchTemplate={"id": own_group}))[2]
-    assert (
-        "lacks AmazonEKS_CNI_Policy" in issue(cluster.group(nodeRole=aws.role("ec2", NODE_POLICIES[:2])))[2]
-    )
+    without_cni = aws.role("ec2", NODE_POLICIES[:2])
+    assert "lacks AmazonEKS_CNI_Policy" in issue(cluster.group(nodeRole=without_cni))[2]
 
 
 def test_nodes_join_once_what_they_waited_for_arrives(aws, cluster):
@@ -120,8 +120,8 @@ def test_nodes_join_once_what_they_waited_for_arrives(aws, cluster):
 
 
 def test_nodes_need_a_way_out_of_their_subnet(aws, cluster):
-    made = aws.ec2.create_subnet(VpcId="vpc-0aaa", CidrBlock="10.0.200.0/24", AvailabilityZone="eu-west-1a")
-    subnet, table = made["Subnet"]["SubnetId"], aws.ec2.create_route_table(VpcId="vpc-0aaa")["RouteTable"]
+    made = aws.ec2.create_subnet(VpcId=VPC, CidrBlock="10.0.200.0/24", AvailabilityZone="eu-west-1a")
+    subnet, table = made["Subnet"]["SubnetId"], aws.ec2.create_route_table(VpcId=VPC)["RouteTable"]
     aws.ec2.associate_route_table(RouteTableId=table["RouteTableId"], SubnetId=subnet)
     assert "no VPC endpoint for ec2, ecr.api, ecr.dkr, s3" in issue(cluster.group(subnets=[subnet]))[2]
     assert cluster.group(subnets=[PUBLIC_SUBNET])["status"] == "ACTIVE"
@@ -167,9 +167,7 @@ def test_a_published_image_reaches_a_group_only_through_an_update(aws, cloud, cl
 
 def test_the_autoscaler_s_size_is_the_group_s_size(cloud, cluster):
     def resize(**sizes):
-        cluster.finish(
-            cluster.update_nodegroup_config(nodegroupName="web", scalingConfig=sizes), nodegroupName="web"
-        )
+        cluster.configure_group("web", scalingConfig=sizes)
         return cluster.settled("web")["scalingConfig"]["desiredSize"], len(cluster.nodes())
 
     cluster.group("web", scalingConfig={"minSize": 1, "desiredSize": 1, "maxSize": 5})
@@ -182,8 +180,7 @@ def test_the_autoscaler_s_size_is_the_group_s_size(cloud, cluster):
 def test_labels_change_on_running_nodes(cluster):
     cluster.group("web", labels={"old": "x"})
     before = [node.instance_id for node in cluster.nodes()]
-    edits = {"addOrUpdateLabels": {"new": "y"}, "removeLabels": ["old"]}
-    cluster.finish(cluster.update_nodegroup_config(nodegroupName="web", labels=edits), nodegroupName="web")
+    cluster.configure_group("web", labels={"addOrUpdateLabels": {"new": "y"}, "removeLabels": ["old"]})
     assert [n.instance_id for n in cluster.nodes() if "new" in n.labels and "old" not in n.labels] == before
 
 
