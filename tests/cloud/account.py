@@ -167,7 +167,7 @@ class Cluster:
         }
         return encoded(json.dumps(document))
 
-    def self_managed(self, role, size=2):
+    def self_managed(self, role, size=2, user_data=None):
         aws, name = self.aws, unique("asg")
         aws.iam.create_instance_profile(InstanceProfileName=name)
         aws.iam.add_role_to_instance_profile(InstanceProfileName=name, RoleName=name_of(role))
@@ -176,7 +176,7 @@ class Cluster:
             InstanceType="m6i.large",
             IamInstanceProfile={"Name": name},
             SecurityGroupIds=[self.describe()["resourcesVpcConfig"]["clusterSecurityGroupId"]],
-            UserData=self.node_config(),
+            UserData=user_data or self.node_config(),
         )
         aws.autoscaling.create_auto_scaling_group(
             AutoScalingGroupName=name,

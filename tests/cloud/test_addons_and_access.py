@@ -43,6 +43,7 @@ def test_an_addon_conflicts_with_its_self_managed_twin_unless_it_overwrites(clus
         ({"addonName": "coredns", "resolveConflicts": "PRESERVE"}, "NONE or OVERWRITE"),
         ({"addonName": "coredns", "configurationValues": "{"}, "JSON or YAML"),
         ({"addonName": "vpc-cni", "configurationValues": '{"env": {"A": true}}'}, "strings"),
+        ({"addonName": "vpc-cni", "configurationValues": '{"env": ["A"]}'}, "strings"),
     ],
 )
 def test_an_addon_that_eks_would_refuse_is_refused(cluster, settings, message):

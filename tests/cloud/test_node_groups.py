@@ -1,3 +1,7 @@
+import base64
+import gzip
+from email.message import EmailMessage
+
 import pytest
 
 from tests.cloud.account import INVALID, NODE_POLICIES, PUBLIC_SUBNET, VPC, encoded, name_of, refused
@@ -197,6 +201,26 @@ def test_self_managed_nodes_join_when_their_role_is_let_in(aws, cluster):
     assert [node.ready for node in cluster.nodes()] == [False, False]
     cluster.create_access_entry(principalArn=role, type="EC2_LINUX")
     assert [node.ready for node in cluster.nodes()] == [True, True]
+
+
+def in_base64_part(config):
+    message = EmailMessage()
+    message.add_attachment(config, "application", "node.eks.aws", cte="base64")
+    return bytes(message)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("pack", [gzip.compress, in_base64_part])
+def test_packed_user_data_does_not_get_nodes_past_aws_s_conditions(aws, cluster, pack):
+    role = aws.role("ec2", NODE_POLICIES[1:])
+    cluster.create_access_entry(principalArn=role, type="EC2_LINUX")
+    packed = pack(base64.b64decode(cluster.node_config()))
+    name = cluster.self_managed(role, size=1, user_data=base64.b64encode(packed).decode())
+    [node] = [node for node in aws.cloud.nodes() if node.group == name]
+    assert (node.ready, node.cluster) == (False, cluster.name)
+    assert f"lacks {NODE_POLICIES[0]}" in node.reason
+    aws.attach(role, NODE_POLICIES[0])
+    assert [node.ready for node in cluster.nodes()] == [True]
 
 
 def test_fargate_refuses_reserved_names_public_subnets_and_other_roles(aws, cluster):

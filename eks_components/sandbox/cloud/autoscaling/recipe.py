@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...kube import Principal
+from ...kube import Principal, user_data
+from ...kube.kubelet import BootFailure
 from .. import iam
 from ..calls import AwsError, Json
 from ..ec2 import images, instances, launch_templates
@@ -103,18 +105,22 @@ def for_group(region: Region, group: Json) -> Recipe:
         role = iam.profile_role(region, data["IamInstanceProfile"]) if "IamInstanceProfile" in data else None
     except LookupError as name:
         raise AwsError("InvalidParameterValue", f"Invalid IAM Instance Profile {name}") from None
+    image = images.resolve(region, data["ImageId"])
     return Recipe(
         template=template,
         data=data,
-        image=images.resolve(region, data["ImageId"]),
+        image=image,
         instance_types=types,
         role=role,
         security_groups=launch_templates.security_groups(data),
-        cluster=_cluster_named_in(region, launch_templates.user_data(data)),
+        cluster=_cluster_named_in(region, image, launch_templates.user_data(data)),
     )
 
 
-def _cluster_named_in(region: Region, user_data: bytes) -> Cluster | None:
+def _cluster_named_in(region: Region, image: Json, data: bytes) -> Cluster | None:
     """Whose network the instance needs. Whether it really joins is for the Kubernetes side to say."""
-    named = [cluster for cluster in region.clusters.values() if cluster.name.encode() in user_data]
-    return max(named, key=lambda c: (c.record["endpoint"].encode() in user_data, len(c.name)), default=None)
+    with suppress(BootFailure):  # Reading undoes gzip and base64. What cannot boot is searched as it is.
+        kubelet = user_data.read(image.get("Os") or user_data.guess_os(data), data)
+        data = f"{kubelet.cluster} {kubelet.endpoint}".encode()
+    named = [cluster for cluster in region.clusters.values() if cluster.name.encode() in data]
+    return max(named, key=lambda c: (c.record["endpoint"].encode() in data, len(c.name)), default=None)

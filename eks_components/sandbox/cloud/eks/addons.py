@@ -37,7 +37,7 @@ def _configuration(record: Json) -> Json:
         raise invalid("ConfigurationValue provided in request is not a JSON or YAML object")
     # The one rule of the add-ons' schemas that is modelled, as it is the one most often broken.
     env = values.get("env", {}) if record["addonName"] == "vpc-cni" else {}
-    if not all(isinstance(value, str) for value in env.values()):
+    if not isinstance(env, dict) or not all(isinstance(value, str) for value in env.values()):
         raise invalid("ConfigurationValue provided in request is not supported: env values must be strings")
     return values
 
