@@ -15,12 +15,13 @@ from eks_components.sandbox.kube import (
     ManagedBy,
     Selector,
     Taint,
+    aws_auth,
 )
-from eks_components.sandbox.kube.aws_auth import PATH as AWS_AUTH
 from tests.kube.support import CALLERS, DEVELOPER, NODES, SETTINGS, Client, machine, role, token
 
 pytestmark = pytest.mark.sandbox
 
+AWS_AUTH = aws_auth.PATH
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 NAMESPACES = "/api/v1/namespaces"
 MANAGED = machine(managed=ManagedBy("a"))
@@ -51,7 +52,7 @@ def cluster(shared, admin):
     shared.set_delay(0)
     shared.set_machines("a", [])
     shared.set_fargate_profiles([])
-    shared.set_auto_mode(None, enabled=False)
+    shared.set_auto_mode(None, (), enabled=False)
     shared.set_access_entries([])
     shared.set_auth_mode("CONFIG_MAP")
     admin.call("DELETE", AWS_AUTH)
@@ -73,6 +74,10 @@ def grant(cluster, policy, namespaces=None):
 def join(cluster, *machines):
     cluster.add_node_role(NODES.arn, "linux")
     return cluster.set_machines("a", machines or [MANAGED])
+
+
+def mappings(admin):
+    return aws_auth.parse(admin.get(AWS_AUTH)["data"])
 
 
 def coredns_nodes(admin):
@@ -132,18 +137,18 @@ def test_a_group_can_be_bound_to_a_built_in_role(cluster, admin, developer):
 def test_eks_creates_aws_auth_and_a_later_create_finds_it_there(cluster, admin):
     cluster.add_node_role(NODES.arn, "linux")
     cluster.add_node_role(NODES.arn, "linux")
-    assert [row.arn for row in cluster.aws_auth().roles] == [NODES.canonical_arn]
+    assert [row.arn for row in mappings(admin).roles] == [NODES.canonical_arn]
     assert [entry["manager"] for entry in admin.get(AWS_AUTH)["metadata"]["managedFields"]] == ["vpcLambda"]
     assert admin.create(CONFIG_MAPS, "aws-auth").json()["message"] == 'configmaps "aws-auth" already exists'
 
 
 def test_eks_keeps_the_rows_of_others(cluster, admin):
     admin.create(CONFIG_MAPS, "aws-auth", data={"mapRoles": ADMIN_ROW, "mapAccounts": '- "000000000000"'})
-    before = cluster.aws_auth()
+    before = mappings(admin)
     cluster.add_node_role(NODES.arn, "windows")
-    assert "eks:kube-proxy-windows" in cluster.aws_auth().roles[1].groups
+    assert "eks:kube-proxy-windows" in mappings(admin).roles[1].groups
     cluster.remove_node_role(NODES.arn)
-    assert (cluster.aws_auth().roles, cluster.aws_auth().accounts) == (before.roles, ("000000000000",))
+    assert (mappings(admin).roles, mappings(admin).accounts) == (before.roles, ("000000000000",))
 
 
 def test_eks_does_not_edit_a_malformed_aws_auth(cluster, admin):
@@ -221,7 +226,7 @@ def test_fargate_takes_pods_that_are_newer_than_a_profile_whose_role_is_mapped(c
 
 def test_auto_mode_starts_a_node_for_waiting_pods_and_ends_it_after_them(cluster, admin):
     cluster.set_auth_mode("API")
-    cluster.set_auto_mode(NODES)
+    cluster.set_auto_mode(NODES, ["general-purpose", "system"], enabled=True)
     assert cluster.nodes() == []
     cluster.set_access_entries([AccessEntry(NODES, "EC2")])
     (node,) = cluster.nodes()
@@ -256,10 +261,11 @@ def test_there_are_no_logs_to_read(cluster, admin):
     assert admin.status("/api/v1/namespaces/kube-system/pods/any/log") == 501
 
 
-def test_a_second_cluster_is_separate_and_takes_the_machines_that_name_it(kube, cluster):
+def test_a_second_cluster_is_separate_and_takes_the_machines_that_name_it(kube, cluster, admin):
     other = kube.create_cluster(replace(SETTINGS, name="other", service_cidr="fd00:1::/108"))
     other.add_node_role(NODES.arn, "linux")
-    assert (cluster.aws_auth(), cluster.ca_data == other.ca_data) == (None, False)
+    assert admin.status(AWS_AUTH) == 404
+    assert other.ca_data != cluster.ca_data
     assert Client(other, token("CREATOR")).status(NAMESPACES) == 401
     script = "#!/bin/sh\n/etc/eks/bootstrap.sh {}"
     machines = [

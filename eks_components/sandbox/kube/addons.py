@@ -1,14 +1,13 @@
-"""The Kubernetes objects of EKS add-ons, as far as they decide where an add-on's pods can run."""
+"""A cluster's add-ons, and their objects as far as they decide where an add-on's pods can run."""
 
-from typing import Any
-
-from eks_components.sandbox.kube.model import ClusterSettings, Json
+from eks_components.sandbox.kube.api import Api, path_of
+from eks_components.sandbox.kube.model import AddonHealth, ClusterSettings, Json
 from eks_components.sandbox.kube.nodes import COMPUTE_TYPE
 
-DEFAULTS = ("vpc-cni", "kube-proxy", "coredns")
 # The DaemonSets that give nodes their network.
 CNI_PLUGINS = frozenset({"aws-node", "antrea-agent", "calico-node", "cilium", "kube-flannel-ds", "weave-net"})
 
+_DEFAULTS = ("vpc-cni", "kube-proxy", "coredns")
 _LINUX = {"kubernetes.io/os": "linux"}
 _CRITICAL = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
 _DAEMON_SETS = {
@@ -23,6 +22,7 @@ _DAEMON_SETS = {
     "vpc-cni": "aws-node",
 }
 _CONTROLLERS = {"aws-ebs-csi-driver": "ebs-csi-controller", "aws-efs-csi-driver": "efs-csi-controller"}
+_ANY_OBJECT = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
 _ENI_CONFIG = {
     "apiVersion": "apiextensions.k8s.io/v1",
     "kind": "CustomResourceDefinition",
@@ -31,28 +31,56 @@ _ENI_CONFIG = {
         "group": "crd.k8s.amazonaws.com",
         "scope": "Cluster",
         "names": {"kind": "ENIConfig", "plural": "eniconfigs"},
-        "versions": [
-            {
-                "name": "v1alpha1",
-                "served": True,
-                "storage": True,
-                "schema": {
-                    "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-                },
-            }
-        ],
+        "versions": [{"name": "v1alpha1", "served": True, "storage": True, "schema": _ANY_OBJECT}],
     },
 }
 
 
-def manifests(name: str, version: str, configuration: Json, settings: ClusterSettings) -> list[Json]:
+class Addons:
+    def __init__(self, api: Api, settings: ClusterSettings) -> None:
+        self.self_managed = set(_DEFAULTS if settings.bootstrap_addons else ())
+        """Those whose objects are in the cluster, and that EKS does not manage."""
+        self._api = api
+        self._settings = settings
+        self._objects: dict[str, list[Json]] = {}
+
+    def bootstrap(self) -> None:
+        for name in sorted(self.self_managed):
+            self._apply(name, "default", {})
+
+    def install(self, name: str, version: str, configuration: Json) -> None:
+        self._apply(name, version, configuration)
+        self.self_managed.discard(name)
+
+    def remove(self, name: str, preserve: bool) -> None:
+        if preserve:
+            self.self_managed.add(name)
+            return
+        for item in self._objects.pop(name, ()):
+            self._api.delete(path_of(item))
+
+    def health(self, name: str) -> AddonHealth:
+        for item in self._objects.get(name, ()):
+            if item["kind"] == "Deployment":
+                ready = (self._api.get(path_of(item)) or {}).get("status", {}).get("readyReplicas", 0)
+                if ready < (wanted := item["spec"]["replicas"]):
+                    what = f"{ready} of {wanted} pods of {item['metadata']['name']} are running"
+                    return AddonHealth(False, f"{what}: no Ready node or Fargate profile takes the others")
+        return AddonHealth(True)
+
+    def _apply(self, name: str, version: str, configuration: Json) -> None:
+        self._objects[name] = _manifests(name, version, configuration, self._settings)
+        for item in self._objects[name]:
+            self._api.apply(item, "eks")
+
+
+def _manifests(name: str, version: str, configuration: Json, settings: ClusterSettings) -> list[Json]:
     """An add-on that is not known to be only a DaemonSet is taken to have a Deployment."""
     container = {"name": name, "image": f"eks/{name}:{version}"}
     items = []
     if name in _DAEMON_SETS:
-        variables = [
-            {"name": key, "value": str(value)} for key, value in configuration.get("env", {}).items()
-        ]
+        env = configuration.get("env", {})
+        variables = [{"name": key, "value": str(value)} for key, value in env.items()]
         items.append(_daemon_set(_DAEMON_SETS[name], container | {"env": variables}))
     if name in _CONTROLLERS:
         items.append(_deployment(_CONTROLLERS[name], container, configuration.get("controller", {})))
@@ -110,5 +138,5 @@ def _deployment(name: str, container: Json, values: Json) -> Json:
         "affinity": values.get("affinity", {}),
     }
     annotations = {COMPUTE_TYPE: values["computeType"].lower()} if "computeType" in values else {}
-    replicas: Any = values.get("replicaCount", values.get("replicas", 2))
+    replicas = values.get("replicaCount", values.get("replicas", 2))
     return _workload("Deployment", name, pod_spec, annotations, replicas=replicas)
