@@ -88,7 +88,7 @@ def test_a_node_has_what_its_user_data_says(os, image_is_known):
     [
         (ENDPOINT, "https://old.example", "names the endpoint https://old.example"),
         (CA, "b3RoZXI=", "certificate authority"),
-        ("tier", "tier!", ""),
+        ("tier", "tier-", "tier-=web is not a valid label"),
     ],
 )
 def test_a_machine_with_a_wrong_value_does_not_join(os, old, new, reason):

@@ -30,7 +30,7 @@ ADMIN_ROW = f"- {{rolearn: '{DEVELOPER.arn}', username: dev, groups: ['system:ma
 
 @pytest.fixture(scope="module")
 def kube(tmp_path_factory):
-    kube = Kube(tmp_path_factory.mktemp("kube"), tools.install().bin_dir, CALLERS.get)
+    kube = Kube(tmp_path_factory.mktemp("kube"), tools.install().bin_dir, CALLERS.get, lambda role: True)
     yield kube
     kube.close()
 
@@ -240,10 +240,8 @@ def test_a_namespace_is_deleted_with_what_is_in_it(cluster, admin):
     admin.create(f"{NAMESPACES}/doomed/configmaps", "x")
     assert admin.status(f"{NAMESPACES}/doomed/serviceaccounts/default") == 200
     admin.call("DELETE", f"{NAMESPACES}/doomed")
-    assert (admin.status(f"{NAMESPACES}/doomed"), admin.status(f"{NAMESPACES}/doomed/configmaps/x")) == (
-        404,
-        404,
-    )
+    assert admin.status(f"{NAMESPACES}/doomed") == 404
+    assert admin.status(f"{NAMESPACES}/doomed/configmaps/x") == 404
 
 
 def test_a_finalizer_holds_a_namespace_until_it_is_lifted(cluster, admin):

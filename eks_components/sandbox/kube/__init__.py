@@ -1,12 +1,11 @@
 """The Kubernetes side of the sandbox: a real API server for each cluster, and a model of all around it."""
 
-from eks_components.sandbox.kube.aws_auth import AwsAuth, MalformedAwsAuth, Mapping
+from eks_components.sandbox.kube.aws_auth import MalformedAwsAuth
 from eks_components.sandbox.kube.cluster import Cluster
 from eks_components.sandbox.kube.fleet import Kube
 from eks_components.sandbox.kube.model import (
     AccessEntry,
     AccessPolicy,
-    AddonHealth,
     Caller,
     ClusterSettings,
     FargateProfile,
@@ -24,8 +23,6 @@ __all__ = [
     "ACCESS_POLICIES",
     "AccessEntry",
     "AccessPolicy",
-    "AddonHealth",
-    "AwsAuth",
     "Caller",
     "Cluster",
     "ClusterSettings",
@@ -35,7 +32,6 @@ __all__ = [
     "Machine",
     "MalformedAwsAuth",
     "ManagedBy",
-    "Mapping",
     "NodeStatus",
     "Principal",
     "Selector",

@@ -112,7 +112,7 @@ def _object(api_version: str, kind: str, name: str) -> Json:
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata}
 
 
-def _workload(kind: str, name: str, pod_spec: Json, annotations: Json, **spec: int) -> Json:
+def _workload(kind: str, name: str, pod_spec: Json, annotations: Json, **spec: object) -> Json:
     template = {"metadata": {"labels": _labels(name), "annotations": annotations}, "spec": pod_spec}
     selector = {"matchLabels": _labels(name)}
     return _object("apps/v1", kind, name) | {"spec": {"selector": selector, "template": template, **spec}}

@@ -11,6 +11,8 @@ from eks_components.sandbox.kube.certificates import Certificates
 from eks_components.sandbox.kube.model import Json
 from eks_components.sandbox.loopback import HOST
 
+CONTROLLER_MANAGER = "kube-controller-manager"
+
 _ADMIN = {"X-Remote-User": "eks:manager", "X-Remote-Group": "system:masters"}
 
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
@@ -41,7 +41,6 @@ class AwsAuth:
     roles: tuple[Mapping, ...] = ()
     users: tuple[Mapping, ...] = ()
     accounts: tuple[str, ...] = ()
-    data: dict[str, str] = field(default_factory=dict)
     errors: tuple[str, ...] = ()
 
 
@@ -61,7 +60,7 @@ def parse(data: dict[str, str]) -> AwsAuth:
 
     roles = read("mapRoles", lambda row: _mapping(row, "rolearn"))
     users = read("mapUsers", lambda row: _mapping(row, "userarn"))
-    return AwsAuth(roles, users, read("mapAccounts", _text), dict(data), tuple(errors))
+    return AwsAuth(roles, users, read("mapAccounts", _text), tuple(errors))
 
 
 def _text(value: Any) -> str:
@@ -79,9 +78,8 @@ def _mapping(row: Any, arn_key: str) -> Mapping:
         groups = []
     if not isinstance(groups, list):
         raise ValueError(f"groups {groups!r} is not a list")
-    return Mapping(
-        _text(fields.get(arn_key, "")), _text(fields.get("username", "")), tuple(map(_text, groups))
-    )
+    arn, username = _text(fields.get(arn_key, "")), _text(fields.get("username", ""))
+    return Mapping(arn, username, tuple(map(_text, groups)))
 
 
 def read(api: Api) -> AwsAuth | None:
@@ -109,14 +107,15 @@ def remove_node_role(api: Api, role_arn: str) -> None:
 def _edit_roles(api: Api, edit: Callable[[list[Mapping]], list[Mapping]]) -> None:
     while True:
         config_map = api.get(PATH)
-        current = parse(config_map.get("data", {}) if config_map else {})
+        data = config_map.get("data", {}) if config_map else {}
+        current = parse(data)
         if current.errors:
             raise MalformedAwsAuth(f"The aws-auth ConfigMap in your cluster is invalid: {current.errors[0]}")
         rows = edit(list(current.roles))
         if rows == list(current.roles):
             return
         try:
-            _write(api, config_map, current.data | {"mapRoles": _dump(rows)})
+            _write(api, config_map, data | {"mapRoles": _dump(rows)})
             return
         except ApiError as error:
             if error.status not in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):  # Another writer came first.
@@ -128,9 +127,8 @@ def _write(api: Api, config_map: Json | None, data: dict[str, str]) -> None:
         api.request("PUT", f"{PATH}?fieldManager={FIELD_MANAGER}", config_map | {"data": data})
     else:
         metadata = {"name": "aws-auth", "namespace": "kube-system"}
-        api.create(
-            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}, FIELD_MANAGER
-        )
+        new = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+        api.create(new, FIELD_MANAGER)
 
 
 def _dump(rows: list[Mapping]) -> str:

@@ -4,7 +4,7 @@ import json
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +72,9 @@ class Programs:
         self._dead_end = DeadEnd()  # An admission webhook may name any host.
         self._etcd = self.start("etcd", _ETCD_FLAGS, directory / "etcd.log")
 
-    def start(self, program: str, flags: dict[str, str], log: Path) -> subprocess.Popen[Any]:
+    def start(self, program: str, flags: Mapping[str, object], log: Path) -> subprocess.Popen[Any]:
         # A start allocates much that stays; collecting garbage during it only costs time.
-        tuning = {"GOGC": "400", "GOMAXPROCS": "2", "ETCD_UNSUPPORTED_ARCH": "arm64"}
+        tuning = {"GOGC": "400", "GOMAXPROCS": "2"}
         with log.open("wb") as output:
             return self.supervisor.start(
                 [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
@@ -119,9 +119,7 @@ class ApiServer:
             "authorization-webhook-config-file": _webhook_file(directory, authorizer),
         }
         programs.wait_for_etcd()
-        self._process = programs.start(
-            "kube-apiserver", _APISERVER_FLAGS | {k: str(v) for k, v in flags.items()}, self._log
-        )
+        self._process = programs.start("kube-apiserver", _APISERVER_FLAGS | flags, self._log)
 
     def wait_ready(self) -> None:
         _wait(self._process, self.api.is_ready, self._log)

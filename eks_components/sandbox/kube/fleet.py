@@ -20,12 +20,12 @@ class Kube:
         directory: Path,
         bin_dir: Path,
         identify: Identify,
-        role_exists: Callable[[Principal], bool] | None = None,
+        role_exists: Callable[[Principal], bool],
     ) -> None:
         self._directory = directory.absolute()
         self._bin_dir = bin_dir.absolute()
         self._identify = identify
-        self._role_exists = role_exists or (lambda _: True)
+        self._role_exists = role_exists
         self._lock = threading.RLock()
         self._programs: Programs | None = None
         self._clusters: list[Cluster] = []
@@ -51,16 +51,15 @@ class Kube:
                 if own or cluster.has_machines(key):
                     cluster.set_machines(key, own)
             self._strays[key] = [
-                NodeStatus(machine.instance_id, machine.private_dns, key, reason=home, role=machine.role)
+                NodeStatus(machine.instance_id, machine.private_dns, key, reason=home)
                 for machine, home in homes
                 if isinstance(home, str)
             ]
         return self.nodes(key)
 
     def nodes(self, key: str) -> list[NodeStatus]:
-        joined = [
-            node for cluster in self._live() if cluster.has_machines(key) for node in cluster.nodes(key)
-        ]
+        homes = [cluster for cluster in self._live() if cluster.has_machines(key)]
+        joined = [node for cluster in homes for node in cluster.nodes(key)]
         return joined + self._strays.get(key, [])
 
     def close(self) -> None:
@@ -89,8 +88,6 @@ class Kube:
         nearby = [cluster for cluster in self._live() if machine.zone.startswith(cluster.settings.region)]
         matches = [cluster for cluster in self._live() if cluster.endpoint == kubelet.endpoint]
         matches += [cluster for cluster in nearby if cluster.settings.name == kubelet.cluster]
-        return (
-            matches[0]
-            if matches
-            else f"its user data names the cluster {kubelet.cluster!r}, which does not exist"
-        )
+        if not matches:
+            return f"its user data names the cluster {kubelet.cluster!r}, which does not exist"
+        return matches[0]

@@ -90,9 +90,8 @@ class _Request(Handler):
         path, _, query = self.path.partition("?")
         identity = self._backend.admit(self.headers.get("Authorization", "").removeprefix("Bearer "))
         if _NEEDS_A_KUBELET.match(path):
-            return self._fail(
-                HTTPStatus.NOT_IMPLEMENTED, "The sandbox's nodes are models: no container runs."
-            )
+            self._fail(HTTPStatus.NOT_IMPLEMENTED, "The sandbox's nodes are models: no container runs.")
+            return
         try:
             response = self._api.pool.urlopen(
                 self.command,
@@ -103,18 +102,14 @@ class _Request(Handler):
                 preload_content=False,
                 decode_content=False,
             )
-            if (
-                response.status < HTTPStatus.MULTIPLE_CHOICES
-                and self.command != "GET"
-                and "dryRun" not in query
-            ):
+            is_write = self.command != "GET" and "dryRun" not in query
+            if is_write and response.status < HTTPStatus.MULTIPLE_CHOICES:
                 # Before the answer, so that the caller's next request meets the write's effects.
                 self._backend.written(path)
             if response.status == HTTPStatus.OK and path.rstrip("/") == "/version":
-                return self.reply(
-                    HTTPStatus.OK, json.dumps(response.json() | self._backend.version_info()).encode()
-                )
-            self._relay(response)
+                self.reply(HTTPStatus.OK, json.dumps(response.json() | self._backend.version_info()).encode())
+            else:
+                self._relay(response)
         except urllib3.exceptions.HTTPError:  # The cluster has been deleted.
             self.close_connection = True
 

@@ -46,9 +46,8 @@ class Kubelet:
         if config.get("clusterDNS"):
             self.dns_ip = config["clusterDNS"][0]
         if "registerWithTaints" in config:
-            self.taints = [
-                Taint(t["key"], t.get("value", ""), t["effect"]) for t in config["registerWithTaints"]
-            ]
+            taints = config["registerWithTaints"]
+            self.taints = [Taint(taint["key"], taint.get("value", ""), taint["effect"]) for taint in taints]
 
     def take_flags(self, arguments: Iterable[str]) -> None:
         for flag, value in _flags(arguments):
@@ -69,9 +68,8 @@ class Kubelet:
                 raise BootFailure(f"kubelet exits: it may not give itself the reserved label {key}")
         for taint in self.taints:
             if not is_taint(taint):
-                raise BootFailure(
-                    f"kubelet exits: {taint.key}={taint.value}:{taint.effect} is not a valid taint"
-                )
+                text = f"{taint.key}={taint.value}:{taint.effect}"
+                raise BootFailure(f"kubelet exits: {text} is not a valid taint")
 
 
 def is_label(key: str, value: str) -> bool:

@@ -60,7 +60,7 @@ class Principal:
 class Caller:
     principal: Principal
     session_name: str = ""
-    secret_key: str | None = field(default=None, repr=False)
+    secret_key: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -180,9 +180,7 @@ class NodeStatus:
     taints: tuple[Taint, ...] = ()
     max_pods: int = 0
     os: str | None = None
-    arch: str = "amd64"
     kubelet_version: str = ""
-    role: Principal | None = None
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from eks_components.sandbox.kube.api import Api, ApiError
-
-_MANAGER = "kube-controller-manager"
+from eks_components.sandbox.kube.api import CONTROLLER_MANAGER, Api, ApiError
 
 
 def settle(api: Api) -> bool:
@@ -16,11 +14,11 @@ def settle(api: Api) -> bool:
         if "deletionTimestamp" not in namespace["metadata"]:
             if name not in fitted:
                 metadata = {"name": "default", "namespace": name}
-                api.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}, _MANAGER)
+                account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
+                api.apply(account, CONTROLLER_MANAGER)
         elif _empty(api, name):
-            api.request(
-                "PUT", f"/api/v1/namespaces/{name}/finalize", namespace | {"spec": {"finalizers": []}}
-            )
+            namespace["spec"]["finalizers"] = []
+            api.request("PUT", f"/api/v1/namespaces/{name}/finalize", namespace)
         else:
             done = False
     return done

@@ -55,9 +55,7 @@ class Node:
             key=key,
             max_pods=machine.eni_max_pods if self._kubelet.max_pods is None else self._kubelet.max_pods,
             os=self._os,
-            arch=machine.arch,
             kubelet_version=machine.kubelet_version or target.settings.version,
-            role=machine.role,
         )
         self._published: NodeStatus | None = None
 
@@ -94,9 +92,8 @@ class Node:
             return "it has no instance profile with a role", ()
         if not role_exists:
             return f"its role {role.arn} has been deleted", ()
-        identity = authenticator.authenticate(
-            Caller(role, self.machine.instance_id), self.machine.private_dns
-        )
+        caller = Caller(role, self.machine.instance_id)
+        identity = authenticator.authenticate(caller, self.machine.private_dns)
         return node_refusal(identity, role, self.status.name), identity.groups if identity else ()
 
     def _flaw(self, groups: tuple[str, ...]) -> str:

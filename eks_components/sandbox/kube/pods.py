@@ -7,12 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from eks_components.sandbox.kube import scheduling
-from eks_components.sandbox.kube.api import Api, ApiError, path_of
+from eks_components.sandbox.kube.api import CONTROLLER_MANAGER, Api, ApiError, path_of
 from eks_components.sandbox.kube.model import Json
 from eks_components.sandbox.kube.nodes import COMPUTE_TYPE, now
 from eks_components.sandbox.kube.on_demand import FARGATE_PROFILE
 
-_MANAGER = "kube-controller-manager"
 _KINDS = {"DaemonSet": "daemonsets", "Deployment": "deployments", "StatefulSet": "statefulsets"}
 
 
@@ -40,7 +39,7 @@ class Pass:
                 self._api.delete(path_of(pod))
         for pod in wanted.values():
             with suppress(ApiError):  # Admission refused it; the workload's status shows it missing.
-                self._pods.append(self._api.create(self._admitted(pod), _MANAGER))
+                self._pods.append(self._api.create(self._admitted(pod), CONTROLLER_MANAGER))
         for pod in self._pods:
             self._place(pod)
         for workload in self._workloads:
@@ -90,7 +89,7 @@ class Pass:
             pod["spec"]["nodeName"] = name
         node = self._nodes.get(pod["spec"].get("nodeName"))
         running = node is not None and scheduling.is_ready(node)
-        if running != _is_running(pod):
+        if running != scheduling.is_ready(pod):
             pod["status"] = _pod_status(pod, running)
             self._api.patch(f"{path_of(pod)}/status", {"status": pod["status"]})
 
@@ -115,10 +114,9 @@ class Pass:
 
     def _report(self, workload: Json) -> None:
         pods = [pod for pod in self._pods if _owner(pod).get("uid") == workload["metadata"]["uid"]]
-        status = _workload_status(workload, len(pods), sum(map(_is_running, pods)))
-        if any(
-            workload["status"].get(key, 0) != value for key, value in status.items() if key != "conditions"
-        ):
+        status = _workload_status(workload, len(pods), sum(map(scheduling.is_ready, pods)))
+        counts = status.keys() - {"conditions"}
+        if any(workload["status"].get(key, 0) != status[key] for key in counts):
             self._api.patch(f"{path_of(workload)}/status", {"status": status})
 
 
@@ -136,10 +134,6 @@ def _revision(pod: Json) -> tuple[str | None, str]:
 
 def _is_fargate(node: Json) -> bool:
     return bool(node["metadata"].get("labels", {}).get(COMPUTE_TYPE) == "fargate")
-
-
-def _is_running(pod: Json) -> bool:
-    return any(c["type"] == "Ready" and c["status"] == "True" for c in pod["status"].get("conditions", ()))
 
 
 def _pod(workload: Json, name: str, node_name: str | None = None) -> Json:

@@ -3,8 +3,9 @@
 from eks_components.sandbox.kube.model import Json
 
 
-def is_ready(node: Json) -> bool:
-    return any(c["type"] == "Ready" and c["status"] == "True" for c in node["status"].get("conditions", ()))
+def is_ready(item: Json) -> bool:
+    """Of a node or a pod."""
+    return any(c["type"] == "Ready" and c["status"] == "True" for c in item["status"].get("conditions", ()))
 
 
 def fits(pod_spec: Json, labels: dict[str, str], taints: list[Json]) -> bool:
@@ -41,7 +42,6 @@ def _holds(rule: Json, labels: dict[str, str]) -> bool:
             return value is not None
         case "DoesNotExist":
             return value is None
-        case _ if not (value or "").isdecimal() or not values[0].isdecimal():
-            return False
-        case operator:
-            return int(value or 0) > int(values[0]) if operator == "Gt" else int(value or 0) < int(values[0])
+        case "Gt" | "Lt" if value and value.isdecimal() and values[0].isdecimal():
+            return int(value) > int(values[0]) if rule["operator"] == "Gt" else int(value) < int(values[0])
+    return False

@@ -33,8 +33,8 @@ def caller_of(token: str, cluster_name: str, identify: Identify) -> Caller | Non
     if query.get("Action") != "GetCallerIdentity" or datetime.datetime.now(datetime.UTC) - signed > LIFETIME:
         return None
     caller = identify(key_id)
-    if caller is None or caller.secret_key is None:
-        return caller
+    if caller is None:
+        return None
     signer = SigV4QueryAuth(Credentials(key_id, caller.secret_key), "sts", region)
     request = AWSRequest("GET", url.partition("?")[0], {"x-k8s-aws-id": cluster_name}, params=query)
     request.context["timestamp"] = query["X-Amz-Date"]

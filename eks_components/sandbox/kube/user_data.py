@@ -29,6 +29,8 @@ _NODE_CONFIG = "application/node.eks.aws"
 _BOOTSTRAP = "/etc/eks/bootstrap.sh"
 _POWERSHELL_BLOCK = re.compile(r"<powershell>(.*?)</powershell>", re.DOTALL)
 _TOML_THAT_EKS_REJECTS = re.compile(r"""(?P<quote>\\")|^\s*\[[^\]\n=,]*\.["']""", re.MULTILINE)
+# What the readers raise on data of the wrong encoding, syntax or shape.
+_MALFORMED = (AttributeError, EOFError, LookupError, OSError, TypeError, ValueError, YAMLError, zlib.error)
 
 
 def read(os: str, user_data: bytes, from_eks: Kubelet | None = None) -> Kubelet:
@@ -36,16 +38,7 @@ def read(os: str, user_data: bytes, from_eks: Kubelet | None = None) -> Kubelet:
     try:
         kubelet = _READERS[os](_unzip(user_data), from_eks)
         kubelet.check()
-    except (
-        AttributeError,
-        EOFError,
-        LookupError,
-        OSError,
-        TypeError,
-        ValueError,
-        YAMLError,
-        zlib.error,
-    ) as error:
+    except _MALFORMED as error:
         raise BootFailure(f"its user data cannot be read as that of {os}: {error}") from error
     return kubelet
 
@@ -131,9 +124,9 @@ def _al2(data: bytes, from_eks: Kubelet | None) -> Kubelet:
     names, options = _arguments(calls[0], "--")
     if not names:
         raise BootFailure(f"{_BOOTSTRAP} exits: it is given no cluster name")
-    kubelet = Kubelet(
-        names[0], options.get("apiserver-endpoint") or None, options.get("b64-cluster-ca") or None
-    )
+    kubelet = Kubelet(cluster=names[0])
+    kubelet.endpoint = options.get("apiserver-endpoint") or None
+    kubelet.ca_data = options.get("b64-cluster-ca") or None
     service_cidr = options.get("service-ipv6-cidr") or options.get("service-ipv4-cidr")
     if options.get("ip-family") == "ipv6" and not service_cidr and kubelet.endpoint and kubelet.ca_data:
         raise BootFailure(f"{_BOOTSTRAP} exits: --ip-family ipv6 needs --service-ipv6-cidr")
@@ -169,12 +162,11 @@ def _windows(data: bytes, from_eks: Kubelet | None) -> Kubelet:
     _, options = _arguments(calls[0], "-")
     if not options.get("eksclustername"):
         raise BootFailure("Start-EKSBootstrap.ps1 exits: it is given no -EKSClusterName")
-    kubelet = Kubelet(
-        options["eksclustername"], options.get("apiserverendpoint"), options.get("base64clusterca")
-    )
+    kubelet = Kubelet(cluster=options["eksclustername"], max_pods=DEFAULT_MAX_PODS)
+    kubelet.endpoint = options.get("apiserverendpoint")
+    kubelet.ca_data = options.get("base64clusterca")
     service_cidr = options.get("servicecidr")
     kubelet.dns_ip = options.get("dnsclusterip") or (dns_ip_of(service_cidr) if service_cidr else None)
-    kubelet.max_pods = DEFAULT_MAX_PODS
     kubelet.take_flags(shlex.split(options.get("kubeletextraargs", "").replace("\\", "\\\\")))
     return kubelet
 
