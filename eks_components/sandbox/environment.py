@@ -51,6 +51,9 @@ class Layout:
     def newest_kubeconfig(self) -> Path:
         return self.root / "kubectl" / "newest"
 
+    def kubeconfig_of(self, region: str, cluster: str) -> Path:
+        return self.root / "kubectl" / f"{region}.{cluster}"
+
     def create(self, tools: Path) -> None:
         for name in ("aws", "bin", "kubectl", "pulumi", "state/.pulumi", "tmp"):
             (self.root / name).mkdir(parents=True)

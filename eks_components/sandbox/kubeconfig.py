@@ -1,32 +1,33 @@
-"""The kubeconfig that `aws eks update-kubeconfig` would write."""
+"""The kubeconfigs that the sandbox writes."""
 
 import json
-import os
+import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from eks_components.sandbox.cloud.client import CloudClient, Cluster
-
-
-def clusters(cloud: CloudClient) -> list[Cluster]:
-    """Those that have an endpoint, oldest first."""
-    return [cluster for cluster in cloud.clusters() if cluster.endpoint]
+if TYPE_CHECKING:
+    from eks_components.sandbox.cloud.client import Cluster
 
 
-def write(path: Path, cluster: Cluster) -> None:
-    """Whoever's credentials are in the environment signs in, so a lock-out is real."""
-    arguments = ["--region", cluster.region, "eks", "get-token", "--cluster-name", cluster.name]
-    user = {
-        "exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments}
-    }
-    server = {"server": cluster.endpoint, "certificate-authority-data": cluster.certificate_authority}
-    config = {
+def document(name: str, server: str, ca_data: str = "", **user: Any) -> dict[str, Any]:
+    """One cluster, one user and their context, all of that name."""
+    cluster = {"server": server} | ({"certificate-authority-data": ca_data} if ca_data else {})
+    return {
         "apiVersion": "v1",
         "kind": "Config",
-        "clusters": [{"name": cluster.arn, "cluster": server}],
-        "users": [{"name": cluster.arn, "user": user}],
-        "contexts": [{"name": cluster.arn, "context": {"cluster": cluster.arn, "user": cluster.arn}}],
-        "current-context": cluster.arn,
+        "clusters": [{"name": name, "cluster": cluster}],
+        "users": [{"name": name, "user": user}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+        "current-context": name,
     }
-    draft = path.with_name(f"{path.name}.{os.getpid()}")
-    draft.write_text(json.dumps(config))
-    draft.replace(path)  # Another kubectl may be reading it.
+
+
+def write(path: Path, cluster: "Cluster") -> None:
+    """As `aws eks update-kubeconfig` would: the environment's credentials sign in, so a lock-out is real."""
+    arguments = ["--region", cluster.region, "eks", "get-token", "--cluster-name", cluster.name]
+    command = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments}
+    config = document(cluster.arn, cluster.endpoint, cluster.certificate_authority, exec=command)
+    # Another kubectl may be reading the file, or writing it.
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+        json.dump(config, draft)
+    Path(draft.name).replace(path)

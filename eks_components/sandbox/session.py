@@ -162,8 +162,10 @@ class Sandbox:
     ) -> subprocess.CompletedProcess[str]:
         """Run kubectl on the newest or the named cluster. `admin` goes past IAM and a slow endpoint."""
         chosen = self._cluster(cluster)
-        config = Path(chosen.admin_kubeconfig) if admin else self.directory / "kubectl" / chosen.name
-        if not admin:
+        if admin:
+            config = Path(chosen.admin_kubeconfig)
+        else:
+            config = self.layout.kubeconfig_of(chosen.region, chosen.name)
             kubeconfig.write(config, chosen)
         argv = [str(self.tools.bin_dir / "kubectl"), f"--kubeconfig={config}", *arguments]
         return self.run(argv, env=self.env_for(role, chosen.region), input=input, check=check)
@@ -179,7 +181,7 @@ class Sandbox:
         return json.loads(self.kubectl("get", what, *flags, cluster=cluster, admin=True, check=True).stdout)
 
     def _cluster(self, name: str | None) -> Cluster:
-        matches = [cluster for cluster in kubeconfig.clusters(self.cloud) if name in (None, cluster.name)]
+        matches = [cluster for cluster in self.cloud.clusters() if name in (None, cluster.name)]
         if not matches:
             raise SandboxError(f"The sandbox has no cluster{f' named {name}' if name else ''}.")
         return matches[-1]

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from eks_components.sandbox import tools
+from eks_components.sandbox import kubeconfig, tools
 from eks_components.sandbox.providers.aws import renames, settings
 from eks_components.sandbox.providers.aws.catalog import Catalog
 from eks_components.sandbox.providers.aws.plugin import AwsPlugin
@@ -190,20 +190,12 @@ def cluster(box, aws):
 def kubernetes(box, cluster):
     arguments = ["eks", "get-token", "--cluster-name", cluster.id]
     command = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments}
-    server = {
-        "server": cluster.outputs["endpoint"],
-        "certificate-authority-data": cluster.outputs["certificateAuthority"]["data"],
-    }
-    kubeconfig = {
-        "current-context": "c",
-        "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u"}}],
-        "clusters": [{"name": "k", "cluster": server}],
-        "users": [{"name": "u", "user": {"exec": command}}],
-    }
+    authority = cluster.outputs["certificateAuthority"]["data"]
+    document = kubeconfig.document("demo", cluster.outputs["endpoint"], authority, exec=command)
 
     def provider(role="deployer", **config):
         plugin = KubernetesPlugin("kubernetes", Engine(box.env_for(role=role), str(box.directory)))
-        plugin.configure({"kubeconfig": json.dumps(kubeconfig), **config})
+        plugin.configure({"kubeconfig": json.dumps(document), **config})
         return plugin
 
     return provider

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from eks_components.sandbox.kubeconfig import document
 from eks_components.sandbox.providers.drift import refreshed
 from eks_components.sandbox.providers.kubernetes.kubeconfig import Tokens, active_context
 from eks_components.sandbox.providers.kubernetes.plugin import KubernetesPlugin
@@ -22,14 +23,7 @@ def plugin(**settings):
 
 
 def kubeconfig(server="https://127.0.0.1:1", token="a"):
-    return json.dumps(
-        {
-            "current-context": "c",
-            "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u"}}],
-            "clusters": [{"name": "k", "cluster": {"server": server}}],
-            "users": [{"name": "u", "user": {"token": token}}],
-        }
-    )
+    return json.dumps(document("demo", server, token=token))
 
 
 def verdict(diff):

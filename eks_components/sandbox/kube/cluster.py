@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from eks_components.sandbox import kubeconfig
 from eks_components.sandbox.kube import aws_auth, namespaces, tokens
 from eks_components.sandbox.kube.addons import Addons
 from eks_components.sandbox.kube.api import ApiError
@@ -144,15 +145,7 @@ class Cluster:
 
     def admin_kubeconfig(self) -> Json:
         """A way in that does not depend on IAM, and that a slow endpoint does not delay."""
-        cluster = {"server": self.endpoint, "certificate-authority-data": self.ca_data}
-        return {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "sandbox", "cluster": cluster}],
-            "users": [{"name": "sandbox", "user": {"token": self._admin_token}}],
-            "contexts": [{"name": "sandbox", "context": {"cluster": "sandbox", "user": "sandbox"}}],
-            "current-context": "sandbox",
-        }
+        return kubeconfig.document("sandbox", self.endpoint, self.ca_data, token=self._admin_token)
 
     def set_delay(self, seconds: float) -> None:
         """Hold every caller until `seconds` from now."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from eks_components.sandbox import kubeconfig
 from eks_components.sandbox.errors import SandboxError
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.certificates import FRONT_PROXY, Certificates
@@ -107,6 +108,8 @@ class ApiServer:
         self._reservation.bind((HOST, 0))
         port = self._reservation.getsockname()[1]
         self.api = Api(port, self.certificates)
+        webhook = directory / "authorizer.json"
+        webhook.write_text(json.dumps(kubeconfig.document("eks", authorizer)))
         flags = {
             "secure-port": port,
             "etcd-prefix": f"/{directory.name}",
@@ -116,7 +119,7 @@ class ApiServer:
             "requestheader-client-ca-file": self.certificates.ca,
             "service-account-key-file": self.certificates.service_accounts,
             "service-account-signing-key-file": self.certificates.service_accounts,
-            "authorization-webhook-config-file": _webhook_file(directory, authorizer),
+            "authorization-webhook-config-file": webhook,
         }
         programs.wait_for_etcd()
         self._process = programs.start("kube-apiserver", _APISERVER_FLAGS | flags, self._log)
@@ -127,19 +130,6 @@ class ApiServer:
     def close(self) -> None:
         self._programs.supervisor.end(self._process, grace=0)
         self._reservation.close()
-
-
-def _webhook_file(directory: Path, url: str) -> Path:
-    path = directory / "authorizer.json"
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "clusters": [{"name": "eks", "cluster": {"server": url}}],
-        "contexts": [{"name": "eks", "context": {"cluster": "eks"}}],
-        "current-context": "eks",
-    }
-    path.write_text(json.dumps(config))
-    return path
 
 
 def _wait(process: subprocess.Popen[Any], is_ready: Callable[[], bool], log: Path) -> None:

@@ -8,17 +8,17 @@ from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.shims import become
 
+_NEED_NO_CLUSTER = {"--client", "--help", "-h", "completion", "config", "kustomize"}
+
 
 def main() -> None:
     layout, arguments = Layout.current(), sys.argv[1:]
-    if clusters := kubeconfig.clusters(CloudClient(os.environ["AWS_ENDPOINT_URL"])):
+    if clusters := CloudClient(os.environ["AWS_ENDPOINT_URL"]).clusters():
         kubeconfig.write(layout.newest_kubeconfig, clusters[-1])
     else:
         layout.newest_kubeconfig.unlink(missing_ok=True)
         # With no kubeconfig, kubectl would try localhost:8080, which is not the sandbox's.
-        if arguments and not {"--client", "--help", "-h", "completion", "config", "kustomize"} & set(
-            arguments
-        ):
+        if arguments and _NEED_NO_CLUSTER.isdisjoint(arguments):
             sys.exit("The sandbox has no cluster yet. Create one with `pulumi up`.")
     become(layout.tools / "bin" / "kubectl", arguments)
 
