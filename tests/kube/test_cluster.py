@@ -224,6 +224,18 @@ def test_fargate_takes_pods_that_are_newer_than_a_profile_whose_role_is_mapped(c
     assert (coredns_nodes(admin), admin.get("/api/v1/nodes")["items"]) == ([], [])
 
 
+@pytest.mark.soak
+def test_fargate_takes_a_pod_made_by_hand_only_if_the_profile_came_first(cluster, admin):
+    pods, spec = f"{NAMESPACES}/default/pods", {"containers": [{"name": "app", "image": "app"}]}
+    admin.create(pods, "early", spec=spec)
+    cluster.add_node_role(NODES.arn, "fargate")
+    cluster.set_fargate_profiles([FargateProfile("apps", NODES, [Selector("default")])])
+    admin.create(pods, "late", spec=spec)
+    phases = {pod["metadata"]["name"]: pod["status"]["phase"] for pod in admin.get(pods)["items"]}
+    admin.call("DELETE", pods)
+    assert phases == {"early": "Pending", "late": "Running"}
+
+
 def test_auto_mode_starts_a_node_for_waiting_pods_and_ends_it_after_them(cluster, admin):
     cluster.set_auth_mode("API")
     cluster.set_auto_mode(NODES, ["general-purpose", "system"], enabled=True)

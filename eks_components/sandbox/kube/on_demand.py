@@ -3,7 +3,6 @@
 import ipaddress
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from eks_components.sandbox.kube import scheduling
@@ -18,12 +17,13 @@ _POOL_TAINTS = {"general-purpose": [], "system": [Taint("CriticalAddonsOnly", ""
 _FIRST_ADDRESS = ipaddress.ip_address("198.18.0.1")
 
 
-@dataclass
 class OnDemand:
-    profiles: Sequence[FargateProfile] = ()
-    auto_role: Principal | None = None
-    auto_pools: Sequence[str] = ()
-    _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
+    def __init__(self) -> None:
+        self.profiles: Sequence[FargateProfile] = ()
+        self.auto_role: Principal | None = None
+        self.auto_pools: Sequence[str] = ()
+        self._addresses = (_FIRST_ADDRESS + number for number in itertools.count())
+        self._profile_by_uid: dict[str, str | None] = {}
 
     @property
     def in_use(self) -> bool:
@@ -32,6 +32,11 @@ class OnDemand:
     def profile_for(self, pod: Json) -> str | None:
         """The profile that takes a new pod. As on EKS, a pod that is older than the profile is not moved."""
         metadata = pod["metadata"]
+        if "uid" not in metadata:  # A workload's pod, which is about to be made.
+            return self._matching_profile(metadata)
+        return self._profile_by_uid.setdefault(metadata["uid"], self._matching_profile(metadata))
+
+    def _matching_profile(self, metadata: Json) -> str | None:
         if metadata.get("annotations", {}).get(COMPUTE_TYPE) == "ec2":
             return None
         labels = metadata.get("labels", {})
@@ -65,27 +70,20 @@ class OnDemand:
             platform = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
             if scheduling.fits(pod["spec"], labels | platform, [vars(taint) for taint in _POOL_TAINTS[pool]]):
                 kubelet = Kubelet(max_pods=DEFAULT_MAX_PODS, labels=labels, taints=_POOL_TAINTS[pool])
-                name = f"i-0a{next(self._numbers):015x}"
-                return self._node(f"auto/{pool}", name, self.auto_role, "bottlerocket", kubelet, target)
+                return self._auto_node(pool, kubelet, target)
         return None
 
     def _fargate_node(self, profile: FargateProfile, target: Target) -> Node:
         taint = Taint(COMPUTE_TYPE, "fargate", "NoSchedule")
         kubelet = Kubelet(max_pods=1, labels={COMPUTE_TYPE: "fargate"}, taints=[taint])
-        address = str(_FIRST_ADDRESS + next(self._numbers)).replace(".", "-")
-        name = f"fargate-ip-{address}.{target.settings.region}.compute.internal"
-        return self._node(f"fargate/{profile.name}", name, profile.role, "al2", kubelet, target)
+        address = str(next(self._addresses))
+        name = f"fargate-ip-{address.replace('.', '-')}.{target.settings.region}.compute.internal"
+        # The instance id is the session's name, which is the node's name here and in Auto Mode.
+        machine = Machine(name, address, name, f"{target.settings.region}a", "fargate", profile.role, "al2")
+        return Node(f"fargate/{profile.name}", machine, target, kubelet)
 
-    def _node(
-        self, key: str, name: str, role: Principal | None, os: str, kubelet: Kubelet, target: Target
-    ) -> Node:
-        machine = Machine(
-            instance_id=name,  # The session name, which is the node's name for both kinds.
-            private_ip=str(_FIRST_ADDRESS + next(self._numbers)),
-            private_dns=name,
-            zone=f"{target.settings.region}a",
-            instance_type="fargate" if key.startswith("fargate") else "c6a.large",
-            role=role,
-            os=os,
-        )
-        return Node(key, machine, target, kubelet)
+    def _auto_node(self, pool: str, kubelet: Kubelet, target: Target) -> Node:
+        address = next(self._addresses)
+        name, zone = f"i-0a{int(address):015x}", f"{target.settings.region}a"
+        machine = Machine(name, str(address), name, zone, "c6a.large", self.auto_role, "bottlerocket")
+        return Node(f"auto/{pool}", machine, target, kubelet)
