@@ -15,11 +15,10 @@ from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.processes import Supervisor
 from eks_components.sandbox.results import Event, Result
 
-DEPLOYMENTS = ("destroy", "import", "preview", "refresh", "up")
-
-_TUNING = {
+_DEPLOYMENTS = ("destroy", "import", "preview", "refresh", "up")
+_SETTINGS = {
     "PULUMI_DEBUG_COMMANDS": "true",  # For --event-log.
-    "GOGC": "400",
+    "GOGC": "400",  # Collect garbage less often.
 }
 
 
@@ -37,20 +36,20 @@ class Run:
         self._arguments = tuple(arguments)
         self._locks = locks
         self._killed = False
-        self._files = Path(tempfile.mkdtemp(dir=layout.root / "tmp"))
+        self._files = Path(tempfile.mkdtemp(dir=layout.tmp))
         self._events: SimpleQueue[Event | None] = SimpleQueue()
         # A pipe, because the engine empties a file between its preview and its update.
         log = self._files / "events"
         os.mkfifo(log)
         keep_open = os.open(log, os.O_RDWR)  # So that the pipe ends with the engine, not with its preview.
-        flags = ["--non-interactive", "--color=never"]
-        if arguments[0] in DEPLOYMENTS:
-            flags.append(f"--event-log={log}")
+        argv = [str(layout.program("pulumi")), "--non-interactive", "--color=never", *self._arguments]
+        if arguments[0] in _DEPLOYMENTS:
+            argv.append(f"--event-log={log}")
         with (self._files / "stdout").open("wb") as stdout, (self._files / "stderr").open("wb") as stderr:
             self._process = supervisor.start(
-                [layout.tools / "bin" / "pulumi", *flags[:2], *arguments, *flags[2:]],
+                argv,
                 cwd=cwd,
-                env={**env, **_TUNING, "TMPDIR": str(self._files)},
+                env={**env, **_SETTINGS, "TMPDIR": str(self._files)},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,

@@ -36,6 +36,10 @@ class Layout:
         return self.root / "tools"
 
     @property
+    def tmp(self) -> Path:
+        return self.root / "tmp"
+
+    @property
     def projects(self) -> Path:
         return self.root / "projects"
 
@@ -50,6 +54,10 @@ class Layout:
     @property
     def newest_kubeconfig(self) -> Path:
         return self.root / "kubectl" / "newest"
+
+    def program(self, name: str) -> Path:
+        """The real one, which the script of that name in `bin` hides."""
+        return self.tools / "bin" / name
 
     def kubeconfig_of(self, region: str, cluster: str) -> Path:
         return self.root / "kubectl" / f"{region}.{cluster}"

@@ -67,10 +67,9 @@ class Project:
         ours = {"main": str(main), "runtime": runtime, "plugins": self._plugins()}
         edit(root, ours, drop=("backend", "stackConfigDir"))
         _write(self.directory / "Pulumi.yaml", serialize(root))
-        configs = sorted((file.parent / str(settings.get("stackConfigDir") or "")).glob("Pulumi.*.*"))
-        return {
-            m["stack"]: path for path in configs if (m := _STACK_FILE.fullmatch(path.name)) and path.is_file()
-        }
+        configs = file.parent / str(settings.get("stackConfigDir") or "")
+        files = filter(Path.is_file, sorted(configs.glob("Pulumi.*.*")))
+        return {match["stack"]: path for path in files if (match := _STACK_FILE.fullmatch(path.name))}
 
     def write_settings(self, name: str, main: Path) -> None:
         self.name = name

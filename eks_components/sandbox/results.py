@@ -10,7 +10,7 @@ from eks_components.sandbox.errors import SandboxError
 Event = dict[str, Any]
 
 _COLOURS = re.compile(r"<\{%.*?%\}>")
-_NO_CHANGE = ("same", "read", "discard")
+_NO_CHANGE = ("same", "read", "discard", "refresh")
 
 
 @dataclass(frozen=True)
@@ -59,17 +59,14 @@ class Result:
     def operations(self) -> list[Operation]:
         """All steps that change something, in the order in which they began."""
         failed = {(step["urn"], step["op"]) for step in self._steps("resOpFailedEvent")}
-        steps = [
-            step for step in self._steps("resourcePreEvent") if step["op"] not in (*_NO_CHANGE, "refresh")
-        ]
+        steps = [step for step in self._steps("resourcePreEvent") if step["op"] not in _NO_CHANGE]
         return [_operation(step, (step["urn"], step["op"]) in failed) for step in (*self._drift(), *steps)]
 
     @property
     def changes(self) -> list[Operation]:
         """The operations on real resources: not on components or providers."""
-        return [
-            each for each in self.operations if each.custom and not each.type.startswith("pulumi:providers:")
-        ]
+        custom = (each for each in self.operations if each.custom)
+        return [each for each in custom if not each.type.startswith("pulumi:providers:")]
 
     def check(self) -> "Result":
         if not self.ok:

@@ -66,7 +66,7 @@ class Sandbox:
         """Start one of the sandbox's servers, and return the line with which it says that it is there."""
         flags = [f"--{flag}={value}" for flag, value in options.items()]
         # These run none of the user's code, so they may keep the bytecode of what they import.
-        env = self._env | {"PYTHONDONTWRITEBYTECODE": "", "TMPDIR": str(self.directory / "tmp")}
+        env = self._env | {"PYTHONDONTWRITEBYTECODE": "", "TMPDIR": str(self.layout.tmp)}
         with (self.directory / f"{name}.log").open("wb") as log:
             server = self.supervisor.start(
                 [sys.executable, "-P", "-m", f"eks_components.sandbox.{name}", *flags],
@@ -104,9 +104,8 @@ class Sandbox:
         # A role given by its ARN may be deleted and made again, and then needs a new session.
         if (role, region) not in self._credentials or role.startswith("arn:"):
             self._credentials[role, region] = self.cloud.credentials(role, region)
-        return (
-            self._env | self._credentials[role, region] | {"AWS_REGION": region, "AWS_DEFAULT_REGION": region}
-        )
+        where = {"AWS_REGION": region, "AWS_DEFAULT_REGION": region}
+        return self._env | self._credentials[role, region] | where
 
     def run(
         self,
@@ -118,15 +117,14 @@ class Sandbox:
         check: bool = False,
     ) -> subprocess.CompletedProcess[str]:
         """Run a command to its end and capture its output. `env` adds to the sandbox's environment."""
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         full_env = self.env_for(role) | dict(env or {})
-        child = self.supervisor.start(argv, cwd=cwd, env=full_env, encoding="utf-8", **pipes)  # type: ignore[arg-type]
+        child = self.supervisor.start(argv, cwd=cwd, env=full_env, encoding="utf-8", **pipes)
         stdout, stderr = child.communicate(input)
         self.supervisor.release(child)
         if check and child.returncode:
-            raise SandboxError(
-                f"{' '.join(map(str, argv))} exited with {child.returncode}:\n{stdout}{stderr}"
-            )
+            command = " ".join(map(str, argv))
+            raise SandboxError(f"{command} exited with {child.returncode}:\n{stdout}{stderr}")
         return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
 
     def client(self, service: str, region: str | None = None, role: str | None = None) -> Any:
@@ -136,9 +134,11 @@ class Sandbox:
         import botocore.session
 
         env = self.env_for(role, region)
-        unset = (None, None, None, None)
-        files = dict.fromkeys(("config_file", "credentials_file"), (None, None, os.devnull, None))
-        core = botocore.session.Session(session_vars={"profile": unset, **files})
+        # Each is (key in the config file, environment variable, default, conversion).
+        unset, no_file = (None, None, None, None), (None, None, os.devnull, None)
+        variables = {"profile": unset, "config_file": no_file, "credentials_file": no_file}
+        core = botocore.session.Session(session_vars=variables)
+        config = botocore.config.Config(proxies={}, s3={"addressing_style": "path"}, defaults_mode="legacy")
         return boto3.Session(botocore_session=core).client(
             service,
             region_name=env["AWS_REGION"],
@@ -146,9 +146,7 @@ class Sandbox:
             aws_access_key_id=env["AWS_ACCESS_KEY_ID"],
             aws_secret_access_key=env["AWS_SECRET_ACCESS_KEY"],
             aws_session_token=env.get("AWS_SESSION_TOKEN"),
-            config=botocore.config.Config(
-                proxies={}, s3={"addressing_style": "path"}, defaults_mode="legacy"
-            ),
+            config=config,
         )
 
     def kubectl(
@@ -172,11 +170,8 @@ class Sandbox:
 
     def kube_get(self, what: str, namespace: str | None = None, cluster: str | None = None) -> Any:
         """The JSON of `kubectl get`: by default a list from all namespaces, or an object in kube-system."""
-        scope = (
-            "--all-namespaces"
-            if namespace is None and "/" not in what
-            else f"-n={namespace or 'kube-system'}"
-        )
+        everywhere = namespace is None and "/" not in what
+        scope = "--all-namespaces" if everywhere else f"-n={namespace or 'kube-system'}"
         flags = (scope, "--output=json", "--show-managed-fields")
         return json.loads(self.kubectl("get", what, *flags, cluster=cluster, admin=True, check=True).stdout)
 
@@ -214,7 +209,9 @@ class Sandbox:
             if not program.exists():
                 raise InputError(f"{program}: there is no such program.")
         stack = Stack(self, Path(tempfile.mkdtemp(prefix="stack-", dir=self.directory)), name, program)
-        for key, value in {**({"aws:region": region} if region else {}), **(config or {})}.items():
+        if region:
+            stack.set_config("aws:region", region)
+        for key, value in (config or {}).items():
             stack.set_config(key, value)
         if spec is not None:
             stack.set_spec(spec)

@@ -50,7 +50,7 @@ class Stack:
         self.directory = directory
         self._sandbox = sandbox
         self._project = Project(sandbox.layout, sandbox.cloud, sandbox.region, directory)
-        self._runs_platform = program is None
+        self._runs_platform = False
         config = b""
         if isinstance(program, Path) and (file := find_project_file(program)) and file.parent == program:
             if own := self._project.copy_settings(file).get(name):
@@ -74,16 +74,17 @@ class Stack:
         """Deploy this spec from now on, and seed what it only names."""
         if isinstance(spec, Path):
             content = spec.read_bytes()
+        elif isinstance(spec, str):
+            content = spec.encode()
         else:
-            content = (
-                spec if isinstance(spec, str) else json.dumps(spec, ensure_ascii=False, indent=2)
-            ).encode()
+            content = json.dumps(spec, ensure_ascii=False, indent=2).encode()
         self.spec_file.write_bytes(content)
         self._sandbox.cloud.seed(read_mapping(content), self.region)
         if self._runs_platform:
             self._write_program(_PLATFORM.format(path=str(self.spec_file)))
 
     def set_program(self, source: str) -> None:
+        """With no source, the program is empty until `set_spec` makes it deploy `Platform`."""
         self._runs_platform = not source
         self._write_program(source)
 
@@ -141,9 +142,8 @@ class Stack:
 
     def state(self) -> dict[str, Any]:
         """The latest checkpoint, read without the engine. Its secrets are still encrypted."""
-        return dict(
-            json.loads(self._project.state_file(self.name).read_bytes())["checkpoint"].get("latest", {})
-        )
+        checkpoint = json.loads(self._project.state_file(self.name).read_bytes())["checkpoint"]
+        return dict(checkpoint.get("latest", {}))
 
     def resources(self) -> list[dict[str, Any]]:
         return list(self.state().get("resources") or ())

@@ -103,11 +103,6 @@ class Tools:
         return self.prefix / "bin"
 
     @property
-    def plugin_dir(self) -> Path:
-        """A filesystem mirror, as OpenTofu reads one."""
-        return self.prefix / "plugins"
-
-    @property
     def provider(self) -> Path:
         return self.prefix / _PROVIDER
 
@@ -200,9 +195,8 @@ def _download(package: Package, target: Path, report: Callable[[int], None]) -> 
     for _ in range(ATTEMPTS):
         with target.open("w+b") as file:
             try:
-                asyncio.run(
-                    download_to_writer(Client.default_client(max_retries=0), url, _Sink(file, report))
-                )
+                client = Client.default_client(max_retries=0)
+                asyncio.run(download_to_writer(client, url, _Sink(file, report)))
             except Exception as error:  # rattler raises several types with no common base.
                 problem = str(error).partition("\n")[0]
                 continue

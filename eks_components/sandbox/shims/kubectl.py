@@ -20,7 +20,7 @@ def main() -> None:
         # With no kubeconfig, kubectl would try localhost:8080, which is not the sandbox's.
         if arguments and _NEED_NO_CLUSTER.isdisjoint(arguments):
             sys.exit("The sandbox has no cluster yet. Create one with `pulumi up`.")
-    become(layout.tools / "bin" / "kubectl", arguments)
+    become(layout.program("kubectl"), arguments)
 
 
 if __name__ == "__main__":

@@ -44,9 +44,8 @@ def _with_values(arguments: list[str]) -> Iterator[tuple[str, str | None]]:
 def _enter_stand_in(layout: Layout, arguments: list[str]) -> list[str]:
     """Change to the stand-in's directory, and return arguments that mean the same there."""
     pairs = list(_with_values(arguments))
-    cwd = Path(
-        next((value for flag, value in reversed(pairs) if flag in _CWD_FLAGS and value), ".")
-    ).resolve()
+    directories = [value for flag, value in pairs if flag in _CWD_FLAGS and value]
+    cwd = Path(directories[-1] if directories else ".").resolve()
     words = [word for word, value in pairs if value is None and not word.startswith("-")]
     file = find_project_file(cwd)
     if file is None or not words or words[0] in _OUTSIDE_A_PROJECT or file.is_relative_to(layout.projects):
@@ -75,7 +74,7 @@ def _moved(project: Project, flag: str, path: Path) -> Path:
 def main() -> None:
     layout = Layout.current()
     try:
-        become(layout.tools / "bin" / "pulumi", _enter_stand_in(layout, sys.argv[1:]))
+        become(layout.program("pulumi"), _enter_stand_in(layout, sys.argv[1:]))
     except InputError as error:
         sys.exit(f"error: {error}")
 
