@@ -2,7 +2,7 @@
 
 import pytest
 
-from eks_components.sandbox.providers.aws import inputs, naming, planning, sdk, settings
+from eks_components.sandbox.providers.aws import importing, naming, planning, sdk, settings
 from eks_components.sandbox.providers.aws.catalog import Shape, bind
 from eks_components.sandbox.providers.aws.convert import to_config, to_pulumi, to_state
 from eks_components.sandbox.providers.aws.schema import Field, Type, parse_type
@@ -170,7 +170,7 @@ def test_imported_inputs_hold_no_output_and_not_both_a_name_and_its_prefix():
         return [(key,) for key in rivals] if given.keys() >= set(rivals) else []
 
     state = PRIOR | {"node_group_name": "web-1", "node_group_name_prefix": "web-"}
-    found = inputs.imported(TYPE, state, refused)
+    found = importing.imported(TYPE, state, refused)
     assert found.keys() == INPUTS.keys() | {"nodeGroupName", "__defaults"}
 
 

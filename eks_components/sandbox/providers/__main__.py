@@ -7,8 +7,6 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from .aws.catalog import Catalog
 from .aws.plugin import AwsPlugin
 from .aws.pool import Pool
@@ -23,11 +21,10 @@ def main() -> None:
     parser.add_argument("--dir", type=Path, required=True, help="the sandbox's directory")
     parser.add_argument("--endpoint", required=True, help="the URL of the sandbox's AWS")
     parser.add_argument("--provider", type=Path, required=True, help="the terraform-provider-aws program")
-    parser.add_argument("--cache", type=Path, default=user_cache_path("eks-components"))
+    parser.add_argument("--cache", type=Path, required=True, help="where the provider's schemas are kept")
     arguments = parser.parse_args()
     program, cache = arguments.provider.resolve(), arguments.cache.resolve()
 
-    arguments.dir.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.dir)
     # botocore reads these for the STS client behind a profile, which it gives no other way to aim.
     os.environ.update(AWS_ENDPOINT_URL=arguments.endpoint, AWS_EC2_METADATA_DISABLED="true")

@@ -13,9 +13,7 @@ def refreshed(inputs: Any, before: Any, after: Any, ordered: bool) -> Any:
         return inputs
     forms = (inputs, before, after)
     if all(isinstance(form, dict) for form in forms):
-        found = {
-            key: refreshed(item, before.get(key), after.get(key), ordered) for key, item in inputs.items()
-        }
+        found = {key: refreshed(inputs[key], before.get(key), after.get(key), ordered) for key in inputs}
         return {key: item for key, item in found.items() if item is not None}
     if ordered and all(isinstance(form, list) and len(form) == len(inputs) for form in forms):
         return [refreshed(inputs[i], before[i], after[i], ordered) for i in range(len(inputs))]

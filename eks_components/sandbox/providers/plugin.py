@@ -1,5 +1,7 @@
 """What an adapter implements: Pulumi's provider protocol, in plain Python values."""
 
+import hashlib
+import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -92,10 +94,14 @@ class Engine:
             for cancel in self._cancels:
                 cancel()
 
-    def sleep(self, seconds: float) -> None:
-        """Wait, and fail at once if the engine is gone."""
-        if self._gone.wait(seconds):
+    def check(self) -> None:
+        if self._gone.is_set():
             raise ProviderError("the engine has exited")
+
+    def sleep(self, seconds: float) -> None:
+        """Wait, and fail at once if the engine goes."""
+        self._gone.wait(seconds)
+        self.check()
 
     @contextmanager
     def cancelling(self, cancel: Callable[[], object]) -> Iterator[None]:
@@ -157,6 +163,11 @@ class Plugin:
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
         raise self.unsupported(token)
+
+
+def name_suffix(seed: bytes, length: int) -> str:
+    """The hex digits of a generated name. The engine gives a seed, so that a plan and its update agree."""
+    return hashlib.sha256(seed or os.urandom(32)).hexdigest()[:length]
 
 
 def changed_settings(old: Properties, new: Properties, replacing: set[str]) -> Diff:

@@ -109,10 +109,13 @@ def is_under(path: Path, pattern: Path) -> bool:
     return len(path) >= len(pattern) and all(p in ("*", s) for s, p in zip(path, pattern, strict=False))
 
 
-def lookup(value: Any, *path: str) -> Any:
+def lookup(value: Any, *path: str | int) -> Any:
     """The value at `path`: None if it is absent, and unknown if what holds it is."""
     for step in path:
-        if not isinstance(value, dict):
-            return UNKNOWN if value is UNKNOWN else None
-        value = value.get(step)
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int):
+            value = value[step] if step < len(value) else None
+        elif value is not UNKNOWN:
+            return None
     return value

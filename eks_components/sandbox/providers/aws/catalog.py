@@ -58,8 +58,7 @@ class Catalog:
 
 
 def _shape(name: str, type_: Type, member: sdk.Member) -> Shape:
-    renamed = {attribute: to for (owner, attribute), to in renames.PROPERTIES.items() if owner == name}
-    bind(type_, member.properties, renamed)
+    bind(type_, member.properties, renames.PROPERTIES.get(name))
     return Shape(name, type_, member.optional_inputs)
 
 
@@ -78,7 +77,8 @@ def bind(type_: Type, properties: dict[str, Annotation], renamed: dict[str, str]
             field.name = names[attribute]
             _bind_type(field.type, properties[field.name])
         else:
-            field.name = _camel(attribute) + "_" * (_camel(attribute) in taken)
+            camel = _camel(attribute)
+            field.name = f"{camel}_" if camel in taken else camel
             _bind_type(field.type, Annotation("any"))
 
 

@@ -33,15 +33,13 @@ def _to_terraform(type_: Type, value: Any, path: Path, strict: bool) -> Any:
     if value is None or value is UNKNOWN:
         return value
     if isinstance(value, dict) and SIGNATURE in value:
-        raise InvalidInputs(
-            (path, "the sandbox takes no assets or archives. Pass the content, or an S3 object.")
-        )
+        reason = "the sandbox takes no assets or archives. Pass the content, or an S3 object."
+        raise InvalidInputs((path, reason))
     if type_.kind == "object" and isinstance(value, dict):
         return _object_to_terraform(type_, value, path, strict)
     if type_.kind == "map" and isinstance(value, dict):
-        return {
-            k: _to_terraform(type_.item, v, (*path, k), strict) for k, v in value.items() if v is not None
-        }
+        given = {key: item for key, item in value.items() if item is not None}
+        return {key: _to_terraform(type_.item, item, (*path, key), strict) for key, item in given.items()}
     if type_.is_sequence and isinstance(value, list):
         return [_to_terraform(type_.item, item, (*path, i), strict) for i, item in enumerate(value)]
     if type_.kind == "string" and isinstance(value, dict):  # A policy document.
@@ -57,12 +55,15 @@ def _object_to_terraform(type_: Type, value: Properties, path: Path, strict: boo
         if strays := [key for key, item in value.items() if key not in names and item is not None]:
             reason = "the sandbox's terraform-provider-aws has no such argument. It may be newer than that."
             raise InvalidInputs(*(((*path, key), reason) for key in strays))
-    return {
-        attribute: _to_terraform(field.type, value[field.name], (*path, field.name), strict)
-        if field.name in value and (value[field.name] is not None or (field.type.single and not strict))
-        else field.absent
-        for attribute, field in type_.fields.items()
-    }
+    converted = {}
+    for attribute, field in type_.fields.items():
+        # In state, an explicit None is an empty one-item list: see `to_pulumi`.
+        is_empty_list = field.type.single and not strict and field.name in value
+        if value.get(field.name) is None and not is_empty_list:
+            converted[attribute] = field.absent
+        else:
+            converted[attribute] = _to_terraform(field.type, value[field.name], (*path, field.name), strict)
+    return converted
 
 
 def _coerce(value: Any, kind: str | None) -> Any:

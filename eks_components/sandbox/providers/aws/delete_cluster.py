@@ -24,7 +24,7 @@ def delete_cluster(name: str, region: str, lease: Lease, engine: Engine, timeout
     try:
         eks = _client(lease, region)
         while time.monotonic() < deadline:
-            engine.sleep(0)
+            engine.check()
             try:
                 (eks.describe_cluster if deleting else eks.delete_cluster)(name=name)
                 deleting = True
@@ -53,18 +53,15 @@ def _client(lease: Lease, region: str) -> Any:
     else:
         session.set_config_variable("profile", config["profile"] or env.get("AWS_PROFILE", "default"))
 
+    options = Config(retries={"mode": "standard", "max_attempts": config["max_retries"] or 25}, proxies={})
+
     def client(service: str) -> Any:
-        options = Config(
-            retries={"mode": "standard", "max_attempts": config["max_retries"] or 25}, proxies={}
-        )
         return session.create_client(service, region, endpoint_url=env["AWS_ENDPOINT_URL"], config=options)
 
     for role in config["assume_role"]:
         if role["role_arn"]:
-            granted = client("sts").assume_role(**_assume_role_request(role))["Credentials"]
-            session.set_credentials(
-                granted["AccessKeyId"], granted["SecretAccessKey"], granted["SessionToken"]
-            )
+            new = client("sts").assume_role(**_assume_role_request(role))["Credentials"]
+            session.set_credentials(new["AccessKeyId"], new["SecretAccessKey"], new["SessionToken"])
     return client("eks")
 
 

@@ -1,10 +1,8 @@
 """Auto-naming, and the order of a replacement, as in pulumi-aws."""
 
-import hashlib
-import os
 from dataclasses import dataclass
 
-from ..plugin import InvalidInputs
+from ..plugin import InvalidInputs, name_suffix
 from ..values import Properties
 from .catalog import Shape
 
@@ -71,9 +69,8 @@ def with_name(shape: Shape, logical_name: str, old: Properties, new: Properties,
         return inputs
     if old.get(key) and key in old.get(DEFAULTS, [key]):
         return {**inputs, key: old[key], DEFAULTS: [key]}
-    digits = hashlib.sha256(seed or os.urandom(32)).hexdigest()[:7]
     fifo = ".fifo" if new.get("fifoQueue") is True or new.get("fifoTopic") is True else ""
-    name = f"{rule.prefix}{logical_name.removeprefix(rule.prefix)}-{digits}{fifo}"
+    name = f"{rule.prefix}{logical_name.removeprefix(rule.prefix)}-{name_suffix(seed, 7)}{fifo}"
     if len(name) > rule.limit:
         reason = f"could not make instance of '{key}': name '{logical_name}-' plus 7 random chars"
         raise InvalidInputs(((key,), f"{reason} is longer than maximum length {rule.limit}"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..plugin import Change
-from ..values import UNKNOWN, Path, has_unknowns, is_under
+from ..values import UNKNOWN, Path, has_unknowns, is_under, lookup
 from .convert import pulumi_path
 from .schema import Field, Type
 
@@ -20,9 +20,7 @@ def propose(type_: Type, prior: Any, config: Any) -> Any:
     if type_.kind == "map":
         return {key: propose(type_.item, prior.get(key), item) for key, item in config.items()}
     if type_.kind == "list":
-        return [
-            propose(type_.item, prior[i] if i < len(prior) else None, item) for i, item in enumerate(config)
-        ]
+        return [propose(type_.item, lookup(prior, i), item) for i, item in enumerate(config)]
     unmatched = list(prior)
     return [_take_match(type_.item, unmatched, item) for item in config]
 
@@ -51,18 +49,20 @@ def same(type_: Type, old: Any, new: Any) -> bool:
         return bool(old == new)
     old, new, item = old or (), new or (), type_.element
     if type_.kind == "set":
-        return all(any(same(item, a, b) for b in new) for a in old) and all(
-            any(same(item, a, b) for a in old) for b in new
-        )
+        return _within(item, old, new) and _within(item, new, old)
     if type_.kind == "map":
         return set(old) == set(new) and all(same(item, old[key], new[key]) for key in old)
     return len(old) == len(new) and all(same(item, a, b) for a, b in zip(old, new, strict=True))
 
 
+def _within(type_: Type, items: Any, others: Any) -> bool:
+    return all(any(same(type_, item, other) for other in others) for item in items)
+
+
 def keep_ignored(type_: Type, prior: Any, config: Any, path: Path) -> Any:
     """The configuration, with the value in state at one `ignore_changes` path (a Pulumi path)."""
     if not path:
-        return as_config(type_, prior)
+        return _as_config(type_, prior)
     if prior is None or config is UNKNOWN:
         return config
     step, rest = path[0], path[1:]
@@ -89,16 +89,16 @@ def keep_ignored(type_: Type, prior: Any, config: Any, path: Path) -> Any:
     ]
 
 
-def as_config(type_: Type, state: Any) -> Any:
+def _as_config(type_: Type, state: Any) -> Any:
     """A value from state, without what no configuration can set."""
     if state is None:
         return None
     if type_.kind == "object":
         return {
-            name: as_config(field.type, state[name]) if field.settable else None
+            name: _as_config(field.type, state[name]) if field.settable else None
             for name, field in type_.fields.items()
         }
-    return [as_config(type_.item, item) for item in state] if type_.is_sequence else state
+    return [_as_config(type_.item, item) for item in state] if type_.is_sequence else state
 
 
 def changes(
@@ -112,14 +112,16 @@ def changes(
     forcing = [
         path for path in requires_replace if path != ("id",) and _changed_at(type_, prior, planned, path)
     ]
-    found: dict[bool, list[Change]] = {True: [], False: []}
+    stated: list[Change] = []
+    derived: list[Change] = []
     for path, old, new in _differences(type_, prior, planned, ()):
         replaces = any(is_under(path, forced) or is_under(forced, path) for forced in forcing)
-        derived = has_unknowns(new) and _at(config, path) in (None, [])
-        found[derived].append(Change.between(pulumi_path(type_, path), old, new, replaces))
-    if forcing and not any(change.replaces for change in found[False]):
-        return found[False] + [change for change in found[True] if change.replaces]
-    return found[False] or found[True]
+        is_derived = has_unknowns(new) and lookup(config, *path) in (None, [])
+        change = Change.between(pulumi_path(type_, path), old, new, replaces)
+        (derived if is_derived else stated).append(change)
+    if forcing and not any(change.replaces for change in stated):
+        return stated + [change for change in derived if change.replaces]
+    return stated or derived
 
 
 def _differences(type_: Type, old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
@@ -134,7 +136,7 @@ def _differences(type_: Type, old: Any, new: Any, path: Path) -> Iterator[tuple[
             yield from _differences(field.type, old[name], new[name], (*path, name))
     elif type_.kind in ("list", "map"):
         for step in sorted({*old, *new}) if type_.kind == "map" else range(max(len(old), len(new))):
-            yield from _differences(type_.item, _at(old, (step,)), _at(new, (step,)), (*path, step))
+            yield from _differences(type_.item, lookup(old, step), lookup(new, step), (*path, step))
     else:
         yield path, old, new
 
@@ -145,15 +147,4 @@ def _changed_at(type_: Type, prior: Any, planned: Any, path: Path) -> bool:
             path = path[:depth]
             break
         type_ = type_.fields[str(step)].type if type_.kind == "object" else type_.item
-    return not same(type_, _at(prior, path), _at(planned, path))
-
-
-def _at(value: Any, path: Path) -> Any:
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int):
-            value = value[step] if step < len(value) else None
-        elif value is not UNKNOWN:
-            return None
-    return value
+    return not same(type_, lookup(prior, *path), lookup(planned, *path))

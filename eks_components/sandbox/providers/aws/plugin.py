@@ -17,7 +17,7 @@ from . import naming, settings
 from .catalog import Catalog
 from .convert import to_config, to_pulumi
 from .delete_cluster import delete_cluster
-from .inputs import imported
+from .importing import imported
 from .pool import Lease, Pool
 from .resource import META, Instance, Resource
 
@@ -36,7 +36,7 @@ class AwsPlugin(Plugin):
         return {"region": region, **config} if region else config
 
     def diff_config(self, old: Properties, new: Properties) -> Diff:
-        # A region that is only now stated, or no longer is, may be the one that a profile gave.
+        # A region that only one of the two states may be the one that a profile gave.
         return changed_settings(old, new, {"region"} if "region" in old and "region" in new else set())
 
     def configure(self, config: Properties) -> None:
@@ -112,7 +112,8 @@ class AwsPlugin(Plugin):
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
         source = self._resource(token)
-        result: Properties = to_pulumi(source.type, source.read_data(to_config(source.type, arguments)), True)
+        found = source.read_data(to_config(source.type, arguments))
+        result: Properties = to_pulumi(source.type, found, secrets=True)
         return result
 
     def _resource(self, token: str) -> Resource:

@@ -44,9 +44,8 @@ class Pool:
     def acquire(self, config: dict[str, Any], env: dict[str, str]) -> Lease:
         # The provider reads its profile once. An edited file needs a new process.
         files = [Path(name) for names in shared_files(config, env) for name in names]
-        key = json.dumps(
-            [config, env, [file.read_bytes().hex() for file in files if file.is_file()]], sort_keys=True
-        )
+        contents = [file.read_bytes().hex() for file in files if file.is_file()]
+        key = json.dumps([config, env, contents], sort_keys=True)
         with self._lock:
             lease = self._leases.setdefault(key, Lease(config, env))
             lease.users += 1
@@ -87,5 +86,5 @@ class Pool:
 def _configure(process: Process, config: dict[str, Any]) -> None:
     # PrepareProviderConfig is left out: it makes the provider check all its schemas, for two seconds of CPU.
     response = process.call("Configure", terraform_version="1.11.0", config=tfplugin.pack(config))
-    if errors := tfplugin.errors(response):
-        raise ProviderError("\n".join(message for _, message in errors))
+    if error := tfplugin.error_text(response):
+        raise ProviderError(error)

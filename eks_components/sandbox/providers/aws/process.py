@@ -51,7 +51,7 @@ class Process:
         request = tfplugin.MESSAGES[f"{method}Request"](**fields)
         stub: Any = self._connect().unary_unary(f"/tfplugin5.Provider/{method}")
         if engine:
-            engine.sleep(0)
+            engine.check()
         future = stub.future(request.SerializeToString())
         try:
             with engine.cancelling(future.cancel) if engine else nullcontext():
@@ -83,6 +83,5 @@ class Process:
         self._log.seek(0)
         log = self._log.read().decode(errors="replace")
         start = log.find("panic:")
-        return ProviderError(
-            f"terraform-provider-aws {what}\n{log[start:][:2000] if start >= 0 else log[-500:]}"
-        )
+        excerpt = log[start:][:2000] if start >= 0 else log[-500:]
+        return ProviderError(f"terraform-provider-aws {what}\n{excerpt}")

@@ -53,14 +53,13 @@ MEMBERS = {
     "sns.DataProtectionPolicy": "aws_sns_topic_data_protection_policy",
 }
 
-# Top-level properties: (Terraform type, attribute) -> name in Pulumi.
-PROPERTIES: dict[tuple[str, str], str] = {
-    ("aws_cloudwatch_log_subscription_filter", "log_group_name"): "logGroup",
-    ("aws_cloudwatch_metric_alarm", "alarm_name"): "name",
-    ("aws_lambda_function", "filename"): "code",
-    ("aws_lambda_function", "function_name"): "name",
-    ("aws_lambda_layer_version", "filename"): "code",
-    ("aws_lambda_permission", "function_name"): "function",
-    ("aws_s3_bucket_website_configuration", "routing_rule"): "routingRuleDetails",
-    ("aws_sns_topic_subscription", "topic_arn"): "topic",
+# Top-level properties: for a Terraform type, each attribute's name in Pulumi.
+PROPERTIES = {
+    "aws_cloudwatch_log_subscription_filter": {"log_group_name": "logGroup"},
+    "aws_cloudwatch_metric_alarm": {"alarm_name": "name"},
+    "aws_lambda_function": {"filename": "code", "function_name": "name"},
+    "aws_lambda_layer_version": {"filename": "code"},
+    "aws_lambda_permission": {"function_name": "function"},
+    "aws_s3_bucket_website_configuration": {"routing_rule": "routingRuleDetails"},
+    "aws_sns_topic_subscription": {"topic_arn": "topic"},
 }

@@ -58,10 +58,8 @@ class Resource:
         values = (instance.value.get(name) for name in ("id", "arn", *required))
         return next((value for value in values if value and isinstance(value, str)), "missing ID")
 
-    def validate(self, config: Any, method: str = "ValidateResourceTypeConfig") -> None:
-        extra = {"capabilities": {"write_only": True}} if method == "ValidateResourceTypeConfig" else {}
-        if errors := tfplugin.errors(self._call(method, config=pack(config), **extra)):
-            raise InvalidInputs(*((pulumi_path(self.type, path), message) for path, message in errors))
+    def validate(self, config: Any) -> None:
+        self._validate("ValidateResourceTypeConfig", config, capabilities={"write_only": True})
 
     def refused(self, inputs: Properties) -> list[Path]:
         try:
@@ -90,9 +88,8 @@ class Resource:
         changes = planning.changes(self.type, prior.value, planned.value, config, forcing)
         # Terraform fills in defaults, so an ignored path can differ although its configuration does not.
         hidden = ignored if self._shows_timeouts() else (*ignored, ("timeouts",))
-        return Plan(
-            prior, config, planned, [c for c in changes if not any(is_under(c.path, p) for p in hidden)]
-        )
+        shown = [change for change in changes if not any(is_under(change.path, path) for path in hidden)]
+        return Plan(prior, config, planned, shown)
 
     def apply(self, plan: Plan) -> tuple[Instance, str]:
         """The new state, and the error if there was one: a failed operation may still have made something."""
@@ -103,7 +100,7 @@ class Resource:
             config=pack(plan.config),
             private=plan.planned.private,
         )
-        return Instance(unpack(response.state), response.private), _error_text(response)
+        return Instance(unpack(response.state), response.private), tfplugin.error_text(response)
 
     def destroy(self, prior: Instance, timeout: float) -> None:
         private = prior.private
@@ -126,8 +123,12 @@ class Resource:
         return self.refresh(Instance(unpack(stub.state), stub.private)) if stub else Instance()
 
     def read_data(self, config: Any) -> Any:
-        self.validate(config, "ValidateDataSourceConfig")
+        self._validate("ValidateDataSourceConfig", config)
         return unpack(self._checked("ReadDataSource", config=pack(config)).state)
+
+    def _validate(self, method: str, config: Any, **fields: Any) -> None:
+        if errors := tfplugin.errors(self._call(method, config=pack(config), **fields)):
+            raise InvalidInputs(*((pulumi_path(self.type, path), message) for path, message in errors))
 
     def _shows_timeouts(self) -> bool:
         return "timeouts" in self.shape.optional_inputs
@@ -144,10 +145,6 @@ class Resource:
 
     def _checked(self, method: str, **fields: Any) -> Any:
         response = self._call(method, **fields)
-        if error := _error_text(response):
+        if error := tfplugin.error_text(response):
             raise ProviderError(error)
         return response
-
-
-def _error_text(response: Any) -> str:
-    return "\n".join(message for _, message in tfplugin.errors(response))

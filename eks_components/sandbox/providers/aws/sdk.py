@@ -46,7 +46,7 @@ def squash(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def root() -> Path:
+def _root() -> Path:
     spec = find_spec("pulumi_aws")
     assert spec
     assert spec.origin
@@ -60,12 +60,12 @@ def split_token(token: str) -> tuple[str, str]:
 
 
 def provider() -> Member:
-    return Member(_getters(root() / "provider.py", "ProviderArgs"))
+    return Member(_getters(_root() / "provider.py", "ProviderArgs"))
 
 
 def member(token: str) -> Member | None:
     module, name = split_token(token)
-    package = root() if module == "index" else _children(root()).get(module)
+    package = _root() if module == "index" else _children(_root()).get(module)
     file = _children(package).get(squash(name)) if package else None
     if file is None or not file.is_file():
         return None

@@ -46,12 +46,10 @@ def _parsed(type_: Type, key: str, value: Any) -> Any:
 
 def _respelt(type_: Type, value: Any) -> Any:
     """The Python SDK leaves the keys of a plain dict in snake_case here, and the real plugin takes those."""
+    if type_.is_sequence and isinstance(value, list):
+        return [_respelt(type_.item, item) for item in value]
     if type_.is_sequence:
-        return (
-            [_respelt(type_.item, item) for item in value]
-            if isinstance(value, list)
-            else _respelt(type_.item, value)
-        )
+        return _respelt(type_.item, value)
     if type_.kind == "object" and isinstance(value, dict):
         return {type_.fields[key].name if key in type_.fields else key: item for key, item in value.items()}
     return value
@@ -70,8 +68,6 @@ def provider_env(env: Mapping[str, str], endpoint: str) -> dict[str, str]:
 def shared_files(config: Mapping[str, Any], env: Mapping[str, str]) -> tuple[list[str], list[str]]:
     """The provider's config files and its credentials files."""
     home = Path(env.get("HOME", "/"), ".aws")
-    return (
-        config["shared_config_files"] or [env.get("AWS_CONFIG_FILE", str(home / "config"))],
-        config["shared_credentials_files"]
-        or [env.get("AWS_SHARED_CREDENTIALS_FILE", str(home / "credentials"))],
-    )
+    config_file = env.get("AWS_CONFIG_FILE", str(home / "config"))
+    credentials = env.get("AWS_SHARED_CREDENTIALS_FILE", str(home / "credentials"))
+    return config["shared_config_files"] or [config_file], config["shared_credentials_files"] or [credentials]

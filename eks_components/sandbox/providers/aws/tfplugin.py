@@ -93,3 +93,7 @@ def errors(response: Any) -> list[tuple[Path, str]]:
         for problem in response.problems
         if problem.severity == _ERROR
     ]
+
+
+def error_text(response: Any) -> str:
+    return "\n".join(message for _, message in errors(response))

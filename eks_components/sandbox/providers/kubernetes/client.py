@@ -12,8 +12,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from ..plugin import Engine, ProviderError
 from .kubeconfig import Context, Tokens, tls_context
 
-_ATTEMPTS = 6
-_FIRST_BACKOFF = 0.25
+_BACKOFF = (0.25, 0.75, 1.75, 3.75, 7.75)
 _TIMEOUT = 32  # Seconds, as client-go allows for discovery.
 _BUSY = (429, 502, 503, 504)
 
@@ -81,22 +80,18 @@ class Client:
     ) -> Any:
         parameters = urlencode({key: value for key, value in query.items() if value})
         target = f"{self._server.path.removesuffix('/')}{path}?{parameters}".removesuffix("?")
-        for attempt in range(_ATTEMPTS):
-            self._engine.sleep(_FIRST_BACKOFF * (2**attempt - 1))
+        pauses = iter(_BACKOFF)
+        while True:
+            self._engine.check()
             try:
                 return self._send(method, target, body, media)
             except ApiError as error:
-                if error.status not in _BUSY or attempt == _ATTEMPTS - 1:
+                if error.status not in _BUSY or not (pause := next(pauses, None)):
                     raise
-            except (ConnectionError, TimeoutError, http.client.HTTPException) as error:
-                # A create may have arrived. Sending it again would report our own object as a collision.
-                if attempt == _ATTEMPTS - 1 or (
-                    method == "POST" and not isinstance(error, ConnectionRefusedError)
-                ):
+            except (OSError, http.client.HTTPException) as error:
+                if not _may_resend(method, error) or not (pause := next(pauses, None)):
                     raise Unreachable(f'{method.title()} "{self._server.geturl()}{path}": {error}') from None
-            except OSError as error:
-                raise Unreachable(f'{method.title()} "{self._server.geturl()}{path}": {error}') from None
-        raise AssertionError("the last attempt returns or raises")
+            self._engine.sleep(pause)
 
     def _send(self, method: str, target: str, body: Any, media: str) -> Any:
         headers = {"Accept": "application/json", "Content-Type": f"application/{media}"}
@@ -118,6 +113,12 @@ class Client:
         if response.status >= 400:
             raise _refusal(response.status, text)
         return json.loads(text)
+
+
+def _may_resend(method: str, error: Exception) -> bool:
+    if method == "POST":  # A create may have arrived. A second would report our own object as a collision.
+        return isinstance(error, ConnectionRefusedError)
+    return isinstance(error, (ConnectionError, TimeoutError, http.client.HTTPException))
 
 
 def _refusal(status: int, text: str) -> ApiError:

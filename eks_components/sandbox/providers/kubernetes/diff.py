@@ -5,10 +5,9 @@ from typing import Any
 
 from ..plugin import Change, Diff
 from ..values import UNKNOWN, Path, Properties, is_under, lookup, parse_path
+from .objects import annotation
 
-AUTONAMED = "pulumi.com/autonamed"
-
-_IDENTITY = ("metadata.name", "metadata.namespace")
+_IDENTITY = (("metadata", "name"), ("metadata", "namespace"))
 _IMMUTABLE = {
     "ClusterRoleBinding": ("roleRef",),
     "DaemonSet": ("spec.selector",),
@@ -39,19 +38,19 @@ _DATA = {"ConfigMap": ("data", "binaryData"), "Secret": ("data", "stringData")}
 def diff(old: Properties, new: Properties, patch: bool, mutable: set[str]) -> Diff:
     """`mutable` holds the kinds whose data the provider is set to update in place."""
     kind = new.get("kind", "")
-    forcing = [*_IDENTITY]
+    forcing: list[str] = []
     if not patch:
         forcing += _IMMUTABLE.get(kind, ())
         if kind not in mutable or old.get("immutable"):
             forcing += _DATA.get(kind, ())
-    patterns = list(map(parse_path, forcing))
+    patterns = [*_IDENTITY, *map(parse_path, forcing)]
     changes = [
         Change.between(path, before, after, any(_touches(path, before, after, p) for p in patterns))
         for path, before, after in _differences(_placed(old, new), _placed(new, old), ())
     ]
     # Two objects cannot share a name, so an explicit one that stays must be freed first.
-    moves = any(is_under(change.path, identity) for change in changes for identity in patterns[:2])
-    autonamed = lookup(new, "metadata", "annotations", AUTONAMED) == "true"
+    moves = any(is_under(change.path, identity) for change in changes for identity in _IDENTITY)
+    autonamed = annotation(new, "autonamed") == "true"
     return Diff(changes, any(change.replaces for change in changes) and not moves and not autonamed)
 
 
@@ -65,7 +64,7 @@ def _placed(one: Properties, other: Properties) -> Properties:
 def _touches(path: Path, before: Any, after: Any, pattern: Path) -> bool:
     if is_under(path, pattern):
         return True
-    inside = [str(step) for step in pattern[len(path) :]]
+    inside = pattern[len(path) :]
     return is_under(path, pattern[: len(path)]) and lookup(before, *inside) != lookup(after, *inside)
 
 

@@ -111,10 +111,7 @@ class Tokens:
         with self._lock:
             expired = self._expires and self._expires - _EXPIRY_MARGIN < datetime.now(UTC)
             if self._exec and (self._token is None or expired):
-                status = self._run(self._exec)
-                self._token = status["token"]
-                expires = status.get("expirationTimestamp")
-                self._expires = datetime.fromisoformat(expires) if expires else None
+                self._token, self._expires = self._run(self._exec)
             return self._token
 
     def refused(self) -> None:
@@ -122,7 +119,7 @@ class Tokens:
             with self._lock:
                 self._token = None
 
-    def _run(self, plugin: dict[str, Any]) -> dict[str, Any]:
+    def _run(self, plugin: dict[str, Any]) -> tuple[str, datetime | None]:
         command = plugin.get("command", "")
         request = {
             "kind": "ExecCredential",
@@ -143,7 +140,8 @@ class Tokens:
             raise ProviderError(f"getting credentials: exec: {failure}\n{done.stderr.strip()}")
         try:
             credential = json.loads(done.stdout)
-            given, status, _ = credential["apiVersion"], credential["status"], credential["status"]["token"]
+            given, status = credential["apiVersion"], credential["status"]
+            token, expires = status["token"], status.get("expirationTimestamp")
         except (ValueError, LookupError, TypeError):
             raise ProviderError("getting credentials: exec plugin didn't return a token") from None
         if given != request["apiVersion"]:
@@ -151,4 +149,4 @@ class Tokens:
                 f"getting credentials: exec plugin is configured to use API version {request['apiVersion']}, "
                 f"plugin returned version {given}"
             )
-        return dict(status)
+        return token, datetime.fromisoformat(expires) if expires else None

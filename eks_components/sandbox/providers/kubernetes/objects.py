@@ -1,7 +1,6 @@
 """Creating, changing and deleting one object on a cluster."""
 
 import time
-from contextlib import suppress
 
 from ..plugin import Engine, ProviderError
 from ..values import Properties, lookup
@@ -76,12 +75,7 @@ class Objects:
     def release(self, body: Properties, manager: str) -> None:
         """Delete a patch: fields that only it owned are removed, and the object stays."""
         if live := self.get(body):
-            metadata = {
-                key: live["metadata"][key] for key in ("name", "namespace") if key in live["metadata"]
-            }
-            self.apply(
-                {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata}, manager
-            )
+            self.apply(ownership.identity(live), manager)
 
     def delete(self, body: Properties, timeout: float) -> None:
         # Foreground, the real default, needs a garbage collector, and the sandbox's clusters run none.
@@ -90,9 +84,7 @@ class Objects:
         except ApiError as error:
             if error.status != 404:
                 raise
-        with suppress(TypeError, ValueError):
-            timeout = timeout or float(annotation(body, "timeoutSeconds") or "")
-        deadline = time.monotonic() + (timeout or _DELETE_TIMEOUT)
+        deadline = time.monotonic() + (timeout or _delete_timeout(body))
         while annotation(body, "skipAwait") != "true" and (live := self.get(body)):
             if time.monotonic() > deadline:
                 finalizers = live["metadata"].get("finalizers", [])
@@ -105,6 +97,13 @@ class Objects:
         metadata = body.get("metadata", {})
         kind = self._client.kind(body["apiVersion"], body["kind"])
         return kind.path(metadata.get("namespace"), metadata["name"] if named else "")
+
+
+def _delete_timeout(body: Properties) -> float:
+    try:
+        return float(annotation(body, "timeoutSeconds") or 0) or _DELETE_TIMEOUT
+    except ValueError:
+        return _DELETE_TIMEOUT
 
 
 def _write_query(manager: str, dry_run: bool) -> dict[str, str | None]:

@@ -63,10 +63,16 @@ def importable(live: Properties) -> Properties:
     for entry in live["metadata"].get("managedFields", []):
         if not entry.get("subresource"):
             fields = _union(fields, entry["fieldsV1"])
-    owned = _owned(live, fields)
-    identity = {key: live["metadata"][key] for key in ("name", "namespace") if key in live["metadata"]}
+    owned: Properties = _owned(live, fields)
     metadata = {key: item for key, item in owned.get("metadata", {}).items() if key not in _SERVER_METADATA}
-    return {**owned, "apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata | identity}
+    bare = identity(live)
+    return owned | bare | {"metadata": metadata | bare["metadata"]}
+
+
+def identity(live: Properties) -> Properties:
+    """The least that names an object. Applying it gives up every field."""
+    metadata = {key: live["metadata"][key] for key in ("name", "namespace") if key in live["metadata"]}
+    return {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": metadata}
 
 
 def _owned(value: Any, fields: Properties) -> Any:

@@ -1,7 +1,6 @@
 """The `kubernetes` plugin."""
 
 import base64
-import hashlib
 import os
 import threading
 from functools import partial, reduce
@@ -10,7 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ..drift import refreshed
-from ..plugin import Diff, Engine, InvalidInputs, Options, Plugin, ProviderError, State, Urn
+from ..plugin import Diff, Engine, InvalidInputs, Options, Plugin, ProviderError, State, Urn, name_suffix
 from ..values import UNKNOWN, Properties, Secret, has_unknowns
 from . import diff, ownership, settings
 from .client import ApiError, Client, Unreachable
@@ -19,6 +18,7 @@ from .objects import Objects, annotation, identify
 
 MANAGER = "__fieldManager"
 
+_FORGET_IT = "If the cluster was deleted, set `deleteUnreachable` to remove this resource from state."
 _CLUSTER_WIDE = frozenset(
     """APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding
     CustomResourceDefinition DeviceClass FlowSchema IngressClass MutatingWebhookConfiguration Namespace Node
@@ -56,9 +56,9 @@ class KubernetesPlugin(Plugin):
             raise InvalidInputs((("metadata", "name"), "patch resources require the `.metadata.name` field"))
         if "name" not in metadata and "generateName" not in metadata:
             kept = annotation(old, "autonamed") == "true" and old["metadata"]["name"]
-            metadata["name"] = kept or f"{urn.name}-{hashlib.sha256(seed or os.urandom(32)).hexdigest()[:8]}"
+            metadata["name"] = kept or f"{urn.name}-{name_suffix(seed, 8)}"
             if metadata.get("annotations") is not UNKNOWN:
-                metadata["annotations"] = {**metadata.get("annotations", {}), diff.AUTONAMED: "true"}
+                metadata["annotations"] = {**metadata.get("annotations", {}), "pulumi.com/autonamed": "true"}
         if inputs["kind"] not in _CLUSTER_WIDE and (namespace := self._default_namespace()):
             metadata.setdefault("namespace", namespace)
         return inputs
@@ -107,9 +107,8 @@ class KubernetesPlugin(Plugin):
                 return None
             if self._enabled("skipUpdateUnreachable"):
                 return state
-            raise ProviderError(
-                f"failed to read resource state due to unreachable cluster: {error}"
-            ) from None
+            problem = "failed to read resource state due to unreachable cluster"
+            raise ProviderError(f"{problem}: {error}") from None
         if live is None:
             return None
         before, after = _with_string_data(state.outputs), _with_string_data(live)
@@ -125,10 +124,7 @@ class KubernetesPlugin(Plugin):
                 self._cluster().delete(body, options.timeout)
         except Unreachable as error:
             if not self._enabled("deleteUnreachable"):
-                advice = (
-                    "If the cluster was deleted, set `deleteUnreachable` to remove this resource from state."
-                )
-                raise ProviderError(f"{error}\n{advice}") from None
+                raise ProviderError(f"{error}\n{_FORGET_IT}") from None
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
         if token != "kubernetes:yaml:decode":
@@ -198,9 +194,8 @@ def _with_string_data(body: Properties) -> Properties:
     """A Secret as a program may have written it. The server keeps `stringData` only as `data`."""
     if body.get("kind") != "Secret":
         return body
-    texts = {
-        key: base64.b64decode(item).decode(errors="replace") for key, item in body.get("data", {}).items()
-    }
+    data = body.get("data", {})
+    texts = {key: base64.b64decode(item).decode(errors="replace") for key, item in data.items()}
     return {**body, "stringData": texts}
 
 

@@ -23,13 +23,13 @@ def enabled(settings: Properties, name: str, engine: Engine) -> bool:
 
 def check(settings: Properties) -> None:
     if settings.get("renderYamlToDirectory"):
-        raise InvalidInputs(
-            (("renderYamlToDirectory",), "the sandbox cannot render manifests. Leave it out.")
-        )
+        raise _refusal("renderYamlToDirectory", "the sandbox cannot render manifests")
     if settings.get("enableServerSideApply") in (False, "false"):
-        raise InvalidInputs(
-            (("enableServerSideApply",), "the sandbox has only server-side apply. Leave it out.")
-        )
+        raise _refusal("enableServerSideApply", "the sandbox has only server-side apply")
+
+
+def _refusal(name: str, reason: str) -> InvalidInputs:
+    return InvalidInputs(((name,), f"{reason}. Leave it out."))
 
 
 def diff(old: Properties, new: Properties, engine: Engine) -> Diff:
@@ -37,9 +37,8 @@ def diff(old: Properties, new: Properties, engine: Engine) -> Diff:
     if old.get("clusterIdentifier") and new.get("clusterIdentifier"):
         return changed_settings(old, new, {"clusterIdentifier"})
     unknown = has_unknowns([new.get(key) for key in _TARGET])
-    return changed_settings(
-        old, new, _TARGET if unknown or _cluster(old, engine) != _cluster(new, engine) else set()
-    )
+    may_move = unknown or _cluster(old, engine) != _cluster(new, engine)
+    return changed_settings(old, new, _TARGET if may_move else set())
 
 
 def _cluster(settings: Properties, engine: Engine) -> Any:
