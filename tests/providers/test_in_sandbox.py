@@ -56,18 +56,28 @@ def box(module_sandbox):
 
 
 @pytest.fixture(scope="module")
-def catalog(box):
-    return Catalog(Schemas(box.tools.provider, tools.cache_dir(), lambda: None))
-
-
-@pytest.fixture(scope="module")
-def aws(box, catalog, tmp_path_factory):
+def pool(box, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("provider"))
         with closing(Pool(box.tools.provider, box.env["AWS_ENDPOINT_URL"])) as pool:
-            plugin = AwsPlugin("aws", Engine(box.env, "/"), catalog, pool)
-            plugin.configure({"defaultTags": '{"tags": {"team": "core"}}'})
-            yield plugin
+            yield pool
+
+
+@pytest.fixture(scope="module")
+def schemas(box, pool):
+    return Schemas(box.tools.provider, tools.cache_dir(), pool.fetch_schemas)
+
+
+@pytest.fixture(scope="module")
+def catalog(schemas):
+    return Catalog(schemas)
+
+
+@pytest.fixture(scope="module")
+def aws(box, catalog, pool):
+    plugin = AwsPlugin("aws", Engine(box.env, "/"), catalog, pool)
+    plugin.configure({"defaultTags": '{"tags": {"team": "core"}}'})
+    return plugin
 
 
 def test_the_engine_creates_previews_nothing_and_keeps_secrets_and_each_providers_region(box):
@@ -130,8 +140,7 @@ def test_a_killed_engines_provider_makes_no_further_call(box):
     assert "retentionInDays" not in group
 
 
-def test_every_renamed_token_has_its_terraform_type(box, catalog):
-    schemas = Schemas(box.tools.provider, tools.cache_dir(), lambda: None)
+def test_every_renamed_token_has_its_terraform_type(schemas, catalog):
     assert set(renames.MEMBERS.values()) <= {*schemas.names("resource"), *schemas.names("data")}
     assert catalog.shape("aws:autoscaling/tag:Tag").terraform_name == "aws_autoscaling_group_tag"
     assert catalog.shape("aws:index/getRegion:getRegion").terraform_name == "aws_region"
