@@ -2,7 +2,7 @@
 
 from eks_components.sandbox.kube.aws_auth import MalformedAwsAuth
 from eks_components.sandbox.kube.cluster import Cluster
-from eks_components.sandbox.kube.fleet import Kube
+from eks_components.sandbox.kube.clusters import Kube
 from eks_components.sandbox.kube.model import (
     AccessEntry,
     AccessPolicy,
