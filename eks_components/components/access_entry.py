@@ -27,16 +27,16 @@ class AccessEntry(Component):
                     f"{principal} already has an access entry ({other}), and EKS allows one. Merge them.",
                 )
 
-        principal = checked(spec.principal, only_entry)
+        principal, standard = checked(spec.principal, only_entry), spec.type == "STANDARD"
         super().__init__(name, opts, cluster.order.lookups)
         self.resource = aws.eks.AccessEntry(
             name,
             cluster_name=cluster.name,
             principal_arn=principal,
             type=spec.type,
-            user_name=spec.username,
-            # Even if empty: the provider keeps the old groups when the argument is dropped.
-            kubernetes_groups=spec.groups if spec.type == "STANDARD" else None,
+            # Even at their defaults: the provider keeps the old value of either when it is dropped.
+            user_name=(spec.username or principal.apply(iam.default_username)) if standard else None,
+            kubernetes_groups=spec.groups if standard else None,
             tags=cluster.defaults.all_tags() or None,
             opts=self.child(depends_on=cluster.order.before_addons),
         )

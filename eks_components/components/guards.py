@@ -107,13 +107,20 @@ class LockProvider(_Memory):
         if old and new.get("notice") and transitions.changed(old["watched"], new["watched"]):
             print(f"warning: {new['notice']}", file=sys.stderr, flush=True)  # The engine shows it.
         problems += transitions.refused_skew(old.get("versions", {}), new["versions"])
-        return _result({key: news[key] for key in ("scope", "fixed", "watched", "versions")}, problems)
+        sticky = new.get("sticky", {})
+        problems += [Problem((), sticky[key]) for key in old.get("was_set", {}) if sticky.get(key)]
+        kept = {key: news[key] for key in ("scope", "fixed", "watched", "versions")}
+        if was_set := {key: True for key, refusal in sticky.items() if not refusal}:
+            kept["was_set"] = was_set
+        return _result(kept, problems)
 
 
 class Lock(dynamic.Resource, module="eks-components", name="Lock"):
     """Gives `refusal` if `fixed` changes while `scope` does not, and `notice` if `watched` changes.
 
     A node group also keeps its `versions` here, to refuse a control plane that would leave it behind.
+    `sticky` has the arguments that the provider cannot unset: an empty text for each that is set, and
+    for each that is not, the refusal to give if it was.
     """
 
     stored: Output[bool]
@@ -128,6 +135,7 @@ class Lock(dynamic.Resource, module="eks-components", name="Lock"):
         watched: Mapping[str, Input[str]] | None = None,
         notice: str | None = None,
         versions: Mapping[str, Input[str]] | None = None,
+        sticky: Mapping[str, str] | None = None,
         opts: ResourceOptions,
     ) -> None:
         props = {
@@ -137,6 +145,7 @@ class Lock(dynamic.Resource, module="eks-components", name="Lock"):
             "watched": watched or {},
             "notice": notice,
             "versions": versions or {},
+            "sticky": sticky or {},
         }
         super().__init__(LockProvider(), name, {**props, "stored": None}, opts)
 

@@ -9,10 +9,9 @@ from pulumi import Input, Output
 from eks_components.components.base import Component
 from eks_components.components.outputs import refuse
 from eks_components.components.ref import ClusterRef
-from eks_components.render import names, scaling, user_data
+from eks_components.render import disks, names, scaling, user_data
 from eks_components.render.merge import present
-from eks_components.spec import NodeGroupSpec, VolumeSpec
-from eks_components.spec.images import CONTAINER_DISKS
+from eks_components.spec import NodeGroupSpec
 
 
 def launch_template(
@@ -26,14 +25,14 @@ def launch_template(
     **args: Any,
 ) -> aws.ec2.LaunchTemplate:
     """`args` are what only one kind of group puts in its template."""
-    name = owner.logical_name
+    name, in_a_block = owner.logical_name, spec.capacity == "capacity_block"
     return aws.ec2.LaunchTemplate(
         name,
         name_prefix=names.prefix(name, names.LAUNCH_TEMPLATE_LIMIT),
         update_default_version=True,
         user_data=_user_data(owner, cluster, spec),
         key_name=spec.ssh_key,
-        block_device_mappings=present(_disks(spec)),
+        block_device_mappings=present(disks.mappings(spec)),
         metadata_options=present(
             {
                 "http_endpoint": "enabled",
@@ -45,9 +44,7 @@ def launch_template(
         monitoring={"enabled": True} if spec.detailed_monitoring else None,
         placement=present(_placement(owner, spec, tags)),
         capacity_reservation_specification=present(_reservation(spec)),
-        instance_market_options={"market_type": "capacity-block"}
-        if spec.capacity == "capacity_block"
-        else None,
+        instance_market_options={"market_type": "capacity-block"} if in_a_block else None,
         # EKS refuses security groups on both the instance and its interfaces.
         vpc_security_group_ids=None if spec.efa else security_group_ids,
         network_interfaces=_efa_interfaces(owner, spec, security_group_ids) if spec.efa else None,
@@ -90,28 +87,6 @@ def _max_pods(owner: Component, cluster: ClusterRef, spec: NodeGroupSpec) -> Inp
             )
         )
     return None
-
-
-def _disks(spec: NodeGroupSpec) -> list[Any]:
-    size = spec.disk_gb or spec.disk.size_gb or (50 if spec.os == "windows" else 20)
-    volumes = {CONTAINER_DISKS[spec.os]: spec.disk.model_copy(update={"size_gb": size})}
-    if spec.os == "bottlerocket":  # Its system disk keeps the image's size, but is encrypted too.
-        volumes["/dev/xvda"] = VolumeSpec(encrypted=spec.disk.encrypted, kms_key_arn=spec.disk.kms_key_arn)
-    return [
-        {
-            "device_name": device,
-            "ebs": {
-                "volume_size": volume.size_gb,
-                "volume_type": volume.type,
-                "iops": volume.iops,
-                "throughput": volume.throughput,
-                "encrypted": str(volume.encrypted).lower(),
-                "kms_key_id": volume.kms_key_arn,
-                "delete_on_termination": "true",
-            },
-        }
-        for device, volume in sorted((volumes | spec.volumes).items())
-    ]
 
 
 def _placement(owner: Component, spec: NodeGroupSpec, tags: Mapping[str, Input[str]]) -> Any:

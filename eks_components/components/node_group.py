@@ -12,7 +12,7 @@ from eks_components.components.node_role import NodeRole
 from eks_components.components.outputs import checked, known, refuse, refuse_all, text
 from eks_components.components.ref import ClusterRef
 from eks_components.components.security_group import add_rules, security_group, untagged
-from eks_components.render import names, user_data
+from eks_components.render import disks, names, user_data
 from eks_components.render.scaling import LiveSize
 from eks_components.spec import NodeGroupSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.base import given
@@ -156,7 +156,7 @@ class NodeGroup(Compute):
         return rules
 
     def _lock(self, scope: Input[str], replacing: Mapping[str, Any]) -> Lock:
-        """Refuses a replacement that would collide with the group's own name, and announces a tag edit."""
+        """Refuses a name collision, node skew and a dropped throughput, and announces a tag edit."""
         name, spec = self.logical_name, self.spec
         lock = Lock(
             name,
@@ -168,6 +168,7 @@ class NodeGroup(Compute):
             watched={} if spec.launch_template else {"tags": text(self.machine_tags)},
             notice=f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
             versions=self._versions(),
+            sticky=disks.throughput_refusals(spec, name),
             opts=self.child(depends_on=self.edges),
         )
         self.edges = [*self.edges, lock]

@@ -50,6 +50,14 @@ def access_policy_arn(policy: str, partition: str) -> str:
     return f"arn:{partition}:eks::aws:cluster-access-policy/{access_policy_name(policy)}"
 
 
+def default_username(principal: str) -> str:
+    """The Kubernetes user name that EKS gives a standard access entry which names none."""
+    account, is_role, path = principal.partition(":role/")
+    if not is_role:
+        return principal
+    return f"{account.replace(':iam:', ':sts:')}:assumed-role/{path.rpartition('/')[2]}/{{{{SessionName}}}}"
+
+
 def document(*statements: Document) -> Document:
     return {"Version": "2012-10-17", "Statement": list(statements)}
 

@@ -87,7 +87,9 @@ class VolumeSpec(Settings):
     size_gb: DiskSize | None = setting(None, "Size. Needed for an extra volume.", "roll")
     type: Literal["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"] = setting("gp3", "Type.", "roll")
     iops: Annotated[int, Field(ge=100)] | None = setting(None, "For `gp3`, `io1` and `io2`.", "roll")
-    throughput: Annotated[int, Field(ge=125)] | None = setting(None, "MiB/s, for `gp3`.", "roll")
+    throughput: Annotated[int, Field(ge=125)] | None = setting(
+        None, "MiB/s, for `gp3`. Once set, it cannot be removed: set 125, the default.", "roll"
+    )
     encrypted: bool = setting(True, "Encrypt it.", "roll")
     kms_key_arn: v.KeyArn | None = setting(None, "Its key. Default: the account's key for EBS.", "roll")
 

@@ -155,3 +155,17 @@ def test_a_role_that_both_kinds_share_warns_and_the_managed_group_waits_for_its_
     p = planned(node_groups={"m": {"role_arn": role("nodes")}, "s": {**SELF, "role_arn": role("nodes")}})
     p.assert_before(p.one("eks.AccessEntry", type="EC2_LINUX"), p.one("eks.NodeGroup"))
     assert any("share a role" in warning for warning in p.warnings)
+
+
+@pytest.mark.parametrize(
+    ("principal", "username"),
+    [
+        ("aws:iam::111122223333:role/team/dev", "aws:sts::111122223333:assumed-role/dev/{{SessionName}}"),
+        ("aws-cn:iam::111122223333:role/dev", "aws-cn:sts::111122223333:assumed-role/dev/{{SessionName}}"),
+        ("aws:iam::111122223333:user/team/zoe", "aws:iam::111122223333:user/team/zoe"),
+    ],
+)
+def test_an_entry_with_no_username_sends_the_default_so_that_removing_one_counts(principal, username):
+    plan = planned(access_entries={"dev": {"principal": f"arn:{principal}"}})
+    entry = plan.one("eks.AccessEntry", principalArn=f"arn:{principal}")
+    assert entry.inputs["userName"] == f"arn:{username}"

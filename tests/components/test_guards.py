@@ -177,3 +177,39 @@ def test_the_live_size_is_kept_within_the_bounds_unless_it_is_edited(settings, s
     assert [x.args["nodeGroupName"] for x in p.lookups if x.token.endswith("getNodeGroup")] == [
         f"cluster-a-{'0' * 26}"
     ]
+
+
+def disks(disk=None, **volumes):
+    group = {"disk": disk or {}, "volumes": {f"/dev/{k}": {"size_gb": 9, **v} for k, v in volumes.items()}}
+    return {"node_groups": {"a": group}}
+
+
+FAST = {"throughput": 500}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        (disks(FAST), disks(), "/dev/xvda the earlier one. Give that disk a `throughput`; 125"),
+        (disks(FAST), disks({"type": "gp2"}), "for gp2 give the group a new key"),
+        (disks(xvdf=FAST), disks(xvdb={}, xvdf=FAST), "/dev/xvdb the earlier one"),
+        (disks(xvdb=FAST, xvdf={}), disks(xvdf={}), "/dev/xvdf the earlier one"),
+    ],
+)
+def test_a_throughput_that_the_provider_would_keep_is_refused(before, after, message):
+    with pytest.raises(InputError, match=message):
+        change(before, after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "sent"),
+    [
+        (disks(), disks(FAST), [500]),
+        (disks(FAST), disks({"throughput": 125}), [125]),
+        (disks(xvdf=FAST), disks(), [None]),
+        (disks(xvdb=FAST), disks(xvdb=FAST, xvdf={}), [None, 500, None]),
+    ],
+)
+def test_any_other_edit_of_a_throughput_is_allowed(before, after, sent):
+    mappings = change(before, after).one("LaunchTemplate").inputs["blockDeviceMappings"]
+    assert [mapping["ebs"].get("throughput") for mapping in mappings] == sent

@@ -207,9 +207,8 @@ def test_efa_on_a_type_without_it_is_refused():
 )
 def test_the_disk_size_goes_to_the_disk_that_holds_containers(os, device):
     disks = group(os=os, disk_gb=80).one("LaunchTemplate").inputs["blockDeviceMappings"]
-    assert {d["deviceName"]: d["ebs"]["volumeSize"] for d in disks if "volumeSize" in d["ebs"]} == {
-        device: 80
-    }
+    sizes = {d["deviceName"]: d["ebs"]["volumeSize"] for d in disks}
+    assert {name: size for name, size in sizes.items() if size} == {device: 80}
     assert {d["ebs"]["encrypted"] for d in disks} == {"true"}
 
 
