@@ -61,6 +61,13 @@ def _load(module: str) -> Any:
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return getattr(_load(_MODULES[name]), name)
-    if name.endswith("Spec") or name in ("load_spec", "parse_spec", "spec_from_config"):
+    if name == "__all__":  # For `import *`.
+        return [*_MODULES, *_load("spec").__all__]
+    # Python asks here before it imports a subpackage, which must not load the models.
+    if "spec" in name.lower() and name != "spec" and name in _load("spec").__all__:
         return getattr(_load("spec"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__getattr__("__all__"))

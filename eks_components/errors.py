@@ -6,6 +6,11 @@ from dataclasses import dataclass
 KeyPath = tuple[str | int, ...]
 
 
+def dotted_key(path: KeyPath) -> str:
+    """A path as users write it: `node_groups.batch.taints[0].effect`."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+
+
 class InputError(Exception):
     """Bad input. The message says what is wrong and how to fix it."""
 
@@ -21,8 +26,7 @@ class Problem:
 
     @property
     def key(self) -> str:
-        """The path as users write it: `node_groups.batch.taints[0].effect`."""
-        return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in self.path).removeprefix(".")
+        return dotted_key(self.path)
 
     def __str__(self) -> str:
         place = f"{self.source}:{self.line}" if self.source and self.line else self.source

@@ -4,7 +4,6 @@ An address is the resource's module and class, then what follows the component's
 `eks.Cluster`, `ec2.LaunchTemplate/general`. `eks-components plan --json` lists the names.
 """
 
-import difflib
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
@@ -19,6 +18,7 @@ from eks_components.errors import Problem
 from eks_components.render import names
 from eks_components.render.merge import merged
 from eks_components.spec import ClusterSpec
+from eks_components.spec.messages import nearest
 
 # An import fails, or on a newer engine goes on to an update, if any argument differs from AWS's answer.
 # AWS does not report most of these; sizes move by themselves; a log group that EKS made has no settings.
@@ -122,7 +122,7 @@ class Addresses:
         ]
         if unused:
             raise Refusal(
-                Problem(path, f"no resource has this address.{_nearest(path[1], self._seen)}")
+                Problem(path, f"no resource has this address.{_suggestion(path[1], self._seen)}")
                 for path in unused
             )
         if spec.imports:
@@ -133,14 +133,14 @@ class Addresses:
             )
 
 
-def _nearest(word: str, choices: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, list(choices), n=1, cutoff=0.5)
-    return f" Did you mean {close[0]}?" if close else ""
+def _suggestion(word: str, choices: Iterable[str]) -> str:
+    meant = nearest(word, choices, cutoff=0.5)
+    return f" Did you mean {meant}?" if meant else ""
 
 
 def _check_argument(place: str, name: str, arguments: Mapping[str, Any]) -> None:
     if name not in arguments:
-        refuse(f"{place}.{name}", f"the resource has no such argument.{_nearest(name, arguments)}")
+        refuse(f"{place}.{name}", f"the resource has no such argument.{_suggestion(name, arguments)}")
 
 
 def _paths(place: str, paths: Iterable[str], arguments: Mapping[str, Any]) -> list[str]:

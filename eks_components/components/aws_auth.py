@@ -16,12 +16,13 @@ from eks_components.components.cluster import Cluster
 from eks_components.components.guards import Lock
 from eks_components.components.kubeconfig import kubernetes_provider
 from eks_components.components.node_role import NodeRole
-from eks_components.components.outputs import Refusal, known, refuse, text, wait
+from eks_components.components.outputs import Refusal, gated, known, refuse, text, wait
 from eks_components.errors import InputError, Problem
 from eks_components.render import aws_auth, names
 from eks_components.render.aws_auth import Content, Rows
 from eks_components.render.transitions import UNKNOWN
 from eks_components.spec import AwsAuthSpec
+from eks_components.spec.access import NodeKind
 
 _METADATA = {"name": "aws-auth", "namespace": "kube-system"}
 
@@ -44,13 +45,9 @@ class AwsAuth(Component):
             refuse("aws_auth", "EKS ignores aws-auth in API mode. Use access entries.")
         super().__init__(name, opts, cluster.lookups)
         self._cluster, self._spec, self._node_roles = cluster, spec or AwsAuthSpec(), list(node_roles)
-        self._keys = {role.key for role in node_roles} | {
-            r.arn for r in self._spec.node_roles if isinstance(r.arn, str)
-        }
-        self.node_role_arns = [
-            *(role.arn for role in node_roles),
-            *(row.arn for row in self._spec.node_roles),
-        ]
+        elsewhere = [row.arn for row in self._spec.node_roles]
+        self._keys = {role.key for role in node_roles} | {arn for arn in elsewhere if isinstance(arn, str)}
+        self.node_role_arns = [*(role.arn for role in node_roles), *elsewhere]
         if not cluster.spec.endpoint.public:
             pulumi.log.warn(
                 "aws-auth is behind a private-only endpoint, so the deployer needs a route to the VPC. "
@@ -83,9 +80,8 @@ class AwsAuth(Component):
         anchor = k8s.core.v1.ConfigMapPatch(
             f"{name}-anchor", metadata=_METADATA, opts=self._kept([unchanged])
         )
-        content: Output[Content] = Output.all(
-            rows, Content({}, {}) if stranger else self._live(anchor)
-        ).apply(self._content)
+        live = Content({}, {}) if stranger else self._live(anchor)
+        content: Output[Content] = Output.all(rows, live).apply(self._content)
         self.resource = k8s.core.v1.ConfigMap(
             name,
             metadata={**_METADATA, "annotations": content.apply(lambda c: c.annotations)},
@@ -110,23 +106,21 @@ class AwsAuth(Component):
 
     def _rows(self) -> Output[Rows]:
         spec = self._spec
-        nodes = [(r.arn, r.node_kind) for r in self._node_roles] + [(r.arn, r.kind) for r in spec.node_roles]
-        arns = Output.all([arn for arn, _ in nodes], [r.arn for r in spec.roles], [u.arn for u in spec.users])
-        return arns.apply(
-            lambda a: Rows(
-                [aws_auth.node_row(arn, kind) for arn, (_, kind) in zip(a[0], nodes, strict=True)],
-                [
-                    aws_auth.role_row(arn, r.username, r.groups)
-                    for arn, r in zip(a[1], spec.roles, strict=True)
-                ],
-                [
-                    aws_auth.user_row(arn, u.username, u.groups)
-                    for arn, u in zip(a[2], spec.users, strict=True)
-                ],
-                spec.accounts,
-                [arn for arn, role in zip(a[0], self._node_roles, strict=False) if role.resource],
+        kinds: list[NodeKind] = [*(r.node_kind for r in self._node_roles), *(r.kind for r in spec.node_roles)]
+
+        def rows(values: list[Any]) -> Rows:
+            node_arns, role_arns, user_arns = values
+            roles, users = zip(role_arns, spec.roles, strict=True), zip(user_arns, spec.users, strict=True)
+            return Rows(
+                nodes=[aws_auth.node_row(arn, kind) for arn, kind in zip(node_arns, kinds, strict=True)],
+                roles=[aws_auth.role_row(arn, row.username, row.groups) for arn, row in roles],
+                users=[aws_auth.user_row(arn, row.username, row.groups) for arn, row in users],
+                accounts=spec.accounts,
+                made=[arn for arn, role in zip(node_arns, self._node_roles, strict=False) if role.resource],
             )
-        )
+
+        arns = (self.node_role_arns, [row.arn for row in spec.roles], [row.arn for row in spec.users])
+        return Output.all(*arns).apply(rows)
 
     def _content(self, values: list[Any]) -> Output[Content]:
         ours, live = values
@@ -144,7 +138,7 @@ class AwsAuth(Component):
         """
         entry = self._cluster.access_entries.get(names.arn_key(self._caller or ""))
         pending = [_only_if_unknown(resource.id) for resource in (entry.resources if entry else [])]
-        id_ = Output.all(anchor.id, *pending).apply(lambda _: "{namespace}/{name}".format(**_METADATA))
+        id_ = gated("{namespace}/{name}".format(**_METADATA), anchor.id, *pending)
         options = ResourceOptions(parent=self, provider=self._kubernetes)
         live = k8s.core.v1.ConfigMap.get(f"{self.logical_name}-live", id_, options)
         return Output.all(live.data, live.metadata, id_).apply(

@@ -8,7 +8,7 @@ from pulumi import ComponentResource, CustomTimeouts, ProviderResource, Resource
 from eks_components.components.lookups import Lookups
 from eks_components.spec import TimeoutsSpec
 
-_ANY_AWS_TYPE = "aws:index:Resource"
+ANY_AWS_TYPE = "aws:index:Resource"
 
 
 class Component(ComponentResource):
@@ -25,7 +25,7 @@ class Component(ComponentResource):
         self.logical_name = name
         self._callers_edges = ResourceOptions(depends_on=opts.depends_on)
 
-        provider = self.get_provider(_ANY_AWS_TYPE)
+        provider = self.get_provider(ANY_AWS_TYPE)
         shared = lookups or (opts.parent.lookups if isinstance(opts.parent, Component) else None)
         self.lookups: Lookups = shared if shared and shared.provider is provider else Lookups(provider)
 
@@ -40,7 +40,7 @@ def _names_a_provider(opts: ResourceOptions) -> bool:
     given = opts.providers or []
     providers: list[ProviderResource | None] = [
         opts.provider,
-        opts.parent.get_provider(_ANY_AWS_TYPE) if opts.parent else None,
+        opts.parent.get_provider(ANY_AWS_TYPE) if opts.parent else None,
         *(given.values() if isinstance(given, Mapping) else given),
     ]
     return any(provider and provider.package == "aws" for provider in providers)

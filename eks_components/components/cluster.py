@@ -8,14 +8,15 @@ from pulumi import Input, Output, Resource, ResourceOptions
 
 from eks_components.components import cluster_access, cluster_roles, kubeconfig
 from eks_components.components.access_entry import AccessEntry
+from eks_components.components.applied import applied
 from eks_components.components.base import Component, timeouts
 from eks_components.components.cluster_args import feature_args, vpc_config
 from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
-from eks_components.components.guards import Applied, Lock
-from eks_components.components.identity import confirmed, identify, key_setting, role_setting
+from eks_components.components.guards import Lock
+from eks_components.components.identity import identify
 from eks_components.components.network import Network
-from eks_components.components.outputs import after, refuse, text
+from eks_components.components.outputs import after, refuse
 from eks_components.components.ref import ClusterRef, Defaults, Order
 from eks_components.render.karpenter import DISCOVERY_TAG
 from eks_components.spec import ClusterSpec, ControlPlaneSpec, NetworkSpec
@@ -79,7 +80,8 @@ class Cluster(Component):
 
         eks_group_id = self.resource.vpc_config.cluster_security_group_id
         self.ref = ref = self._ref(vpc_id, security, eks_group_id)
-        ref.order.before_addons.append(self._applied())  # A refused step stops here, even with no preview.
+        # A refused step stops here, even with no preview.
+        ref.order.before_addons.append(applied(self, spec, self.record, self.resource))
         rules = security.finish(ref, eks_group_id)
         self.access_entries = {
             key: AccessEntry(f"{name}-{key}", ref, entry, opts=self.child()) for key, entry in entries.items()
@@ -95,10 +97,7 @@ class Cluster(Component):
             *([self.network] if self.network else []),
         ]
         # Calls to the cluster need an open port and an entry, in a destroy as in a create.
-        access: list[Resource] = [
-            *rules,
-            *(r for e in self.access_entries.values() for r in e.resources),
-        ]
+        access: list[Resource] = [*rules, *(r for e in self.access_entries.values() for r in e.resources)]
         self.name, self.arn, self.endpoint = ref.name, self.resource.arn, ref.endpoint
         self.kubeconfig = after(kubeconfig.build(ref, spec.kubeconfig, self.lookups), [self._barrier(access)])
         self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
@@ -213,19 +212,16 @@ class Cluster(Component):
 
     def _ref(self, vpc_id: Output[str], security: ClusterSecurity, eks_group_id: Output[str]) -> ClusterRef:
         spec, eks, network = self.spec, self.resource, self.network
-        addresses = eks.kubernetes_network_config
+        addresses, ipv6 = eks.kubernetes_network_config, spec.ip_family == "ipv6"
+        own_group = security.control_plane
         return ClusterRef(
             name=eks.name,
             version=eks.version,
             endpoint=eks.endpoint,
             certificate_authority=eks.certificate_authority.data,
-            service_cidr=addresses.service_ipv6_cidr
-            if spec.ip_family == "ipv6"
-            else addresses.service_ipv4_cidr,
+            service_cidr=addresses.service_ipv6_cidr if ipv6 else addresses.service_ipv4_cidr,
             security_group_id=security.nodes.id if security.nodes else eks_group_id,
-            control_plane_security_group_id=security.control_plane.id
-            if security.control_plane
-            else eks_group_id,
+            control_plane_security_group_id=own_group.id if own_group else eks_group_id,
             vpc_id=vpc_id,
             subnet_ids=self._subnet_ids(),
             ip_family=spec.ip_family,
@@ -247,21 +243,6 @@ class Cluster(Component):
                 or any(entry.type != "STANDARD" for entry in spec.access_entries.values()),
             ),
         )
-
-    def _applied(self) -> Applied:
-        spec, auto = self.spec, self.spec.auto_mode
-        settings = {
-            "name": confirmed(self, spec, self.record, self.resource),
-            "version": spec.version,
-            "allow_rollback": spec.allow_rollback,
-            "auth_mode": spec.auth_mode,
-            "encryption": text(key_setting(spec)),
-            "auto_mode_role": text(
-                role_setting(auto.role_arn, auto.role) if auto and auto.node_pools else None
-            ),
-            "deletion_protection": spec.deletion_protection,
-        }
-        return Applied(self.logical_name, settings, self.child(depends_on=[self.resource]))
 
     def _barrier(self, resources: list[Resource]) -> Resource:
         """Stands between `resources` and an output that waits for them.
@@ -287,16 +268,10 @@ class Cluster(Component):
 
 def _check_arguments(spec: ControlPlaneSpec, network: Network | None) -> None:
     if isinstance(spec, ClusterSpec):
-        extra = [
-            key
-            for key in sorted(ClusterSpec.model_fields.keys() - ControlPlaneSpec.model_fields.keys())
-            if getattr(spec, key) != ClusterSpec.model_fields[key].get_default(call_default_factory=True)
-        ]
-        if extra:
-            refuse(
-                extra[0],
-                "Cluster builds only the control plane. Use Platform, or pass `spec.control_plane()`.",
-            )
+        for key in sorted(ClusterSpec.model_fields.keys() - ControlPlaneSpec.model_fields.keys()):
+            if spec.differs(key):
+                fix = "Use Platform, or pass `spec.control_plane()`."
+                refuse(key, f"Cluster builds only the control plane. {fix}")
     if network and spec.network != NetworkSpec():
         refuse(
             "network",

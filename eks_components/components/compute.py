@@ -46,9 +46,7 @@ class Compute(Component):
             *order.before_compute,  # Routes, rules and the early add-ons.
             aws_auth.resource if aws_auth else None,  # EKS writes its own aws-auth if compute starts first.
             self.role,  # Nodes need their policies until the last interface is released.
-            order.entries.get(
-                self.role.key
-            ),  # If the role has an entry of ours, EKS must not get there first.
+            order.entries.get(self.role.key),  # If the role has an entry of ours, EKS must not be first.
         ]
 
     def _authorised(self, aws_auth: "AwsAuth | None") -> Output[str]:

@@ -5,12 +5,12 @@ from typing import Any
 
 import pulumi
 import pulumi_aws as aws
-from pulumi import Input, Output
+from pulumi import Output
 
 from eks_components.components.base import Component
 from eks_components.components.guards import Identity
 from eks_components.components.network import Network
-from eks_components.components.outputs import checked, known, refuse, text, wait
+from eks_components.components.outputs import checked, gated, known, refuse, text, wait
 from eks_components.render import names, transitions
 from eks_components.render.subnets import UNSUPPORTED_ZONE_IDS
 from eks_components.render.transitions import Record
@@ -49,31 +49,6 @@ def _or_unknown(value: Output[str]) -> Output[str]:
 
 def steps(spec: ControlPlaneSpec) -> dict[str, str]:
     return {"version": spec.version, "auth_mode": spec.auth_mode}
-
-
-def confirmed(
-    owner: Component, spec: ControlPlaneSpec, record: Record, cluster: aws.eks.Cluster
-) -> Input[str]:
-    """The cluster's name, once EKS confirms that it took the steps that the state says it did.
-
-    A failed update leaves the wanted values in the state. A plain retry would see nothing to do, and go on
-    to upgrade the nodes. So this asks, but only in an update, after the cluster's own step.
-    """
-    if pulumi.runtime.is_dry_run() or record.steps == steps(spec):
-        return record.name
-
-    def agrees(live: Any) -> None:
-        modes = [config.authentication_mode for config in live.access_configs or []]
-        for setting, actual in (("version", live.version), ("auth_mode", modes[0] if modes else None)):
-            if actual and actual != steps(spec)[setting]:
-                refuse(
-                    setting,
-                    f"Pulumi's state says {steps(spec)[setting]}, but EKS says {actual}: an earlier update "
-                    "failed, or the cluster was changed by hand. Run again with `--refresh`.",
-                )
-
-    live = owner.lookups.ask(aws.eks.get_cluster_output, name=cluster.name)
-    return checked(live, agrees).apply(lambda _: record.name)
 
 
 def key_setting(spec: ControlPlaneSpec) -> Any:
@@ -140,4 +115,4 @@ def _service_cidr(owner: Component, spec: ControlPlaneSpec) -> Any:
             if ip_network(block).overlaps(ip_network(cidr)):
                 refuse("service_cidr", f"{cidr} overlaps the VPC's {block}. Choose a range outside it.")
 
-    return checked(owner.lookups.ask(aws.ec2.get_vpc_output, id=vpc_id), outside).apply(lambda _: cidr)
+    return gated(cidr, checked(owner.lookups.ask(aws.ec2.get_vpc_output, id=vpc_id), outside))

@@ -7,13 +7,13 @@ from pulumi import Output
 
 from eks_components.components.base import timeouts
 from eks_components.components.node_group import NodeGroup
-from eks_components.components.outputs import refuse
+from eks_components.components.outputs import gated, refuse
 from eks_components.components.security_group import CLUSTER_TAG
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG, LiveSize
 from eks_components.spec import images
-from eks_components.spec.compute import EKS_EFFECTS
+from eks_components.spec.node_group import EKS_EFFECTS
 
 
 class ManagedNodeGroup(NodeGroup):
@@ -43,7 +43,7 @@ class ManagedNodeGroup(NodeGroup):
         self.resource = group = aws.eks.NodeGroup(
             self.logical_name,
             # The cluster's version is checked against the group's even where none is sent.
-            cluster_name=Output.all(self.cluster.name, self.version).apply(lambda values: values[0]),
+            cluster_name=gated(self.cluster.name, self.version),
             node_group_name=self.naming.get("name"),
             node_group_name_prefix=self.naming.get("name_prefix"),
             **replacing,
@@ -111,15 +111,13 @@ class ManagedNodeGroup(NodeGroup):
         answer = self.lookups.ask(
             aws.eks.get_node_group_output, cluster_name=self.cluster.name, node_group_name=name
         )
-        return answer.apply(
-            lambda group: LiveSize(
-                int(group.scaling_configs[0].desired_size),
-                (group.tags or {}).get(DESIRED_SIZE_TAG),
-                self._failed(name)
-                if group.status == "CREATE_FAILED"
-                else (group.tags or {}).get(REPLACES_TAG),
-            )
-        )
+
+        def size(group: Any) -> LiveSize:
+            tags = group.tags or {}
+            replaces = self._failed(name) if group.status == "CREATE_FAILED" else tags.get(REPLACES_TAG)
+            return LiveSize(int(group.scaling_configs[0].desired_size), tags.get(DESIRED_SIZE_TAG), replaces)
+
+        return answer.apply(size)
 
     def _failed(self, name: str) -> str:
         """Pulumi would count a group that failed to start as made, and delete the one that it replaces."""

@@ -84,6 +84,7 @@ class Network(Component):
 
     def _subnets(self, tier: str, tags: Mapping[str, Input[str]]) -> list[aws.ec2.Subnet]:
         public = tier == "public"
+        ipv4_cidr = subnets.public_cidr if public else subnets.private_cidr
         made = []
         for index, zone in enumerate(self.zones):
             name = f"{self.logical_name}-{tier}-{index + 1}"
@@ -93,9 +94,7 @@ class Network(Component):
                     name,
                     vpc_id=self.vpc.id,
                     availability_zone=zone,
-                    cidr_block=(subnets.public_cidr if public else subnets.private_cidr)(
-                        self.spec.cidr, index
-                    ),
+                    cidr_block=ipv4_cidr(self.spec.cidr, index),
                     ipv6_cidr_block=self.vpc.ipv6_cidr_block.apply(ipv6_cidr) if self._ipv6 else None,
                     assign_ipv6_address_on_creation=self._ipv6,
                     map_public_ip_on_launch=public,  # EKS requires it of a public subnet with nodes.
@@ -201,9 +200,8 @@ class Network(Component):
             allocation_id=address.id,
             subnet_id=subnet.id,
             tags=self._named(name),
-            opts=self.child(
-                depends_on=[internet]
-            ),  # It fails in a VPC with no gateway, and blocks detaching it.
+            # It fails in a VPC with no gateway, and blocks detaching it.
+            opts=self.child(depends_on=[internet]),
         )
 
     def _endpoints(self, private: list[aws.ec2.Subnet], tables: list[aws.ec2.RouteTable]) -> None:

@@ -36,9 +36,14 @@ def checked(value: object, check: Callable[[Any], object]) -> Output[Any]:
     return Output.from_input(value).apply(passed)
 
 
+def gated(value: object, *gates: object) -> Output[Any]:
+    """`value`, once all of `gates` have resolved. A check in one of them fails whatever uses `value`."""
+    return Output.all(value, *gates).apply(lambda values: values[0])
+
+
 def after(value: object, resources: Iterable[Resource]) -> Output[Any]:
     """`value`, such that whatever uses it depends on `resources`. It stays known in a preview."""
-    return Output.all(value, *(resource.urn for resource in resources)).apply(lambda values: values[0])
+    return gated(value, *(resource.urn for resource in resources))
 
 
 def wait(value: object) -> Any:

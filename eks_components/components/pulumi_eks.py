@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import pulumi_eks
 from pulumi import Output, Resource
 
+from eks_components.components.base import ANY_AWS_TYPE
 from eks_components.components.lookups import Lookups
 from eks_components.components.node_role import NodeRole
-from eks_components.components.outputs import after, checked, refuse
+from eks_components.components.outputs import after, checked, gated, refuse
 from eks_components.components.ref import ClusterRef, Order
 from eks_components.spec.access import AuthMode
 from eks_components.spec.network import IpFamily
@@ -35,14 +36,14 @@ def reference(
         if not arn:
             refuse("irsa", f"the cluster {name} has no OIDC provider. Give it `create_oidc_provider=True`.")
 
-    agreed = Output.all(
+    agreed_name = gated(
         eks.name,
         same("auth_mode", auth_mode, eks.access_config.authentication_mode),
         same("ip_family", ip_family, network.ip_family),
     )
     edges: list[Resource] = [cluster]  # It installs the CNI and writes aws-auth itself.
     return ClusterRef(
-        name=agreed.apply(lambda values: values[0]),
+        name=agreed_name,
         version=eks.version,
         endpoint=eks.endpoint,
         certificate_authority=eks.certificate_authority.data,
@@ -57,7 +58,7 @@ def reference(
         node_role_arns=cluster.instance_roles.apply(lambda roles: Output.all(*(r.arn for r in roles or []))),
         order=Order(
             name=name,
-            lookups=Lookups(cluster.get_provider("aws:index:Resource")),
+            lookups=Lookups(cluster.get_provider(ANY_AWS_TYPE)),
             before_addons=list(edges),
             before_compute=list(edges),
         ),

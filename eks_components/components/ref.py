@@ -117,16 +117,12 @@ class ClusterRef:
         if values["format"] > EXPORT_FORMAT:
             refuse("cluster", "a newer eks-components exported this ClusterRef. Upgrade it in this program.")
         given = {f.name: values[f.name] for f in fields(cls) if values.get(f.name) is not None}
-        known_defaults = {k: v for k, v in given.pop("defaults").items() if k in asdict(Defaults())}
-        plain = {"ip_family", "auth_mode"}
-        return cls(
-            **{
-                k: Output.from_input(v) if isinstance(v, str) and k not in plain else v
-                for k, v in given.items()
-            }  # type: ignore[arg-type]
-            | {"generation": int(given["generation"]), "defaults": Defaults(**known_defaults)},
-            order=Order(name=values["logical_name"]),
-        )
+        defaults = Defaults(**{k: v for k, v in given.pop("defaults").items() if k in asdict(Defaults())})
+        for key, value in given.items():
+            if isinstance(value, str) and key not in ("ip_family", "auth_mode"):
+                given[key] = Output.from_input(value)
+        given["generation"] = int(given["generation"])  # The engine has only floats.
+        return cls(**given, defaults=defaults, order=Order(name=values["logical_name"]))
 
     @classmethod
     def from_pulumi_eks(

@@ -84,15 +84,13 @@ class Role(Component):
             for key, policy in group.items()
         }
         for key, policy in keyed.items():
+            arn = Output.all(policy, self.lookups.partition).apply(lambda a: iam.managed_policy_arn(*a))
             aws.iam.RolePolicyAttachment(
                 f"{self.logical_name}-{key}",
                 role=self.name,
-                policy_arn=Output.all(policy, self.lookups.partition).apply(
-                    lambda a: iam.managed_policy_arn(*a)
-                ),
-                opts=self.child(
-                    delete_before_replace=False
-                ),  # The old role needs it until its nodes are gone.
+                policy_arn=arn,
+                # The old role needs it until its nodes are gone.
+                opts=self.child(delete_before_replace=False),
             )
 
     def _inline(self, documents: Mapping[str, Any]) -> None:

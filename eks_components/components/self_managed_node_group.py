@@ -8,6 +8,7 @@ from pulumi import Input, Output
 from eks_components.components.base import timeouts
 from eks_components.components.guards import Pin
 from eks_components.components.node_group import NodeGroup
+from eks_components.components.outputs import gated
 from eks_components.components.security_group import CLUSTER_TAG
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
@@ -29,6 +30,8 @@ class SelfManagedNodeGroup(NodeGroup):
         )
         template_id, template_version = self._template(**({} if own else self._machine(mixed)))
         lock = self._lock("", {"generation": cluster.generation})
+        # The version and role are checked against the cluster even where no argument holds them.
+        cluster_name = gated(cluster.name, self.version, self.role_arn)
 
         self.resource = group = aws.autoscaling.Group(
             cluster.per_generation(self.logical_name),  # Or its nodes would be moved to a new cluster.
@@ -43,9 +46,7 @@ class SelfManagedNodeGroup(NodeGroup):
             capacity_rebalance=spec.capacity == "spot",
             instance_refresh=self._instance_refresh(),
             wait_for_capacity_timeout=spec.timeouts.create,
-            tags=Output.all(cluster.name, self.tags, self.version, self.role_arn).apply(
-                lambda a: self._tags(*a[:2])
-            ),
+            tags=Output.all(cluster_name, self.tags).apply(lambda values: self._tags(*values)),
             opts=self.child(
                 depends_on=self.edges, delete_before_replace=False, custom_timeouts=timeouts(spec.timeouts)
             ),

@@ -67,8 +67,7 @@ class WorkloadIdentity(Component):
                 role_arn=self.role_arn,
                 target_role_arn=target,
                 tags=cluster.defaults.all_tags() or None,
-                opts=self.child(
-                    depends_on=[self.role, *cluster.order.before_addons]
-                ),  # Pods need its policies.
+                # Pods need the role's policies.
+                opts=self.child(depends_on=[self.role, *cluster.order.before_addons]),
             )
         self.register_outputs({"role_arn": self.role_arn})

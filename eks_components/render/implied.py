@@ -6,7 +6,12 @@ from typing import Any
 from eks_components.render.merge import merged
 from eks_components.spec import AddonSpec, ClusterSpec, FargateProfileSpec, SelectorSpec
 from eks_components.spec.addons import DEFAULT_ADDONS, EARLY_ADDONS, POD_IDENTITY_AGENT
-from eks_components.spec.scheduling import DNS_NAMESPACE, fargate_runs_dns, why_no_node_runs_dns
+from eks_components.spec.scheduling import (
+    DNS_NAMESPACE,
+    auto_mode_alone,
+    fargate_runs_dns,
+    why_no_node_runs_dns,
+)
 
 
 def addons(spec: ClusterSpec) -> dict[str, AddonSpec]:
@@ -21,9 +26,7 @@ def addons(spec: ClusterSpec) -> dict[str, AddonSpec]:
 
 
 def _default_addons(spec: ClusterSpec) -> list[str]:
-    if spec.auto_mode and not (
-        spec.node_groups or spec.fargate_profiles or spec.karpenter or spec.hybrid_nodes
-    ):
+    if auto_mode_alone(spec):
         return []  # Auto Mode's own nodes have all of these built in.
     unwanted = {"vpc-cni": spec.cni != "vpc-cni", "coredns": why_coredns_is_left_out(spec)}
     identities = [

@@ -48,9 +48,7 @@ class Record:
     creator: str | None  # Whom EKS itself made an admin.
     adopted: bool
     fixed: dict[str, str]  # Settings that EKS cannot change.
-    features: list[str] = field(
-        default_factory=list
-    )  # Ever on: the provider ignores a block that is dropped.
+    features: list[str] = field(default_factory=list)  # Ever on: the provider ignores a dropped block.
     steps: dict[str, str] = field(default_factory=dict)  # The version and auth mode that it began with.
     previous: "Record | None" = None  # The generation before, for going back after a failed replacement.
 

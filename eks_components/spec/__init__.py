@@ -17,15 +17,23 @@ from eks_components.spec.compute import (
     FargateProfileSpec,
     HybridNodesSpec,
     KarpenterSpec,
-    NodeGroupSpec,
     SelectorSpec,
-    TaintSpec,
-    TimeoutsSpec,
-    VolumeSpec,
 )
 from eks_components.spec.iam import AddonIdentitySpec, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec.node_group import (
+    KubeletSpec,
+    LaunchTemplateSpec,
+    MetadataSpec,
+    NodeGroupSpec,
+    PlacementSpec,
+    ReservationSpec,
+    SpotSpec,
+    TaintSpec,
+    VolumeSpec,
+)
 from eks_components.spec.reader import load_spec, parse_spec, spec_from_config
+from eks_components.spec.timeouts import TimeoutsSpec
 
 __all__ = [
     "AccessEntrySpec",
@@ -43,16 +51,22 @@ __all__ = [
     "ImportSpec",
     "KarpenterSpec",
     "KubeconfigSpec",
+    "KubeletSpec",
+    "LaunchTemplateSpec",
     "LogsSpec",
     "MappingSpec",
+    "MetadataSpec",
     "NetworkSpec",
     "NodeGroupSpec",
     "NodeMappingSpec",
     "OidcLoginSpec",
+    "PlacementSpec",
+    "ReservationSpec",
     "RoleSpec",
     "RuleSpec",
     "SecurityGroupSpec",
     "SelectorSpec",
+    "SpotSpec",
     "TaintSpec",
     "TimeoutsSpec",
     "VolumeSpec",

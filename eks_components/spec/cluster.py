@@ -10,17 +10,12 @@ from eks_components.spec import values as v
 from eks_components.spec.access import AccessEntrySpec, AuthMode, AwsAuthSpec, KubeconfigSpec, OidcLoginSpec
 from eks_components.spec.addons import AddonSpec
 from eks_components.spec.base import ENABLED_OR_NOT, MISSING, Settings, given, setting, take_mistakes, under
-from eks_components.spec.compute import (
-    AutoModeSpec,
-    FargateProfileSpec,
-    HybridNodesSpec,
-    KarpenterSpec,
-    NodeGroupSpec,
-    TimeoutsSpec,
-)
+from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, HybridNodesSpec, KarpenterSpec
 from eks_components.spec.defaults import DEFAULTS, drop_unsuitable, trace_to_defaults, with_defaults
 from eks_components.spec.iam import RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, IpFamily, NetworkSpec, SecurityGroupSpec
+from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.timeouts import TimeoutsSpec
 
 LogType = Literal["api", "audit", "authenticator", "controllerManager", "scheduler"]
 ScalingTier = Annotated[

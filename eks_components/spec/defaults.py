@@ -5,8 +5,8 @@ from typing import Any
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.base import given
-from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.messages import listed
+from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.scope import holder_of, ignored_settings
 
 DEFAULTS = "node_group_defaults"

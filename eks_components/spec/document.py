@@ -60,12 +60,8 @@ def read_document(text: str | bytes, source: str | None) -> tuple[Node, list[Pro
         raise spec_error([Problem((), message, source)]) from None
     except MarkedYAMLError as error:
         raise spec_error([_syntax_problem(error, source)]) from None
-    except (
-        YAMLError,
-        ValueError,
-        OverflowError,
-        AssertionError,
-    ) as error:  # The last: a `%YAML` of the future.
+    # A `%YAML` of the future fails an assertion.
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         raise spec_error([Problem((), f"is not valid YAML or JSON: {error}. Correct it.", source)]) from None
 
 

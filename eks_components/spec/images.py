@@ -1,7 +1,7 @@
 """The EKS-optimised image of a group: its AMI type, and the SSM parameters that name its releases."""
 
-from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.instances import machine_of
+from eks_components.spec.node_group import NodeGroupSpec
 
 _SSM = "/aws/service"
 DEFAULT_WINDOWS = "core-2022"
@@ -67,13 +67,8 @@ def _directory(group: NodeGroupSpec, version: str) -> str:
             ]
             return f"{_SSM}/bottlerocket/{'-'.join(filter(None, parts))}/{machine.architecture}/latest"
         case "al2":
-            suffix = (
-                "-arm64"
-                if machine.architecture == "arm64"
-                else ""
-                if machine.accelerator == "none"
-                else "-gpu"
-            )
+            x86_suffix = "" if machine.accelerator == "none" else "-gpu"
+            suffix = "-arm64" if machine.architecture == "arm64" else x86_suffix
             flavour = f"amazon-linux-2{suffix}"
         case "al2023":
             kind = "standard" if machine.accelerator == "none" else machine.accelerator

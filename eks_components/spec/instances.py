@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from eks_components.spec.compute import Accelerator, Architecture, NodeGroupSpec
+from eks_components.spec.node_group import Accelerator, Architecture, NodeGroupSpec
 
 _FAMILY = re.compile(r"(?P<series>[a-z]+)(?P<generation>[0-9]+)(?P<options>[a-z]*)")
 

@@ -1,7 +1,7 @@
 """Whether a spec has somewhere for pods, and CoreDNS above all, to run. What might work passes."""
 
 from eks_components.spec.cluster import ClusterSpec
-from eks_components.spec.compute import NodeGroupSpec, TaintSpec
+from eks_components.spec.node_group import NodeGroupSpec, TaintSpec
 
 DNS_NAMESPACE = "kube-system"
 DNS_LABELS = {"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"}
@@ -10,6 +10,12 @@ _TOLERATED_BY_DNS = ("CriticalAddonsOnly", "node-role.kubernetes.io/control-plan
 
 def has_compute(spec: ClusterSpec) -> bool:
     return bool(spec.node_groups or spec.fargate_profiles) or _has_other_nodes(spec)
+
+
+def auto_mode_alone(spec: ClusterSpec) -> bool:
+    return bool(spec.auto_mode) and not (
+        spec.node_groups or spec.fargate_profiles or spec.karpenter or spec.hybrid_nodes
+    )
 
 
 def _has_other_nodes(spec: ClusterSpec) -> bool:

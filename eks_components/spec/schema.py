@@ -4,8 +4,8 @@ from typing import Any
 
 from eks_components.spec.base import Settings
 from eks_components.spec.cluster import ClusterSpec
-from eks_components.spec.compute import EKS_EFFECTS
 from eks_components.spec.defaults import DEFAULTS
+from eks_components.spec.node_group import EKS_EFFECTS
 
 Schema = dict[str, Any]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 from eks_components.spec.base import Settings, Unreadable
-from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.images import has_own_image
+from eks_components.spec.node_group import NodeGroupSpec
 
 
 def bootstraps_itself(group: NodeGroupSpec) -> bool:

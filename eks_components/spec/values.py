@@ -39,9 +39,15 @@ def shape(pattern: str, what: str, fix: str) -> AfterValidator:
     return rule(judge)
 
 
-def name_complaint(text: str, longest: int, pattern: str, characters: str) -> str | None:
+def _length_complaint(text: str, longest: int) -> str | None:
     if len(text) > longest:
         return f"has {len(text)} characters, and the limit is {longest}. Shorten it."
+    return None
+
+
+def name_complaint(text: str, longest: int, pattern: str, characters: str) -> str | None:
+    if complaint := _length_complaint(text, longest):
+        return complaint
     return None if re.fullmatch(pattern, text, re.ASCII) else f"is not allowed here. Use {characters}."
 
 
@@ -127,11 +133,9 @@ def _tag_key(key: str) -> str | None:
 
 
 def _tag_text(text: str, longest: int = 256) -> str | None:
-    if len(text) > longest:
-        return f"has {len(text)} characters, and the limit is {longest}. Shorten it."
-    return (
-        "has a line break or control character. Remove it." if re.search(r"[\x00-\x1f\x7f]", text) else None
-    )
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        return "has a line break or control character. Remove it."
+    return _length_complaint(text, longest)
 
 
 def _free_form(outputs: bool) -> BeforeValidator:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from eks_components.errors import Problem
-from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.images import has_own_image
+from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.steps import MAX_SKEW
 from eks_components.steps import minor as minor
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from eks_components.render.merge import merged
 from eks_components.testing import dynamic
 from eks_components.testing.account import Account
 from eks_components.testing.placeholder_lookups import answer
@@ -73,14 +74,8 @@ def _overridden(
 ) -> dict[str, Any]:
     for wanted, given in answers.items():
         if is_token(token, wanted):
-            values = _merged(values, (given(subject) if callable(given) else given) or {})
+            values = merged(values, (given(subject) if callable(given) else given) or {})
     return values
-
-
-def _merged(base: Any, top: Any) -> Any:
-    if isinstance(base, dict) and isinstance(top, Mapping):
-        return base | {key: _merged(base.get(key), value) for key, value in top.items()}
-    return top
 
 
 def _known_part(value: Any) -> Any:

@@ -91,6 +91,19 @@ def test_a_composition_that_would_fail_on_aws_is_refused(program, message):
         plan(program)
 
 
+@pytest.mark.parametrize("gated", [True, False])
+@pytest.mark.parametrize("kind", [ManagedNodeGroup, SelfManagedNodeGroup])
+def test_a_group_that_sends_no_version_is_still_held_back_by_the_check_of_it(monkeypatch, kind, gated):
+    if not gated:
+        monkeypatch.setattr(f"{kind.__module__}.gated", lambda value, *gates: value)
+    made, too_new = [], NodeGroupSpec(os="al2023", ami_id="ami-1", version="1.34")
+    groups = dict.fromkeys(("eks.NodeGroup", "autoscaling.Group"), made.append)
+    exported = plan(lambda: pulumi.export("ref", cluster().ref.export())).outputs["ref"]
+    with pytest.raises(InputError, match="newer than the control plane"):
+        plan(lambda: kind("a", ClusterRef.from_export(exported), too_new), outputs=groups)
+    assert bool(made) != gated
+
+
 def test_an_explicit_provider_serves_every_resource_and_lookup():
     def program():
         far = aws.Provider("far", region="ap-south-1")

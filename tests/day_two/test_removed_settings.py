@@ -1,4 +1,4 @@
-"""The provider keeps the old value of some arguments that are left out. Removing a setting must still count."""
+"""The provider keeps the old value of some arguments that are left out. A removal must still count."""
 
 import pytest
 

@@ -6,6 +6,7 @@ import re
 import pytest
 from jsonschema import Draft202012Validator
 
+import eks_components
 from eks_components.cli import schema
 from eks_components.spec import parse_spec
 from eks_components.spec.schema import json_schema
@@ -56,6 +57,16 @@ def test_the_reference_is_current():
     written = PAGE.read_text(encoding="utf-8").partition(MARKER)[0]
 
     assert_current(PAGE, written + MARKER + reference())
+
+
+def test_every_section_of_the_reference_can_be_imported_from_the_package():
+    sections = re.findall(r"^### (\w+)$", reference(), re.MULTILINE)
+    imported = {}
+    exec("from eks_components import *", imported)
+
+    assert len(sections) > 30
+    assert {*sections, "Platform", "load_spec"} <= imported.keys() & set(dir(eks_components))
+    assert not hasattr(eks_components, "NoSuchSpec")
 
 
 def test_the_examples_of_the_page_load():

@@ -3,8 +3,8 @@
 from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.terraform.discovery import Group
 from eks_components.adopt.terraform.takeover import Takeover, naming
-from eks_components.spec.compute import EKS_EFFECTS
 from eks_components.spec.images import CONTAINER_DISKS
+from eks_components.spec.node_group import EKS_EFFECTS
 from eks_components.spec.versions import LAST_AL2, minor
 
 _EFFECTS = {eks: kubernetes for kubernetes, eks in EKS_EFFECTS.items()}

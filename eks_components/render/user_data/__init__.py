@@ -7,8 +7,8 @@ from eks_components.errors import Problem, SpecError
 from eks_components.render.user_data import al2, al2023, bottlerocket, template, windows
 from eks_components.render.user_data.node import ClusterFacts, Node
 from eks_components.spec import NodeGroupSpec
-from eks_components.spec.checks.node import MAX_USER_DATA_BYTES, too_large
 from eks_components.spec.scope import bootstraps_itself, takes_max_pods
+from eks_components.spec.user_data import MAX_USER_DATA_BYTES, too_large
 
 __all__ = ["ClusterFacts", "bootstraps_itself", "encode", "problems", "render", "takes_max_pods"]
 

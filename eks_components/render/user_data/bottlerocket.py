@@ -7,8 +7,9 @@ from typing import Any
 import tomli_w
 
 from eks_components.errors import Problem, SpecError
+from eks_components.render.merge import merged
 from eks_components.render.user_data.node import Node, in_key_order
-from eks_components.spec.checks.node import leaves
+from eks_components.spec.user_data import leaves
 
 
 def render(node: Node) -> str | None:
@@ -16,7 +17,7 @@ def render(node: Node) -> str | None:
     if node.cluster is None and (problems := list(_rejected_by_eks(settings))):
         raise SpecError(problems)
     if ours := _kubernetes(node):
-        settings["kubernetes"] = _merge(ours, settings.get("kubernetes", {}))
+        settings["kubernetes"] = merged(ours, settings.get("kubernetes", {}))  # The user wins, as in EKS.
     return tomli_w.dumps({"settings": in_key_order(settings)}) if settings else None
 
 
@@ -36,12 +37,6 @@ def _kubernetes(node: Node) -> dict[str, Any]:
         effects = settings.setdefault("node-taints", {}).setdefault(taint.key, [])
         effects.append(f"{taint.value or ''}:{taint.effect}")
     return settings
-
-
-def _merge(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
-    """The user's settings win, as they do in EKS's merge."""
-    tables = [key for key in ours if isinstance(ours[key], dict) and isinstance(theirs.get(key), dict)]
-    return ours | theirs | {key: _merge(ours[key], theirs[key]) for key in tables}
 
 
 def _rejected_by_eks(settings: dict[str, Any]) -> Iterator[Problem]:

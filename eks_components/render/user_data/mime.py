@@ -7,6 +7,7 @@ from email.message import EmailMessage, MIMEPart
 from hashlib import sha256
 
 from eks_components.errors import Problem, SpecError
+from eks_components.render.user_data.node import as_unix_text
 
 NODE_CONFIG = "application/node.eks.aws"
 SHELL = "text/x-shellscript"
@@ -32,8 +33,7 @@ def parts_of(script: str | None, setting: str) -> list[Part]:
     """A user's script as parts. MIME input is flattened: nodeadm does not look into nested documents."""
     if not script or not script.strip():
         return []
-    # A file saved on Windows: `#!/bin/bash\r` names no program, and a byte order mark hides the `#!`.
-    script = script.removeprefix("\ufeff").replace("\r\n", "\n")
+    script = as_unix_text(script)
     start = script.lstrip()
     if start.lower().startswith(("mime-version:", "content-type:")):
         return list(_flatten(start, setting))
@@ -42,9 +42,8 @@ def parts_of(script: str | None, setting: str) -> list[Part]:
             return [Part(content_type, start)]
     if "apiVersion: node.eks.aws/" in script and start.startswith(("---", "apiVersion:", "kind:")):
         return [Part(NODE_CONFIG, script)]
-    return [
-        Part(SHELL, f"#!/bin/bash\n{script}")
-    ]  # cloud-init cannot run a script that names no interpreter.
+    # cloud-init cannot run a script that names no interpreter.
+    return [Part(SHELL, f"#!/bin/bash\n{script}")]
 
 
 def _flatten(document: str, setting: str) -> Iterator[Part]:

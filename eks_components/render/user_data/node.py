@@ -55,6 +55,11 @@ def service_word(flag: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", flag) + '"'
 
 
+def as_unix_text(script: str) -> str:
+    """Saved on Windows, `#!/bin/bash\\r` names no program, and a byte order mark hides the `#!`."""
+    return script.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
 def in_key_order(data: Any) -> Any:
     """Stack config sorts keys and a file does not. Both must give the same bytes."""
     if isinstance(data, Mapping):

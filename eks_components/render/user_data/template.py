@@ -3,7 +3,7 @@
 import re
 
 from eks_components.render.user_data.node import Node
-from eks_components.spec.compute import PLACEHOLDER
+from eks_components.spec.user_data import PLACEHOLDER
 
 
 def render(node: Node) -> str:

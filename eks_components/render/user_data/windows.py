@@ -4,7 +4,7 @@ import re
 from subprocess import list2cmdline
 
 from eks_components.errors import KeyPath, Problem, SpecError
-from eks_components.render.user_data.node import ClusterFacts, Node
+from eks_components.render.user_data.node import ClusterFacts, Node, as_unix_text
 
 _WRAPPED = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"</?powershell>", re.IGNORECASE)
@@ -21,7 +21,7 @@ def render(node: Node) -> str | None:
 
 
 def _script(script: str | None, setting: str) -> str:
-    script = (script or "").removeprefix("\ufeff").replace("\r\n", "\n")
+    script = as_unix_text(script or "")
     if wrapped := _WRAPPED.fullmatch(script):
         script = wrapped[1]
     return _untagged(script.strip("\n"), (setting,)) if script.strip() else ""

@@ -4,10 +4,19 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from eks_components.errors import KeyPath, Problem
+from eks_components.errors import KeyPath, Problem, dotted_key
 from eks_components.spec.access import AccessEntrySpec, AwsAuthSpec, OidcLoginSpec, short_policy_name
 from eks_components.spec.base import Unreadable, check
-from eks_components.spec.checks.common import Found, each, field_of_each, no_effect, principal, repeats, wrong
+from eks_components.spec.checks.common import (
+    Found,
+    each,
+    field_of_each,
+    is_adopted,
+    no_effect,
+    principal,
+    repeats,
+    wrong,
+)
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.messages import listed, show
 
@@ -116,10 +125,6 @@ def config_map_mode_has_no_entries(spec: ControlPlaneSpec) -> Found:
         )
 
 
-def is_adopted(spec: ControlPlaneSpec) -> bool:
-    return isinstance(spec, ClusterSpec) and "eks.Cluster" in spec.imports
-
-
 @check(ClusterSpec)
 def api_mode_has_no_aws_auth(spec: ClusterSpec) -> Found:
     if spec.auth_mode == "API":
@@ -172,5 +177,5 @@ def node_rows_are_not_repeated(spec: ClusterSpec) -> Found:
         for path, arn in field_of_each(spec.aws_auth, "roles", "arn"):
             if place := ours.get(principal(arn)):
                 fix = "Its row is added for you, so remove this one."
-                message = f"{show(arn)} is also at {Problem(place, '').key}. {fix}"
+                message = f"{show(arn)} is also at {dotted_key(place)}. {fix}"
                 yield Problem(("aws_auth", *path), message)

@@ -3,11 +3,10 @@
 from eks_components.errors import Problem
 from eks_components.spec.addons import EARLY_ADDONS, AddonSpec, name_complaint
 from eks_components.spec.base import check, under
-from eks_components.spec.checks.access import is_adopted
-from eks_components.spec.checks.common import Found, each, no_effect
+from eks_components.spec.checks.common import Found, each, is_adopted, no_effect
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.messages import show
-from eks_components.spec.scheduling import has_compute, why_no_node_runs_dns
+from eks_components.spec.scheduling import auto_mode_alone, has_compute, why_no_node_runs_dns
 
 
 @check(AddonSpec)
@@ -64,8 +63,7 @@ def cni_settings_need_the_vpc_cni(spec: ControlPlaneSpec) -> Found:
 
 @check(ClusterSpec)
 def auto_mode_alone_has_its_own_cni(spec: ClusterSpec) -> Found:
-    other_compute = spec.node_groups or spec.fargate_profiles or spec.karpenter or spec.hybrid_nodes
-    if spec.auto_mode and not other_compute and "vpc-cni" not in spec.addons and spec.cni == "vpc-cni":
+    if auto_mode_alone(spec) and "vpc-cni" not in spec.addons and spec.cni == "vpc-cni":
         reason = (
             "on Auto Mode's nodes, which a NodeClass configures. Remove it, or list `vpc-cni` in `addons`."
         )

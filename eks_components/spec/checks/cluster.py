@@ -6,8 +6,8 @@ from eks_components.errors import KeyPath, Problem
 from eks_components.spec.base import check
 from eks_components.spec.checks.common import Found, no_effect, not_both, repeats
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec, EncryptionSpec, LogsSpec
-from eks_components.spec.compute import NodeGroupSpec
 from eks_components.spec.messages import show
+from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.values import MAX_TAGS, key_complaint
 
 _KEYED = ("access_entries", "oidc_login", "node_groups", "fargate_profiles", "workload_identities")

@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from eks_components.errors import KeyPath, Problem
+from eks_components.errors import KeyPath, Problem, dotted_key
 from eks_components.spec.base import Settings, Unreadable, given
+from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.messages import show
 
 T = TypeVar("T")
@@ -50,7 +51,11 @@ def repeats(
     first: dict[Hashable, KeyPath] = {}
     for path, value in values:
         if value is not None and (earlier := first.setdefault(identity(value), path)) != path:
-            yield Problem(path, f"{show(given(value))} is also at {Problem(earlier, '').key}. {fix}")
+            yield Problem(path, f"{show(given(value))} is also at {dotted_key(earlier)}. {fix}")
+
+
+def is_adopted(spec: ControlPlaneSpec) -> bool:
+    return isinstance(spec, ClusterSpec) and "eks.Cluster" in spec.imports
 
 
 def principal(arn: Any) -> Hashable:

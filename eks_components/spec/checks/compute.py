@@ -7,9 +7,10 @@ from eks_components.spec import versions
 from eks_components.spec.base import check, readable, under
 from eks_components.spec.checks.common import Found, each, field_of_each, repeats, wrong
 from eks_components.spec.cluster import ClusterSpec
-from eks_components.spec.compute import FargateProfileSpec, NodeGroupSpec
+from eks_components.spec.compute import FargateProfileSpec
 from eks_components.spec.messages import choose, listed, show
 from eks_components.spec.network import NetworkSpec
+from eks_components.spec.node_group import NodeGroupSpec
 
 MAX_SELECTORS = 5
 _MOST_SUGGESTIONS = 10  # Each searches all the keys.

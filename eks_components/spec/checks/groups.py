@@ -5,10 +5,10 @@ import re
 from eks_components.errors import Problem
 from eks_components.spec.base import check, under
 from eks_components.spec.checks.common import Found, each, no_effect, not_both, wrong
-from eks_components.spec.compute import NodeGroupSpec, PlacementSpec, ReservationSpec
 from eks_components.spec.images import has_own_image
 from eks_components.spec.instances import machine_of, machine_of_type
 from eks_components.spec.messages import show
+from eks_components.spec.node_group import NodeGroupSpec, PlacementSpec, ReservationSpec
 from eks_components.spec.scope import holder_of, ignored_settings
 from eks_components.spec.values import EKS_NAME, name_complaint
 

@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 
-from eks_components.errors import KeyPath, Problem
+from eks_components.errors import KeyPath, Problem, dotted_key
 from eks_components.spec.base import Settings, Unreadable, check, is_output, sections
 from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats, wrong
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
-from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec, NodeGroupSpec
+from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec
 from eks_components.spec.iam import AddonIdentitySpec, RoleChoice, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.messages import show
+from eks_components.spec.node_group import NodeGroupSpec
 
 _NOT_IN_IAM_TAGS = re.compile(r"[^\w\s.:/=+@-]")
 
@@ -74,7 +75,7 @@ def a_role_name_means_one_role(spec: ControlPlaneSpec) -> Found:
             there, other, other_use = first.setdefault(name.lower(), (here, role, use))
             if there != here and not (use and use == other_use and _alike(vars(role), vars(other))):
                 fix = "Rename one. Only nodes of one kind, with equal `role` settings, can share a role."
-                yield Problem(here, f"{show(name)} is also at {Problem(there, '').key}. {fix}")
+                yield Problem(here, f"{show(name)} is also at {dotted_key(there)}. {fix}")
 
 
 def _shared_use(owner: Settings) -> str | None:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import ip_network
 
-from eks_components.errors import KeyPath, Problem
+from eks_components.errors import KeyPath, Problem, dotted_key
 from eks_components.spec.base import Unreadable, check, under
 from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats, wrong
 from eks_components.spec.cluster import ControlPlaneSpec
-from eks_components.spec.compute import HybridNodesSpec, NodeGroupSpec
+from eks_components.spec.compute import HybridNodesSpec
 from eks_components.spec.messages import listed, show
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec.node_group import NodeGroupSpec
 
 PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 SHARED = "100.64.0.0/10"
@@ -222,6 +223,6 @@ def ranges_do_not_overlap(spec: ControlPlaneSpec) -> Found:
     for path, cidr in _ranges(spec):
         for other_path, other in earlier if path[0] != "network" else ():
             if ip_network(cidr).overlaps(ip_network(other)):
-                name = "the VPC" if other_path[0] == "network" else Problem(other_path, "").key
+                name = "the VPC" if other_path[0] == "network" else dotted_key(other_path)
                 yield Problem(path, f"{show(cidr)} overlaps {name} ({other}). Choose a range outside it.")
         earlier.append((path, cidr))

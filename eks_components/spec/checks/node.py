@@ -1,18 +1,16 @@
 """Checks of what goes into a node: labels, taints, kubelet settings and scripts."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.base import check
 from eks_components.spec.checks.common import Found, each, repeats, wrong
-from eks_components.spec.compute import PLACEHOLDER, PLACEHOLDERS, KubeletSpec, NodeGroupSpec, TaintSpec
 from eks_components.spec.messages import nearest, show
+from eks_components.spec.node_group import KubeletSpec, NodeGroupSpec, TaintSpec
 from eks_components.spec.scope import bootstraps_itself
+from eks_components.spec.user_data import MAX_USER_DATA_BYTES, PLACEHOLDER, PLACEHOLDERS, leaves, too_large
 
 MAX_MANAGED_TAINTS = 50
-MAX_USER_DATA_BYTES = 16 * 1024  # EC2's limit, before base64.
 _EKS_KEY_LIMIT = 63  # With its prefix, where Kubernetes counts only the name.
 
 _WORD = r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
@@ -104,14 +102,6 @@ def one_pod_limit(group: NodeGroupSpec) -> Found:
         )
 
 
-def leaves(data: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
-    """Every value in nested data, containers included."""
-    yield path, data
-    if isinstance(data, dict | list):
-        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from leaves(item, (*path, key))
-
-
 @check(NodeGroupSpec)
 def bottlerocket_settings_are_toml(group: NodeGroupSpec) -> Found:
     settings, here = group.bottlerocket_settings, "bottlerocket_settings"
@@ -133,14 +123,6 @@ def scripts_fit(group: NodeGroupSpec) -> Found:
     sizes = {name: len((getattr(group, name, None) or "").replace("\r\n", "\n").encode()) for name in names}
     if (total := sum(sizes.values())) > MAX_USER_DATA_BYTES:
         yield too_large(max(sizes, key=sizes.__getitem__), total)
-
-
-def too_large(name: str, size: int) -> Problem:
-    return Problem(
-        (name,),
-        f"makes the user data {size:,} bytes or more, and EC2's limit is {MAX_USER_DATA_BYTES:,} (16 KB). "
-        "Shorten it, or have the node download the rest.",
-    )
 
 
 @check(NodeGroupSpec)

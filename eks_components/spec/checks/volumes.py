@@ -3,9 +3,9 @@
 from eks_components.errors import Problem
 from eks_components.spec.base import check, under
 from eks_components.spec.checks.common import Found, each, no_effect, repeats, wrong
-from eks_components.spec.compute import NodeGroupSpec, VolumeSpec
 from eks_components.spec.images import CONTAINER_DISKS, has_own_image
 from eks_components.spec.messages import show
+from eks_components.spec.node_group import NodeGroupSpec, VolumeSpec
 
 _GP3_BASE_IOPS = 3000
 _IMAGE_GB = {"al2023": 20, "al2": 20, "windows": 50}
