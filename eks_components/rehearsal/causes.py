@@ -70,12 +70,13 @@ class Causes:
     """Names are as in the spec: a group's key, or a resource's name less that of its Platform."""
 
     def __init__(self, old: ClusterSpec | None, new: ClusterSpec | None) -> None:
-        self._old, self._new = old, new
+        self._new = new
         self._edits = list(_edits(old, new)) if old and new else []
 
     def of_new_cluster(self) -> list[Edit]:
-        generation = [edit for edit in self._edits if edit.path == ("generation",)]
-        return generation and generation + [edit for edit in self._edits if edit.change == "generation"]
+        if not (generation := self._under("generation")):
+            return []
+        return generation + [edit for edit in self._edits if edit.change == "generation"]
 
     def of_new_group(self, key: str) -> list[Edit]:
         own = self._under("node_groups", key)
@@ -91,14 +92,13 @@ class Causes:
         found += self._inherited(key, "roll") + self._inherited(key, "replace")
         # A new section, such as a first security group rule, does not say what it does.
         sections = own + [edit for edit in self._edits if edit.path == ("node_security_group",)]
-        return found or [edit for edit in sections if None in (edit.old, edit.new) and _is_section(edit)]
+        return found or [edit for edit in sections if _is_section(edit)]
 
     def of_replacement(self, name: str, operation: Operation) -> list[Edit]:
-        return [
-            edit
-            for edit in self._edits
-            if edit.change in ("replace", "generation") and self._concerns(edit, name, operation)
-        ] or [edit for edit in self._under("access_entries") if self._concerns(edit, name, operation)]
+        own = [edit for edit in self._edits if self._concerns(edit, name, operation)]
+        found = [edit for edit in own if edit.change in ("replace", "generation")]
+        # An entry's policies are a list, so an edit inside one does not say what it does.
+        return found or [edit for edit in own if edit.path[0] == "access_entries"]
 
     def _concerns(self, edit: Edit, name: str, operation: Operation) -> bool:
         section, *rest = edit.path
@@ -132,4 +132,5 @@ class Causes:
 
 
 def _is_section(edit: Edit) -> bool:
+    """Whether a whole section came or went. Those that stay are compared field by field."""
     return isinstance(edit.old, Settings) or isinstance(edit.new, Settings)

@@ -4,6 +4,8 @@ import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from eks_components.rehearsal.nouns import counted
+
 if TYPE_CHECKING:
     from eks_components.sandbox import Operation
 
@@ -129,16 +131,6 @@ class Report:
             "leftover": len(self.leftovers),
         }
         return [counted(count, noun) for noun, count in counts.items() if count]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun if count == 1 else plural(noun)}"
-
-
-def plural(noun: str) -> str:
-    if noun.endswith("y") and noun[-2] not in "aeiou":
-        return f"{noun[:-1]}ies"
-    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 
 def _block(title: str, lines: list[str]) -> str:

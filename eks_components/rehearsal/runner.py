@@ -1,6 +1,5 @@
 """One stack in one sandbox, taken through a series of changes and then destroyed."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,12 @@ from eks_components.errors import InputError
 from eks_components.rehearsal import messages
 from eks_components.rehearsal.causes import Causes
 from eks_components.rehearsal.report import Report, Step, Violation
-from eks_components.rehearsal.snapshot import Snapshot
+from eks_components.rehearsal.snapshot import Snapshot, name_in
 from eks_components.rehearsal.specs import SpecFile
 from eks_components.rehearsal.verdict import Verdict
 from eks_components.sandbox import Result, Sandbox
 from eks_components.sandbox.results import Event
-from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec import ClusterSpec
 
 Program = Path | str
 """A Pulumi project's directory, a Python file, or source text."""
@@ -80,8 +79,9 @@ class Rehearsal:
         `spec` is a file or its content. A program finds it in the file that `SPEC_FILE` names.
         `flags` and `role` hold for this step only. After a failed update, a refresh comes first.
         """
-        file = None if spec is None else _spec_file(spec, f"step {len(self.steps) + 1}")
-        label = label or (file.name if file else f"step {len(self.steps) + 1}")
+        numbered = f"step {len(self.steps) + 1}"
+        file = None if spec is None else SpecFile.of(spec, numbered)
+        label = label or (file.name if file else numbered)
         self._prepare(file, program, config or {})
         role = role or self._role
         if self._state_is_stale:
@@ -163,7 +163,7 @@ class Rehearsal:
         def follow(event: Event) -> None:
             step = event.get("resourcePreEvent", {}).get("metadata")
             if step and step["op"] != "same" and step["type"].startswith(("aws:", "kubernetes:")):
-                self._progress(phase, f"{step['op']} {step['urn'].split('::', 3)[3]}")
+                self._progress(phase, f"{step['op']} {name_in(step['urn'])}")
 
         self._progress(phase, "")
         return self.stack.start(command, *flags, role=role).wait(follow)
@@ -193,12 +193,3 @@ class Rehearsal:
                 eks = self.sandbox.client("eks", cluster.region, self._role)
                 update = eks.update_cluster_config(name=cluster.name, deletionProtection=False)["update"]
                 eks.describe_update(name=cluster.name, updateId=update["id"])  # In the sandbox, this ends it.
-
-
-def _spec_file(spec: SpecFile | Path | str | Mapping[str, Any], name: str) -> SpecFile:
-    if isinstance(spec, SpecFile):
-        return spec
-    if not isinstance(spec, Mapping) and "\n" not in str(spec):
-        return SpecFile.read(Path(spec))
-    content = (json.dumps(spec, ensure_ascii=False) if isinstance(spec, Mapping) else str(spec)).encode()
-    return SpecFile(name, content, parse_spec(content, name))

@@ -7,6 +7,8 @@ from typing import Any
 from eks_components.sandbox.cloud.client import Node
 
 CLUSTER = "aws:eks/cluster:Cluster"
+GROUP_TAG = "aws:autoscaling/tag:Tag"
+TEMPLATE = "aws:ec2/launchTemplate:LaunchTemplate"
 NAME_OF_GROUP = {"aws:eks/nodeGroup:NodeGroup": "nodeGroupName", "aws:autoscaling/group:Group": "name"}
 
 _COMPONENT = "eks-components:index:"
@@ -24,7 +26,7 @@ class Snapshot:
 
     @cached_property
     def _platforms(self) -> list[str]:
-        return [_name(platform["urn"]) for platform in self.of_type(f"{_COMPONENT}Platform")]
+        return [name_in(platform["urn"]) for platform in self.of_type(f"{_COMPONENT}Platform")]
 
     def short_name(self, name: str) -> str:
         """A resource's name as the spec has it. With several Platforms, only the full name is clear."""
@@ -34,7 +36,7 @@ class Snapshot:
         """A group of ours stays the same group across a change of its kind or generation."""
         parent = resource.get("parent", "")
         ours = f"{_COMPONENT}ManagedNodeGroup::" in parent or f"{_COMPONENT}SelfManagedNodeGroup::" in parent
-        return self.short_name(_name(parent if ours else resource["urn"]))
+        return self.short_name(name_in(parent if ours else resource["urn"]))
 
     @cached_property
     def groups(self) -> dict[str, str]:
@@ -58,5 +60,5 @@ class Snapshot:
         ]
 
 
-def _name(urn: str) -> str:
+def name_in(urn: str) -> str:
     return urn.split("::", 3)[3]

@@ -1,7 +1,8 @@
 """The spec files of a rehearsal, and the account in which they could be real."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,16 @@ class SpecFile:
             problem = Problem((), f"cannot be read: {error.strerror}. Check the path.", str(path))
             raise SpecError([problem]) from None
         return cls(str(path), content, parse_spec(content, str(path)))
+
+    @classmethod
+    def of(cls, spec: "SpecFile | Path | str | Mapping[str, Any]", name: str) -> "SpecFile":
+        """From a path, text or data. `name` is for the last two, which have none."""
+        if isinstance(spec, SpecFile):
+            return spec
+        if not isinstance(spec, Mapping) and "\n" not in str(spec):
+            return cls.read(Path(spec))
+        content = (json.dumps(spec, ensure_ascii=False) if isinstance(spec, Mapping) else str(spec)).encode()
+        return cls(name, content, parse_spec(content, name))
 
 
 def read_all(paths: Sequence[Path]) -> list[SpecFile]:
@@ -72,12 +83,8 @@ def home_of(specs: Sequence[ClusterSpec], given: Home) -> Home:
         *(_REGION_OF_PARTITION.get(arn["partition"]) for _, text in values if (arn := _ARN.fullmatch(text))),
     ]
     account = given.account or next((arn["account"] for arn in arns), None)
-    return Home(
-        region=given.region or next(filter(None, regions), None),
-        account=account,
-        deployer=given.deployer
-        or next((a for a in admins if re.search(f":{account}:(role|user)/", a)), None),
-    )
+    admin = next((arn for arn in admins if re.search(f":{account}:(role|user)/", arn)), None)
+    return Home(given.region or next(filter(None, regions), None), account, given.deployer or admin)
 
 
 def _texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

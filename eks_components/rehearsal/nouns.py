@@ -1,0 +1,41 @@
+"""What resources are called in a report, one or several."""
+
+import re
+
+from eks_components.rehearsal.snapshot import CLUSTER, GROUP_TAG, NAME_OF_GROUP
+
+# The resources that a list gives by name, in its order. The others are counted.
+NAMED = {
+    CLUSTER: "cluster",
+    **dict.fromkeys(NAME_OF_GROUP, "node group"),
+    "aws:eks/fargateProfile:FargateProfile": "Fargate profile",
+    "aws:eks/addon:Addon": "add-on",
+    "kubernetes:core/v1:ConfigMap": "ConfigMap",
+}
+_NOUNS = {
+    **NAMED,
+    GROUP_TAG: "tag",
+    "aws:ec2/eip:Eip": "Elastic IP",
+    "aws:ec2/natGateway:NatGateway": "NAT gateway",
+    "aws:ec2/vpc:Vpc": "VPC",
+    "aws:iam/openIdConnectProvider:OpenIdConnectProvider": "OIDC provider",
+    "aws:iam/role:Role": "IAM role",
+    "aws:iam/rolePolicyAttachment:RolePolicyAttachment": "policy attachment",
+    "aws:kms/key:Key": "KMS key",
+}
+
+
+def noun_of(type_: str) -> str:
+    kind = type_.rpartition(":")[2]
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind).lower() if type_.startswith("aws:") else kind
+    return _NOUNS.get(type_, words)
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("y") and noun[-2] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun if count == 1 else plural(noun)}"
