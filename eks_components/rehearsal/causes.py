@@ -7,13 +7,20 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from eks_components.rehearsal.snapshot import is_inside
 from eks_components.render import user_data
 from eks_components.sandbox import Operation
 from eks_components.spec import ClusterSpec
 from eks_components.spec.base import Change, Settings
 
 _LONGEST_VALUE = 40
-_KEYED = ("addons", "fargate_profiles", "node_groups", "workload_identities")
+# The sections whose entries have keys, and the components that Platform makes for an entry.
+_KEYED = {
+    "addons": ("Addon",),
+    "fargate_profiles": ("FargateProfile", "NodeRole"),
+    "node_groups": ("ManagedNodeGroup", "SelfManagedNodeGroup", "NodeRole"),
+    "workload_identities": ("WorkloadIdentity",),
+}
 
 
 @dataclass(frozen=True)
@@ -106,8 +113,14 @@ class Causes:
             entry = self._new and self._new.access_entries.get(rest[0])
             return bool(entry and entry.principal == operation.new_inputs.get("principalArn"))
         if section in _KEYED:
-            return f"{name}-".startswith(f"{rest[0]}-")
+            in_section = any(is_inside(operation.urn, kind) for kind in _KEYED[section])
+            return in_section and rest[0] == self._key_of(name, section)
         return section == name or to_camel(edit.path[-1]) in operation.replace_keys
+
+    def _key_of(self, name: str, section: str) -> str | None:
+        """A resource's name starts with its entry's key, and maybe with a shorter one too."""
+        keys = (key for key in getattr(self._new, section) if f"{name}-".startswith(f"{key}-"))
+        return max(keys, key=len, default=None)
 
     def _under(self, *prefix: str) -> list[Edit]:
         return [edit for edit in self._edits if edit.path[: len(prefix)] == prefix]

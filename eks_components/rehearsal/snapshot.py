@@ -34,9 +34,8 @@ class Snapshot:
 
     def group_key(self, resource: Resource) -> str:
         """A group of ours stays the same group across a change of its kind or generation."""
-        parent = resource.get("parent", "")
-        ours = f"{_COMPONENT}ManagedNodeGroup::" in parent or f"{_COMPONENT}SelfManagedNodeGroup::" in parent
-        return self.short_name(name_in(parent if ours else resource["urn"]))
+        ours = any(is_inside(resource["urn"], kind) for kind in ("ManagedNodeGroup", "SelfManagedNodeGroup"))
+        return self.short_name(name_in(resource["parent" if ours else "urn"]))
 
     @cached_property
     def groups(self) -> dict[str, str]:
@@ -58,6 +57,11 @@ class Snapshot:
             if resource.get("id")
             and (resource.get("retainOnDelete") or resource.get("inputs", {}).get("skipDestroy"))
         ]
+
+
+def is_inside(urn: str, kind: str) -> bool:
+    """Whether a resource descends from a component of ours of that kind."""
+    return f"{_COMPONENT}{kind}$" in urn
 
 
 def name_in(urn: str) -> str:

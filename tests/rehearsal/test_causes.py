@@ -6,6 +6,7 @@ from eks_components import parse_spec
 from eks_components.rehearsal.causes import Causes
 from eks_components.rehearsal.specs import Home, home_of
 from eks_components.sandbox import Operation
+from eks_components.testing import plan_spec
 from tests.rehearsal.support import SMALL, edited
 
 OLD = edited(
@@ -17,7 +18,6 @@ OLD = edited(
             "own": {"kind": "self_managed"},
             "apart": {"version": "1.33", "tags": {"team": "x"}},
         },
-        "fargate_profiles": {"jobs": {"selectors": [{"namespace": "a"}]}},
     },
 )
 
@@ -55,15 +55,30 @@ def test_a_new_section_explains_a_roll():
     assert keys(causes(node_security_group=True).of_roll("own")) == ["node_security_group"]
 
 
-def test_a_replaced_profile_is_put_down_to_its_own_settings():
-    found = causes(
-        fargate_profiles={"jobs": {"selectors": [{"namespace": "b"}]}},
-        node_groups={"own": {"capacity": "spot"}},
-    )
-    operation = Operation("create-replacement", "aws:eks/fargateProfile:FargateProfile", "cluster-jobs", "")
-    assert list(map(str, found.of_replacement("jobs", operation))) == [
-        "fargate_profiles.jobs.selectors: [{namespace: a}] -> [{namespace: b}]"
-    ]
+def test_a_replaced_resource_is_put_down_to_its_own_settings_whatever_its_neighbours_are_called():
+    def spec(text, capacity):
+        profile = {"selectors": [{"namespace": text}]}
+        identity = {"namespace": "apps", "service_account": text}
+        alike = {
+            "node_groups": {"web": {"capacity": capacity}},
+            "fargate_profiles": {"web": profile, "web-jobs": profile},
+            "workload_identities": {"web": identity},
+        }
+        return parse_spec(edited(SMALL, alike))
+
+    old, new = spec("a", "on_demand"), spec("b", "spot")
+    planned = [resource for resource in plan_spec(new).resources if resource.custom]
+
+    def blamed(type_, name):
+        (resource,) = (r for r in planned if r.type.endswith(f":{type_}") and r.name == f"cluster-{name}")
+        operation = Operation("create-replacement", resource.type, resource.name, resource.urn)
+        return list(map(str, Causes(old, new).of_replacement(name, operation)))
+
+    for key in ("web", "web-jobs"):
+        assert blamed("FargateProfile", key) == [
+            f"fargate_profiles.{key}.selectors: [{{namespace: a}}] -> [{{namespace: b}}]"
+        ]
+    assert blamed("PodIdentityAssociation", "web") == ["workload_identities.web.service_account: a -> b"]
 
 
 def test_a_script_is_named_but_not_shown():
