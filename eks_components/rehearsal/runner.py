@@ -8,7 +8,7 @@ from eks_components.errors import InputError
 from eks_components.rehearsal import messages
 from eks_components.rehearsal.causes import Causes
 from eks_components.rehearsal.report import Report, Step, Violation
-from eks_components.rehearsal.snapshot import Snapshot, name_in
+from eks_components.rehearsal.snapshot import Snapshot, listed_as, name_in
 from eks_components.rehearsal.specs import SpecFile
 from eks_components.rehearsal.verdict import Verdict
 from eks_components.sandbox import Result, Sandbox
@@ -172,7 +172,7 @@ class Rehearsal:
         return Snapshot(self.stack.resources(), self.sandbox.cloud.nodes())
 
     def _note_what_stays(self, snapshot: Snapshot) -> None:
-        self._retained |= {resource["id"] for resource in snapshot.retained()}
+        self._retained |= set(map(listed_as, snapshot.retained()))
         if self._asked and not self._asked.logs.manage_group:
             self._retained |= {
                 f"/aws/eks/{cluster.name}/cluster" for cluster in self.sandbox.cloud.clusters()

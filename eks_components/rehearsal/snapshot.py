@@ -12,6 +12,15 @@ TEMPLATE = "aws:ec2/launchTemplate:LaunchTemplate"
 NAME_OF_GROUP = {"aws:eks/nodeGroup:NodeGroup": "nodeGroupName", "aws:autoscaling/group:Group": "name"}
 
 _COMPONENT = "eks-components:index:"
+# The output by which the sandbox lists a leftover, where that is not the resource's id.
+_LISTED_BY = {
+    **NAME_OF_GROUP,
+    "aws:ec2/placementGroup:PlacementGroup": "placementGroupId",
+    "aws:eks/fargateProfile:FargateProfile": "fargateProfileName",
+    "aws:iam/openIdConnectProvider:OpenIdConnectProvider": "url",
+    "aws:iam/policy:Policy": "name",
+    "aws:sqs/queue:Queue": "name",
+}
 
 Resource = dict[str, Any]
 
@@ -57,6 +66,11 @@ class Snapshot:
             if resource.get("id")
             and (resource.get("retainOnDelete") or resource.get("inputs", {}).get("skipDestroy"))
         ]
+
+
+def listed_as(resource: Resource) -> str:
+    """The word that stands for a resource among the sandbox's leftovers."""
+    return str(resource.get("outputs", {}).get(_LISTED_BY.get(resource["type"])) or resource["id"])
 
 
 def is_inside(urn: str, kind: str) -> bool:

@@ -60,7 +60,7 @@ def test_what_a_destroy_leaves_is_reported_unless_the_program_asked_to_keep_it(r
     assert any(item.startswith("log group /aws/eks/by-hand/cluster") for item in report.leftovers)
     # With no policy, EKS could not remove what it had made.
     assert any("eks-cluster-sg-by-hand" in item for item in report.leftovers)
-    assert report.kept == ["IAM role kept"]
+    assert report.kept == ["IAM policy kept-policy", "IAM role kept-role"]
 
 
 def test_the_assertion_shows_the_whole_report(report):

@@ -78,9 +78,7 @@ if config.get_bool("look_up"):
     aws.ec2.LaunchTemplate("custom", user_data=user_data)
 
 if config.get_bool("retain"):
-    aws.iam.Role(
-        "kept",
-        name="kept",
-        assume_role_policy=node_role.assume_role_policy,
-        opts=ResourceOptions(retain_on_delete=True),
-    )
+    keep = ResourceOptions(retain_on_delete=True)
+    read = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:Get*", "Resource": "*"}]}
+    aws.iam.Role("kept", name="kept-role", assume_role_policy=node_role.assume_role_policy, opts=keep)
+    aws.iam.Policy("kept", name="kept-policy", policy=json.dumps(read), opts=keep)  # Its id is an ARN.
