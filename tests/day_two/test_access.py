@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done, role
+from tests.day_two.live import Live
+from tests.support.runs import done, ends
+from tests.support.specs import SELF_MANAGED, role
 
 pytestmark = pytest.mark.sandbox
 
@@ -12,11 +14,6 @@ ALREADY_EXISTS = 'configmaps "aws-auth" already exists'
 OPS = {"arn": role("ops"), "username": "ops", "groups": ["system:masters"]}
 DEV = {"arn": role("dev"), "username": "dev", "groups": ["dev"]}
 CONFIG_MAP = "kubernetes:core/v1:ConfigMap"
-
-
-def writes_aws_auth(event):
-    step = event.get("resOutputsEvent", {}).get("metadata", {})
-    return (step.get("op"), step.get("type")) == ("create", CONFIG_MAP)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +28,7 @@ def killed(module_sandbox):
         *(live.cloud.hold("ec2:CreateLaunchTemplate", match=f"cluster-{key}-") for key in groups),
         *(live.cloud.hold("iam:CreateInstanceProfile", match=f"cluster-{key}-") for key in groups),
     ]
-    assert live.stack.up(kill_when=writes_aws_auth).killed
+    assert live.stack.up(kill_when=lambda event: ends(event, "create ConfigMap *")).killed
     for hold in holds:
         hold.release()
     assert "ops" in live.rows()

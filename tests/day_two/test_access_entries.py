@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.day_two.support import Live, done, ends_before, role
+from tests.day_two.live import Live
+from tests.support.runs import done, ends_before
+from tests.support.specs import role
 
 pytestmark = pytest.mark.sandbox
 

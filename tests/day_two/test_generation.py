@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done, ends_before
+from tests.day_two.live import Live
+from tests.support.runs import done, ends_before
+from tests.support.specs import SELF_MANAGED
 
 pytestmark = pytest.mark.sandbox
 
@@ -39,9 +41,8 @@ def test_a_refreshing_preview_of_a_second_cluster_looks_up_only_the_first(live):
         result = live.preview("--refresh")
     assert result.ok, result.output
     assert {"create NodeGroup second-custom", "create Group second-own"} <= set(done(result))
-    assert {c.resource for c in calls if c.action in ("DescribeCluster", "ListNodegroups")} == {
-        live.cluster["name"]
-    }
+    looked_up = {call.resource for call in calls if call.action in ("DescribeCluster", "ListNodegroups")}
+    assert looked_up == {live.cluster["name"]}
     assert [call for call in cluster_reads(calls) if call.error] == []
 
 
@@ -66,7 +67,7 @@ def test_a_new_generation_is_complete_before_any_of_the_old_one_is_deleted(live)
             for name in (old.name, new.name):
                 nodes = [(node.kind, node.ready) for node in live.nodes() if node.cluster == name]
                 assert sorted(nodes) == [("managed", True), ("self_managed", True)]
-                addons = live.sandbox.client("eks").list_addons(clusterName=name)["addons"]
+                addons = live.eks.list_addons(clusterName=name)["addons"]
                 assert sorted(addons) == ["coredns", "kube-proxy", "vpc-cni"]
                 assert len(live.rows(name)) == 2
             assert old_nodes < live.instances()

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done, ends_before, role
+from tests.day_two.live import Live
+from tests.support.runs import done, ends_before
+from tests.support.specs import SELF_MANAGED, role
 
 pytestmark = pytest.mark.sandbox
 
@@ -44,10 +46,8 @@ def test_a_new_ssh_key_rolls_only_its_group_to_the_next_template_version(live):
     step = live.change(node_groups={"third": {"ssh_key": "new"}})
     assert done(step) == ["update LaunchTemplate cluster-third", "update NodeGroup cluster-third"]
     (group,) = (operation for operation in step.operations if operation.type.endswith("NodeGroup"))
-    assert [inputs["launchTemplate"]["version"] for inputs in (group.old_inputs, group.new_inputs)] == [
-        "1",
-        "2",
-    ]
+    versions = [inputs["launchTemplate"]["version"] for inputs in (group.old_inputs, group.new_inputs)]
+    assert versions == ["1", "2"]
     assert live.instances("second", "fourth") == others
     assert live.instances("third").isdisjoint(own)
     assert step.message == "rolls node group third (1 node), because of node_groups.third.ssh_key: old -> new"
@@ -58,9 +58,8 @@ def test_a_new_instance_type_is_ready_before_the_old_nodes_go(live):
     larger = {"instance_types": ["m6i.xlarge"]}
     step = live.change(node_groups={"third": larger, "fourth": larger})
     assert ends_before(step, "create-replacement NodeGroup cluster-third", "delete-replaced NodeGroup *")
-    assert [(node.instance_type, node.ready) for node in live.nodes("third", "fourth")] == [
-        ("m6i.xlarge", True)
-    ] * 2
+    nodes = live.nodes("third", "fourth")
+    assert [(node.instance_type, node.ready) for node in nodes] == [("m6i.xlarge", True)] * 2
     assert live.instances("second") == others
     edit = "instance_types: [m6i.large] -> [m6i.xlarge]"
     assert step.message.splitlines() == [
@@ -81,7 +80,6 @@ def test_a_destroy_takes_the_groups_before_all_that_their_nodes_need(live):
         ):
             assert ends_before(step, f"delete {group} cluster-{name}", f"delete {needed}"), needed
     assert ends_before(step, "delete Group cluster-fourth", "delete AccessEntry cluster-fourth-*")
-    assert ends_before(step, "delete Cluster *", "delete RolePolicyAttachment cluster-AmazonEKSClusterPolicy")
-    assert ends_before(
-        step, "delete RolePolicyAttachment cluster-AmazonEKSClusterPolicy", "delete Role cluster"
-    )
+    detach = "delete RolePolicyAttachment cluster-AmazonEKSClusterPolicy"
+    assert ends_before(step, "delete Cluster *", detach)
+    assert ends_before(step, detach, "delete Role cluster")

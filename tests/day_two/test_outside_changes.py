@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done
+from tests.day_two.live import Live
+from tests.support.runs import done
+from tests.support.specs import SELF_MANAGED
 
 pytestmark = pytest.mark.sandbox
 
@@ -30,7 +32,7 @@ def images(live):
 
 
 def coredns(live):
-    addon = live.sandbox.client("eks").describe_addon(clusterName=live.cluster["name"], addonName="coredns")
+    addon = live.eks.describe_addon(clusterName=live.cluster["name"], addonName="coredns")
     return addon["addon"]["addonVersion"]
 
 

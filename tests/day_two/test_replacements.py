@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done, ends_before
+from tests.day_two.live import Live
+from tests.support.runs import done, ends_before
+from tests.support.specs import SELF_MANAGED
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
@@ -25,10 +27,8 @@ def live(module_sandbox):
 
 
 def group(live, key):
-    name = live.nodes(key)[0].group
-    return live.sandbox.client("eks").describe_nodegroup(
-        clusterName=live.cluster["name"], nodegroupName=name
-    )["nodegroup"]
+    node = live.nodes(key)[0]
+    return live.eks.describe_nodegroup(clusterName=node.cluster, nodegroupName=node.group)["nodegroup"]
 
 
 def policies(live, key):
@@ -67,10 +67,8 @@ def test_a_group_changes_its_kind_with_no_gap(live):
         ("self_managed", True),
         ("managed", True),
     ]
-    assert (
-        str(step.changes[0])
-        == "replaces node group a, because of node_groups.a.kind: managed -> self_managed"
-    )
+    first = str(step.changes[0])
+    assert first == "replaces node group a, because of node_groups.a.kind: managed -> self_managed"
 
 
 def test_a_fargate_profile_is_replaced_by_creating_the_new_one_first(live):

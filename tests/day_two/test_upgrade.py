@@ -4,7 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from tests.day_two.support import SELF_MANAGED, Live, done, ends_before
+from tests.day_two.live import Live
+from tests.support.runs import done, ends_before
+from tests.support.specs import SELF_MANAGED
 
 pytestmark = pytest.mark.sandbox
 

@@ -1,14 +1,13 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from eks_components import parse_spec
 from eks_components.testing import plan, plan_project, plan_spec
+from tests.support.repository import ROOT, examples
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The examples of the other pages are run by the tests of their subjects.
 WITH_PROGRAMS = ["README.md", "docs/library.md"]
@@ -19,9 +18,7 @@ def blocks(pages, language):
     return [
         pytest.param(code, id=f"{page}:{number}")
         for page in pages
-        for number, code in enumerate(
-            re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
-        )
+        for number, code in enumerate(examples(page, language))
     ]
 
 

@@ -1,19 +1,12 @@
 """Random edits of a spec. Each is a function of a random source and the spec, and gives a patch or None."""
 
-from tests.rehearsal.support import SMALL, edited
+from eks_components.steps import minor
+from tests.support.specs import SMALL, edited, role
 
 AUTH_MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]
 KEYS = ["a", "a-b", "b", "c"]  # One is a prefix of another.
 TYPES = ["m6i.large", "m7i.large", "c6i.large", "m7g.large"]
 NEWEST_MINOR = 36
-
-
-def role(name):
-    return f"arn:aws:iam::123456789012:role/{name}"
-
-
-def minor(spec):
-    return int(spec["version"].partition(".")[2])
 
 
 def first_spec(random):
@@ -66,7 +59,7 @@ GROUP_EDITS = [
 
 
 def upgrade(random, spec):
-    return {"version": f"1.{minor(spec) + 1}"} if minor(spec) < NEWEST_MINOR else None
+    return {"version": f"1.{minor(spec['version']) + 1}"} if minor(spec["version"]) < NEWEST_MINOR else None
 
 
 def next_auth_mode(random, spec):
@@ -146,8 +139,8 @@ def accepted(random, spec, count):
 def refused(random, spec):
     """A patch that a live cluster cannot take, and the setting that the refusal must name."""
     patches = [
-        {"version": f"1.{minor(spec) + 2}"},
-        {"version": f"1.{minor(spec) - 1}"},
+        {"version": f"1.{minor(spec['version']) + 2}"},
+        {"version": f"1.{minor(spec['version']) - 1}"},
         {"service_cidr": "172.25.0.0/16"},
         {"name_prefix": "other"},
         *([{"auth_mode": "API_AND_CONFIG_MAP"}] if spec["auth_mode"] == "API" else []),

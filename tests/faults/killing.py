@@ -5,12 +5,16 @@ kill covers all that Pulumi does side by side, and a stack costs about two runs 
 """
 
 import time
+from collections import Counter
 from datetime import UTC, datetime
+from functools import partial
 
 from eks_components.rehearsal.snapshot import Snapshot
 from tests.faults.calls import Point
 from tests.faults.runbook import Runbook, kind_of
+from tests.support.runs import begins, ends
 
+GENERATED_LENGTH = 27  # A dash, and the 26 characters that the provider adds to a prefix.
 SETTLED_SECONDS = 1.5
 STUCK_SECONDS = 8  # An operation may wait for a held one inside the provider, or just sleep.
 
@@ -54,20 +58,15 @@ class Victim:
         hit = [point for point in struck if (point.operation, point.kind) in pending]
         self.hit += hit
         self.kills += result.killed
-        print(
-            f"{datetime.now():%X} {command}:", ", ".join(f"{p.when} {p.call}" for p in hit) or "got through"
-        )
+        where = ", ".join(f"{point.when} {point.call}" for point in hit)
+        print(f"{datetime.now():%X} {command}: {where or 'got through'}")
         return result
 
     def kill_at_aws_auth(self, operation):
         """Before and after the write, by the engine's events: the cluster's calls cannot be held."""
-
-        def at(event_kind):
-            return lambda event: _is_aws_auth_write(event.get(event_kind, {}).get("metadata"))
-
-        for when, event_kind in (("before", "resourcePreEvent"), ("after", "resOutputsEvent")):
+        for when, moment in (("before", begins), ("after", ends)):
             self.since = _now()
-            assert self.stack.up(kill_when=at(event_kind)).killed
+            assert self.stack.up(kill_when=partial(_writes_aws_auth, moment)).killed
             self.hit.append(Point("core/v1", operation, "aws-auth", when))
             self.kills += 1
             self.recover()
@@ -103,6 +102,10 @@ class Victim:
     def ids(self):
         return {r["urn"]: r["id"] for r in self.stack.resources() if r["type"].startswith("aws:")}
 
+    def groups(self):
+        """How many nodes of each version each group has. A name loses only its generated suffix."""
+        return Counter((node.group[:-GENERATED_LENGTH], node.version) for node in self.cloud.nodes())
+
     def _hold(self, point):
         action, _, text = point.call.partition(" ")
         return self.cloud.hold(action, point.when, text)
@@ -133,7 +136,5 @@ def _now():
     return f"{datetime.now(UTC):%Y%m%d%H%M%S}"
 
 
-def _is_aws_auth_write(step):
-    return (
-        bool(step) and step["type"] == "kubernetes:core/v1:ConfigMap" and step["op"] in ("create", "update")
-    )
+def _writes_aws_auth(moment, event):
+    return moment(event, "create ConfigMap *") or moment(event, "update ConfigMap *")

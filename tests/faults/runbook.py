@@ -5,9 +5,10 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress
-from pathlib import Path
 
-PAGE = (Path(__file__).parents[2] / "docs" / "recovery.md").read_text()
+from tests.support.repository import ROOT
+
+PAGE = (ROOT / "docs" / "recovery.md").read_text()
 NOT_FOUND = re.compile(r"\([\w.]*(NotFound|NoSuchEntity|\.Unknown|InstanceRefreshInProgress)\w*\)")
 
 
@@ -24,6 +25,11 @@ def _recipes():
 
 RECIPES = _recipes()
 NEED_NO_COMMAND = set(re.findall(r"`(\w+/\w+)`", re.search(r"need no command:(.*?)\n\n", PAGE, re.DOTALL)[1]))
+
+
+def with_commands(kinds):
+    """Those of which the page deletes what was half made."""
+    return {kind for kind in kinds if ("creating", kind) in RECIPES}
 
 
 def kind_of(resource):

@@ -1,8 +1,6 @@
 """The clusters that these tests deploy."""
 
-from collections import Counter
-
-from tests.rehearsal.support import SMALL, edited
+from tests.support.specs import SMALL, edited, role
 
 ONE_GROUP = edited(SMALL, {"node_groups": {"a": {}}, "addons": {"coredns": False, "kube-proxy": False}})
 
@@ -29,20 +27,12 @@ def every_kind(revision):
                 },
             },
             "role": {"inline_policies": {"read": {"Version": "2012-10-17", "Statement": [statement]}}},
-            "access_entries": {
-                "ops": {"principal": "arn:aws:iam::123456789012:role/ops", "groups": [f"ops-{text}"]}
-            },
+            "access_entries": {"ops": {"principal": role("ops"), "groups": [f"ops-{text}"]}},
             "oidc_login": {"sso": {"issuer_url": "https://sso.example.com", "client_id": "eks"}},
             "node_groups": {"a": {}, "own": {"kind": "self_managed", "placement": {"strategy": "spread"}}},
             "fargate_profiles": {"jobs": {"selectors": [{"namespace": "jobs"}]}},
             "karpenter": True,
-            "overrides": {
-                "ec2.Tag/eks-revision": {"value": f"single-{text}"}
-            },  # To tell its call from others.
+            # To tell its call from others.
+            "overrides": {"ec2.Tag/eks-revision": {"value": f"single-{text}"}},
         },
     )
-
-
-def groups(it):
-    """How many nodes of each version each group has. Its name has lost only the generated suffix."""
-    return Counter((node.group[:-27], node.version) for node in it.cloud.nodes())

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.faults.calls import points
-from tests.faults.specs import ONE_GROUP, groups
-from tests.rehearsal.support import edited
+from tests.faults.specs import ONE_GROUP
+from tests.support.specs import edited
 
 pytestmark = pytest.mark.sandbox
 
@@ -34,7 +34,7 @@ def test_a_run_gets_through_although_its_calls_are_throttled(victim):
         assert actions == {f"{call.service}:{call.action}" for call in calls if call.error in THROTTLED}
 
     run("up", "creating")
-    assert groups(it) == {("cluster-a", "1.33"): 1}
+    assert it.groups() == {("cluster-a", "1.33"): 1}
     run("destroy", "deleting")
     it.assert_gone()
 
@@ -50,7 +50,7 @@ def test_a_group_that_failed_is_replaced_by_the_next_run_and_the_old_one_serves_
     fails()
     assert statuses(it) == ["CREATE_FAILED"]
     it.converge("up", flags=["--refresh"])
-    assert (statuses(it), groups(it)) == (["ACTIVE"], {("cluster-a", "1.33"): 1})
+    assert (statuses(it), it.groups()) == (["ACTIVE"], {("cluster-a", "1.33"): 1})
 
     old = it.cloud.nodes()
     it.stack.set_spec(spec := edited(ONE_GROUP, {"node_groups": {"a": {"instance_types": ["m7i.large"]}}}))
@@ -64,7 +64,7 @@ def test_a_group_that_failed_is_replaced_by_the_next_run_and_the_old_one_serves_
     fails()
     assert it.cloud.nodes() == old
     it.converge("up", flags=["--refresh"])
-    assert groups(it) == {("cluster-a", "1.34"): 1}
+    assert it.groups() == {("cluster-a", "1.34"): 1}
 
     it.assert_settled()
     it.converge("destroy")

@@ -2,16 +2,17 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
-from eks_components import components
-from tests.faults.calls import CALLS, CLUSTER, NETWORK, OPERATIONS, points
-from tests.faults.runbook import NEED_NO_COMMAND, RECIPES, kind_of
-from tests.faults.specs import ONE_GROUP, every_kind, groups
-from tests.rehearsal.support import edited
+from tests.faults.calls import CLUSTER, NETWORK, OPERATIONS, points
+from tests.faults.runbook import kind_of, with_commands
+from tests.faults.specs import ONE_GROUP, every_kind
+from tests.support.specs import SELF_MANAGED, edited, role
 
+pytestmark = pytest.mark.sandbox
+
+TWO_GROUPS = edited(ONE_GROUP, {"auth_mode": "CONFIG_MAP", "node_groups": {"own": SELF_MANAGED}})
 NETWORK_PROGRAM = """\
 import pulumi
 
@@ -24,20 +25,6 @@ Network("net", spec, ip_family="ipv6", tags={"nat": config.require("nat")})
 ROLE_PROGRAM = 'from eks_components import NodeRole\nNodeRole("nodes")\n'
 
 
-def with_commands(kinds):
-    return {kind for kind in kinds if ("creating", kind) in RECIPES}
-
-
-def test_every_kind_that_the_library_makes_is_interrupted_and_is_in_the_manual():
-    source = "".join(path.read_text() for path in Path(components.__file__).parent.glob("*.py"))
-    classes = re.findall(r"\baws\.(\w+)\.([A-Z])(\w+)", source)
-    made = {f"{module}/{first.lower()}{rest}" for module, first, rest in classes}
-    made = {kind for kind in made if not re.search(r"(Result|Args|ArgsDict)$", kind)}
-    assert made == set(CALLS)
-    assert sorted([*with_commands(made), *NEED_NO_COMMAND]) == sorted(made)
-
-
-@pytest.mark.sandbox
 def test_a_cluster_and_its_group_survive_kills_while_they_are_made_upgraded_and_destroyed(victim):
     it = victim(spec=ONE_GROUP)
     ec2 = it.sandbox.client("ec2")
@@ -53,7 +40,7 @@ def test_a_cluster_and_its_group_survive_kills_while_they_are_made_upgraded_and_
     it.stack.set_spec(edited(ONE_GROUP, {"version": "1.34"}))
     it.converge("up", points("updating", kinds[:1], ["after"]) + points("updating", kinds[1:2], ["before"]))
     it.assert_settled()
-    assert (it.ids(), groups(it)) == (ids, {("cluster-a", "1.34"): 1})
+    assert (it.ids(), it.groups()) == (ids, {("cluster-a", "1.34"): 1})
 
     it.converge(
         "destroy", points("deleting", kinds[:1], ["before"]) + points("deleting", kinds[1:2], ["after"])
@@ -61,7 +48,6 @@ def test_a_cluster_and_its_group_survive_kills_while_they_are_made_upgraded_and_
     it.assert_gone()
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("operation", OPERATIONS)
@@ -70,7 +56,7 @@ def test_every_kind_in_a_cluster_survives_a_kill_before_and_after_each_call(vict
     made, changed, deleted = (points(each, CLUSTER) if each == operation else [] for each in OPERATIONS)
 
     it.converge("up", made)
-    assert groups(it) == {("cluster-a", "1.33"): 1, ("cluster-own", "1.33"): 1}
+    assert it.groups() == {("cluster-a", "1.33"): 1, ("cluster-own", "1.33"): 1}
     if made:
         it.assert_settled()
         assert set(it.deleted_by_hand) == with_commands(CLUSTER)
@@ -79,12 +65,11 @@ def test_every_kind_in_a_cluster_survives_a_kill_before_and_after_each_call(vict
         it.stack.set_spec(every_kind(2))
         it.converge("up", changed)
         it.assert_settled()
-        assert (it.ids(), groups(it)) == (ids, {("cluster-a", "1.34"): 1, ("cluster-own", "1.34"): 1})
+        assert (it.ids(), it.groups()) == (ids, {("cluster-a", "1.34"): 1, ("cluster-own", "1.34"): 1})
     it.converge("destroy", deleted)
     it.assert_gone()
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("operation", OPERATIONS)
@@ -106,7 +91,6 @@ def test_every_kind_in_a_network_survives_a_kill_before_and_after_each_call(vict
     it.assert_gone()
 
 
-@pytest.mark.sandbox
 @pytest.mark.parametrize("instead", ["nothing", "--import-pending-creates"])
 def test_without_the_documented_step_a_role_is_made_twice(victim, instead):
     it = victim(program=ROLE_PROGRAM)
@@ -119,7 +103,6 @@ def test_without_the_documented_step_a_role_is_made_twice(victim, instead):
     assert it.cloud.leftovers() == [stray]
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 def test_without_the_documented_step_a_cluster_collides_with_itself_and_the_step_still_mends_it(victim):
     it = victim(spec=edited(ONE_GROUP, {"deletion_protection": True}))
@@ -127,10 +110,9 @@ def test_without_the_documented_step_a_cluster_collides_with_itself_and_the_step
     assert "Cluster already exists" in "".join(it.stack.up().errors)
     it.recover()
     it.converge("up")
-    assert groups(it) == {("cluster-a", "1.33"): 1}
+    assert it.groups() == {("cluster-a", "1.33"): 1}
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 def test_the_steps_spare_what_a_later_run_has_made(victim):
     it = victim(spec=ONE_GROUP)
@@ -144,11 +126,10 @@ def test_the_steps_spare_what_a_later_run_has_made(victim):
     assert (it.deleted_by_hand, it.cloud.nodes()) == ([], nodes)
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 @pytest.mark.timeout(3600)
 def test_nodes_keep_running_through_kills_while_a_group_or_the_cluster_is_replaced(victim):
-    spec = edited(ONE_GROUP, {"auth_mode": "CONFIG_MAP", "node_groups": {"own": {"kind": "self_managed"}}})
+    spec = TWO_GROUPS
     it = victim(spec=spec)
     it.converge("up")
 
@@ -156,7 +137,7 @@ def test_nodes_keep_running_through_kills_while_a_group_or_the_cluster_is_replac
         it.stack.set_spec(edited(spec, edits))
         it.converge("up", points("creating", kinds) + points("deleting", kinds))
         it.assert_settled()
-        assert groups(it) == {("cluster-a", "1.33"): 1, ("cluster-own", "1.33"): 1}
+        assert it.groups() == {("cluster-a", "1.33"): 1, ("cluster-own", "1.33"): 1}
         return edited(spec, edits)
 
     spec = replace(["eks/nodeGroup"], node_groups={"a": {"instance_types": ["m7i.large"]}})
@@ -169,10 +150,9 @@ def test_nodes_keep_running_through_kills_while_a_group_or_the_cluster_is_replac
     it.assert_gone()
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 def test_aws_auth_keeps_its_rows_through_kills_while_it_is_written_and_while_a_group_is_removed(victim):
-    spec = edited(ONE_GROUP, {"auth_mode": "CONFIG_MAP", "node_groups": {"own": {"kind": "self_managed"}}})
+    spec = TWO_GROUPS
     it = victim(spec=spec)
 
     def rows():
@@ -187,7 +167,7 @@ def test_aws_auth_keeps_its_rows_through_kills_while_it_is_written_and_while_a_g
     text = it.sandbox.kube_get("configmap/aws-auth")["data"]["mapRoles"] + other
     patch = json.dumps({"data": {"mapRoles": text}})
     it.sandbox.kubectl("patch", "-n", "kube-system", "configmap/aws-auth", "-p", patch, check=True)
-    ops = {"arn": "arn:aws:iam::123456789012:role/ops", "username": "ops", "groups": ["ops"]}
+    ops = {"arn": role("ops"), "username": "ops", "groups": ["ops"]}
     it.stack.set_spec(spec := edited(spec, {"aws_auth": {"roles": [ops]}}))
     it.kill_at_aws_auth("updating")
     it.converge("up")
@@ -203,13 +183,12 @@ def test_aws_auth_keeps_its_rows_through_kills_while_it_is_written_and_while_a_g
     it.assert_gone()
 
 
-@pytest.mark.sandbox
 @pytest.mark.soak
 def test_without_the_documented_step_a_self_managed_group_keeps_its_old_nodes(victim):
-    spec = edited(ONE_GROUP, {"node_groups": {"a": {"kind": "self_managed"}}})
+    spec = edited(ONE_GROUP, {"node_groups": {"a": SELF_MANAGED}})
     it = victim(spec=spec)
     it.converge("up")
     it.stack.set_spec(edited(spec, {"version": "1.34"}))
     it.kill_at("up", points("updating", ["autoscaling/group"], ["after"]))
     it.converge("up", flags=["--refresh"])
-    assert groups(it) == {("cluster-a", "1.33"): 1}
+    assert it.groups() == {("cluster-a", "1.33"): 1}

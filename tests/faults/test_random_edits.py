@@ -10,7 +10,7 @@ import pytest
 
 from tests.faults import edits
 from tests.faults.calls import CLUSTER, OPERATIONS, points
-from tests.rehearsal.support import edited
+from tests.support.specs import edited
 
 pytestmark = pytest.mark.sandbox
 
@@ -31,25 +31,18 @@ def nodes_by_key(it):
 def assert_cloud_matches(it, spec):
     (cluster,) = it.cloud.clusters()
     live = it.sandbox.client("eks").describe_cluster(name=cluster.name)["cluster"]
-    assert (live["version"], live["accessConfig"]["authenticationMode"]) == (
-        spec["version"],
-        spec["auth_mode"],
-    )
+    assert live["version"] == spec["version"]
+    assert live["accessConfig"]["authenticationMode"] == spec["auth_mode"]
     groups = nodes_by_key(it)
     assert groups.keys() == spec["node_groups"].keys()
     for key, nodes in groups.items():
         group = spec["node_group_defaults"] | spec["node_groups"][key]
         assert group["min_size"] <= len(nodes) <= group["max_size"], key
-        assert {(n.ready, n.version, n.kind, n.os, n.instance_type, n.labels.get("tier")) for n in nodes} == {
-            (
-                True,
-                spec["version"],
-                group["kind"],
-                group["os"],
-                group["instance_types"][0],
-                group.get("labels", {}).get("tier"),
-            )
-        }, key
+        for node in nodes:
+            assert (node.ready, node.version) == (True, spec["version"]), key
+            assert (node.kind, node.os) == (group["kind"], group["os"]), key
+            assert node.instance_type == group["instance_types"][0], key
+            assert node.labels.get("tier") == group.get("labels", {}).get("tier"), key
 
 
 def assert_nothing_is_left_to_do(it):
@@ -91,9 +84,8 @@ def deploy(it, random, spec, patches, kills):
     if not ROLLING & patches.keys():
         touched = {key for patch in patches.values() for key in patch.get("node_groups", ())}
         after = nodes_by_key(it)
-        assert {key: after[key] for key in before.keys() - touched} == {
-            key: before[key] for key in before.keys() - touched
-        }
+        for key in before.keys() - touched:
+            assert after[key] == before[key], key
 
 
 @pytest.mark.timeout(3600)

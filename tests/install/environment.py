@@ -4,18 +4,18 @@ import os
 import re
 import subprocess
 import sys
-import tomllib
 import venv
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from packaging.utils import canonicalize_name
+
+from tests.support.repository import PROJECT
 
 
 def lowest_versions():
     """Constraints that hold each dependency of the library and its extras at the bound that we declare."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"]
-    declared = [*project["dependencies"], *extras["policy"], *extras["sandbox"]]
+    extras = PROJECT["optional-dependencies"]
+    declared = [*PROJECT["dependencies"], *extras["policy"], *extras["sandbox"]]
     return dict(re.match(r"([\w.-]+)(?:\[.*\])?[>=]=([\d.]+)", line).groups() for line in declared)
 
 
@@ -53,14 +53,10 @@ class Environment:
 
     def installed(self):
         found = (path.stem.rsplit("-", 1) for path in self.bin.parent.glob("lib/*/site-packages/*.dist-info"))
-        return {canonical(name): version for name, version in found}
+        return {canonicalize_name(name): version for name, version in found}
 
     def run(self, program, *arguments, cwd=None, expect=0):
         return run([self.bin / program, *arguments], expect, cwd=cwd or self.directory, env=self._env)
 
     def cli(self, *arguments, **options):
         return self.run("eks-components", *arguments, **options)
-
-
-def canonical(name):
-    return re.sub(r"[-_.]+", "-", name).lower()

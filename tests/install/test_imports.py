@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from tests.install.environment import ROOT, run
+from tests.install.environment import run
+from tests.support.repository import ROOT
 
 
 def after(code, expression):
-    return run(
-        [sys.executable, "-c", f"import gc, sys\n{code}\nprint({expression})"], cwd=ROOT
-    ).stdout.strip()
+    script = f"import gc, sys\n{code}\nprint({expression})"
+    return run([sys.executable, "-c", script], cwd=ROOT).stdout.strip()
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ import shlex
 import shutil
 
 import pytest
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from eks_components.cli import COMMANDS
-from tests.install.environment import ROOT, Environment, canonical, lowest_versions, pip, run
+from tests.install.environment import Environment, lowest_versions, pip, run
+from tests.support.repository import ROOT
 
 pytestmark = pytest.mark.sandbox
 
@@ -63,7 +65,7 @@ def test_a_wheel_works_with_the_lowest_versions_that_it_allows(tmp_path):
     use_everything(environment)
 
     installed = environment.installed()
-    assert {name: Version(installed[canonical(name)]) for name in pins} == {
+    assert {name: Version(installed[canonicalize_name(name)]) for name in pins} == {
         name: Version(version) for name, version in pins.items()
     }
 
@@ -141,5 +143,5 @@ def use_the_sandbox(environment):
 
     (environment.directory / "small.yaml").write_text(SMALLEST)
     report = json.loads(environment.cli("rehearse", "small.yaml", "--json").stdout)
-    assert ([step["result"] for step in report["steps"]][:1], report["leftovers"]) == (["ok"], [])
+    assert ([step["result"] for step in report["steps"]], report["leftovers"]) == (["ok"], [])
     return {"sandbox", "rehearse"}

@@ -7,7 +7,7 @@ from eks_components.rehearsal.causes import Causes
 from eks_components.rehearsal.specs import Home, home_of
 from eks_components.sandbox import Operation
 from eks_components.testing import plan_spec
-from tests.rehearsal.support import SMALL, edited
+from tests.support.specs import SMALL, edited
 
 OLD = edited(
     SMALL,

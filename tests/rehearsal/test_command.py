@@ -2,14 +2,12 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.rehearsal.support import SMALL, edited
+from tests.support.repository import COMMAND
+from tests.support.specs import SMALL, edited
 
-COMMAND = Path(sys.executable).with_name("eks-components")
 PROTECTED = edited(SMALL, {"protect": True, "deletion_protection": True, "node_groups": {"a": {}}})
 
 
@@ -24,11 +22,8 @@ def test_the_mistakes_of_every_file_come_at_once_before_a_sandbox_starts(tmp_pat
     specs = {"good.yaml": SMALL, "bad.yaml": "name: a\nversion: '1.34'\nirza: true\n", "worse.yaml": "{"}
     run = rehearse(tmp_path, specs, "missing.yaml", "--json")
     assert (run.returncode, run.stdout) == (2, "")
-    assert [line.split(":")[0] for line in run.stderr.splitlines()] == [
-        "bad.yaml",
-        "worse.yaml",
-        "missing.yaml",
-    ]
+    named = [line.split(":")[0] for line in run.stderr.splitlines()]
+    assert named == ["bad.yaml", "worse.yaml", "missing.yaml"]
     assert "bad.yaml:3: irza" in run.stderr
 
 
@@ -59,9 +54,8 @@ def test_a_refused_step_is_a_finding_and_the_next_step_goes_on(tmp_path):
     report = json.loads(run.stdout)
     _, skip, new = steps = report.pop("steps")
     assert report == {"violations": [], "leftovers": []}  # So both kinds of protection were lifted.
-    assert [(step["spec"], step["result"]) for step in steps] == list(
-        zip(specs, ["ok", "refused", "ok"], strict=True)
-    )
+    assert [step["spec"] for step in steps] == list(specs)
+    assert [step["result"] for step in steps] == ["ok", "refused", "ok"]
     assert skip["operations"] == []
     assert skip["message"] == (
         "version: the cluster runs 1.33, and 1.35 is asked for. "

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.rehearsal.support import by_hand
+from eks_components.rehearsal import Rehearsal
+from tests.support.by_hand import MISTAKES
+from tests.support.specs import NETWORK
 
 pytestmark = pytest.mark.sandbox
 
@@ -12,13 +14,13 @@ STEPS = {
     "delete first": {"groups": ["m6i.xlarge"]},
     "no admin": {"drop": ["admin"]},
     "no node entry": {"drop": ["admin", "node entry"]},
-    "no policy": {"drop": ["admin", "node entry", "AmazonEKSClusterPolicy"]},
+    "no policy": {"drop": ["admin", "node entry", "cluster policy"]},
 }
 
 
 @pytest.fixture(scope="module")
 def report(module_sandbox):
-    rehearsal = by_hand(module_sandbox)
+    rehearsal = Rehearsal(module_sandbox, MISTAKES, config={"cluster": NETWORK})
     for label, config in STEPS.items():
         step = rehearsal.deploy(config=config, label=label, preview=False)
         assert step.result == "ok", step.output

@@ -51,14 +51,12 @@ def test_used(rehearse):
 def test_a_users_project_is_rehearsed_across_its_config_and_a_new_checkout(rehearse, tmp_path):
     rehearsal = rehearse(project(tmp_path / "old"), stack="prod", region="us-east-2")
     assert rehearsal.deploy().message == "creates log group jobs"
-    assert (
-        rehearsal.deploy(config={"days": 3}).message == "updates log group jobs (retention_in_days: 1 -> 3)"
-    )
+    step = rehearsal.deploy(config={"days": 3})
+    assert step.message == "updates log group jobs (retention_in_days: 1 -> 3)"
     with pytest.raises(InputError, match="another name"):
         rehearsal.deploy(program=project(tmp_path / "other", name="other"))
     step = rehearsal.deploy(program=project(tmp_path / "new", group="new"))
     assert step.message == "replaces log group jobs, because of name: old -> new"
     rehearsal.finish().assert_clean()
-    assert {call.region for call in rehearsal.sandbox.cloud.journal() if call.service == "logs"} == {
-        "us-east-2"
-    }
+    calls = rehearsal.sandbox.cloud.journal()
+    assert {call.region for call in calls if call.service == "logs"} == {"us-east-2"}

@@ -16,17 +16,17 @@ import psutil
 import pytest
 
 from eks_components.sandbox import tools
+from tests.support.repository import COMMAND, ROOT
 
 pytestmark = pytest.mark.sandbox
 
-ROOT = Path(__file__).parents[2]
-COMMAND = [str(Path(sys.executable).with_name("eks-components")), "sandbox"]
+SANDBOX = [COMMAND, "sandbox"]
 # It leaves an orphan behind, says where its sandbox is, and waits.
 LINGER = '(sleep 600 & echo $!); echo "$EKS_COMPONENTS_SANDBOX"; read line'
 
 
 def sandbox(script, **options):
-    return subprocess.run([*COMMAND, "--", "sh", "-ec", script], capture_output=True, text=True, **options)
+    return subprocess.run([*SANDBOX, "--", "sh", "-ec", script], capture_output=True, text=True, **options)
 
 
 def content_of(directory):
@@ -35,7 +35,7 @@ def content_of(directory):
 
 class Lingering:
     def __init__(self, cwd, script=LINGER):
-        argv = [*COMMAND, "--", "sh", "-c", script]
+        argv = [*SANDBOX, "--", "sh", "-c", script]
         self.process = subprocess.Popen(
             argv, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -149,7 +149,7 @@ def test_the_callers_settings_are_neither_used_nor_changed(tmp_path):
     )
     before = content_of(tmp_path)
     script = "env; aws sts get-caller-identity; pulumi whoami -v; aws s3 ls --profile real; kubectl get nodes"
-    result = subprocess.run(COMMAND, input=script, capture_output=True, text=True, env=env, cwd=tmp_path)
+    result = subprocess.run(SANDBOX, input=script, capture_output=True, text=True, env=env, cwd=tmp_path)
     assert "the-callers" not in result.stdout
     assert "arn:aws:sts::123456789012:assumed-role/" in result.stdout
     assert "Backend URL: file://" in result.stdout
@@ -159,11 +159,9 @@ def test_the_callers_settings_are_neither_used_nor_changed(tmp_path):
 
 
 def test_a_missing_command_is_reported_as_a_shell_would(tmp_path):
-    result = subprocess.run([*COMMAND, "--", "no-such-command"], capture_output=True, text=True, cwd=tmp_path)
-    assert (result.returncode, result.stderr) == (
-        127,
-        "Cannot run 'no-such-command': No such file or directory.\n",
-    )
+    result = subprocess.run([*SANDBOX, "--", "no-such-command"], capture_output=True, text=True, cwd=tmp_path)
+    assert result.returncode == 127
+    assert result.stderr == "Cannot run 'no-such-command': No such file or directory.\n"
 
 
 def test_a_broken_project_file_is_refused(tmp_path):
@@ -187,7 +185,7 @@ def test_nothing_is_left_after_a_signal(number, tmp_path):
 def test_ctrl_c_in_the_shell_stops_a_command_and_not_the_sandbox(tmp_path):
     terminal, its_end = pty.openpty()
     take_terminal = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
-    argv, env = [sys.executable, "-c", take_terminal, *COMMAND], os.environ | {"SHELL": "bash"}
+    argv, env = [sys.executable, "-c", take_terminal, *SANDBOX], os.environ | {"SHELL": "bash"}
     with subprocess.Popen(argv, stdin=its_end, cwd=tmp_path, env=env) as process:
         os.close(its_end)
 

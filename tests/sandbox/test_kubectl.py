@@ -17,9 +17,8 @@ def test_kubectl_follows_the_newest_cluster_until_another_is_chosen(sandbox):
         eks.get_waiter("cluster_active").wait(name=name, WaiterConfig={"Delay": 1, "MaxAttempts": 300})
 
     def has_marker():
-        return (
-            "namespace/marker" in sandbox.run(["kubectl", "get", "namespaces", "-o=name"], check=True).stdout
-        )
+        listed = sandbox.run(["kubectl", "get", "namespaces", "-o=name"], check=True)
+        return "namespace/marker" in listed.stdout
 
     create("old")
     argv = ["kubectl", "get", "namespaces", "--watch", "-o=name"]

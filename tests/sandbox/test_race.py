@@ -1,8 +1,9 @@
 """The race for aws-auth: a managed group makes EKS write it while a slow endpoint holds the deployer up."""
 
-from pathlib import Path
-
 import pytest
+
+from tests.support.by_hand import RACING
+from tests.support.runs import ends_before
 
 pytestmark = pytest.mark.sandbox
 
@@ -37,7 +38,7 @@ def writers_of_aws_auth(sandbox):
 
 def test_a_plain_program_loses_the_race_and_so_does_its_retry(sandbox):
     sandbox.cloud.slow_endpoint(300)  # It ends as soon as EKS has written aws-auth.
-    stack = sandbox.stack(program=Path(__file__).parent / "programs" / "racing.py")
+    stack = sandbox.stack(program=RACING)
     first = stack.up()
     assert ALREADY_EXISTS in first.errors[0]
     assert writers_of_aws_auth(sandbox) == {"vpcLambda"}
@@ -45,12 +46,7 @@ def test_a_plain_program_loses_the_race_and_so_does_its_retry(sandbox):
 
 
 def aws_auth_was_written_first(result):
-    def position(kind, type):
-        steps = [event.get(kind, {}).get("metadata", {}) for event in result.events]
-        return [(step.get("op"), step.get("type")) for step in steps].index(("create", type))
-
-    written = position("resOutputsEvent", "kubernetes:core/v1:ConfigMap")
-    return written < position("resourcePreEvent", "aws:eks/nodeGroup:NodeGroup")
+    return ends_before(result, "create ConfigMap *", "create NodeGroup *")
 
 
 def assert_healthy(sandbox):

@@ -3,15 +3,14 @@
 import ipaddress
 import json
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
+from tests.support.repository import ROOT, STACKS, stack_spec
+
 pytestmark = pytest.mark.sandbox
 
-ROOT = Path(__file__).parents[2]
-STACKS = sorted(path.name.split(".")[1] for path in (ROOT / "stacks").glob("Pulumi.*.yaml"))
 OS = "kubernetes.io/os"
 COMPUTE_TYPE = "eks.amazonaws.com/compute-type"
 
@@ -53,9 +52,8 @@ def check_dev(it):
     batch = it.node_with("workload", "batch")
     assert batch["spec"]["taints"] == [{"key": "batch", "value": "true", "effect": "NoSchedule"}]
     assert batch not in it.nodes_running("kube-system", "coredns")
-    assert [row["groups"] for row in it.aws_auth("mapRoles")] == [
-        ["system:bootstrappers", "system:nodes"]
-    ] * 2
+    node_groups = ["system:bootstrappers", "system:nodes"]
+    assert [row["groups"] for row in it.aws_auth("mapRoles")] == [node_groups] * 2
 
     assert it.stack.up(role="second-deployer", check=True).changes == []
     assert it.is_locked_out("second-deployer")
@@ -86,8 +84,7 @@ def check_prod(it):
     refused = it.stack.destroy(preview=True)
     assert "protect" in refused.errors[0]
     assert len(it.sandbox.cloud.nodes()) == 6
-    spec = YAML(typ="safe").load(ROOT / "stacks/Pulumi.prod.yaml")["config"]["eks-components:cluster"]
-    it.stack.set_config("cluster", spec | {"protect": False, "deletion_protection": False})
+    it.stack.set_config("cluster", stack_spec("prod") | {"protect": False, "deletion_protection": False})
     assert {each.op for each in it.stack.up(check=True).changes} == {"update"}
 
 
@@ -114,10 +111,8 @@ def check_mixed(it):
 
 
 def check_ipv6(it):
-    assert {node["status"]["nodeInfo"]["osImage"] for node in it.nodes} == {
-        "Amazon Linux 2023",
-        "Bottlerocket OS",
-    }
+    images = {node["status"]["nodeInfo"]["osImage"] for node in it.nodes}
+    assert images == {"Amazon Linux 2023", "Bottlerocket OS"}
     dns = ipaddress.IPv6Address(it.sandbox.kube_get("service/kube-dns")["spec"]["clusterIP"])
     assert dns in ipaddress.ip_network(it.cluster["kubernetesNetworkConfig"]["serviceIpv6Cidr"])
 
@@ -179,9 +174,8 @@ def test_a_stack_is_previewed_deployed_refreshed_and_destroyed(name, sandbox):
     assert [node for node in cloud.nodes() if node.reason or not node.ready] == []
     assert deployed.may(None, "*", "*")
     if name != "auto":  # Its nodes have DNS built in.
-        assert [n["metadata"]["labels"][OS] for n in deployed.nodes_running("kube-system", "coredns")] == [
-            "linux"
-        ] * 2
+        hosts = deployed.nodes_running("kube-system", "coredns")
+        assert [node["metadata"]["labels"][OS] for node in hosts] == ["linux"] * 2
     CHECKS[name](deployed)
     assert cloud.violations() == []
 

@@ -4,14 +4,13 @@ It uses nothing of the library, so the cloud that it builds is the one that the 
 """
 
 import json
-import sys
 from pathlib import Path
 
 import pulumi
 
-sys.path.insert(0, str(Path(__file__).parent))
-from ids import Ids
+from tests.snapshots.ids import Ids
 
+REBUILT = ("aws:", "kubernetes:", "pulumi:providers:kubernetes")
 GENERATED_NAMES = {"namePrefix": "name", "nodeGroupNamePrefix": "nodeGroupName"}
 
 stored = json.loads(Path(pulumi.Config().require("state")).read_text())["deployment"]["resources"]
@@ -44,8 +43,6 @@ def rebuild(name, old, ready):
 
 for number, old in enumerate(stored):
     ready = pulumi.Output.all(*(done[urn] for urn in old.get("dependencies", [])))
-    if old["type"].startswith(("aws:", "kubernetes:", "pulumi:providers:kubernetes")) and not old.get(
-        "external"
-    ):
+    if old["type"].startswith(REBUILT) and not old.get("external"):
         made[old["urn"]], ready = rebuild(str(number), old, ready)
     done[old["urn"]] = ready

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.snapshots.ids import Ids
+from tests.support.repository import PROJECT
 
-ROOT = Path(__file__).parents[2]
 RELEASES = Path(__file__).parent / "releases"
+THIS_RELEASE = RELEASES / PROJECT["version"]
 REBUILD = Path(__file__).parent / "rebuild.py"
 
-_SECRET = "4dabf18193072939515e22adb298388d"
+_SECRET = "4dabf18193072939515e22adb298388d"  # The key by which Pulumi marks one.
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,15 @@
 
 import json
 import re
-import tomllib
 
 import pytest
-from ruamel.yaml import YAML
 
 from eks_components.rehearsal.snapshot import Snapshot
+from eks_components.steps import minor
 from eks_components.testing import plan_project
-from tests.rehearsal.support import edited
-from tests.snapshots.stored import RELEASES, ROOT, Stored
+from tests.snapshots.stored import THIS_RELEASE, Stored
+from tests.support.repository import STACKS, stack_spec
+from tests.support.specs import edited
 
 STORED = Stored.all()
 OLDEST_DEV = next(each for each in STORED if each.stack == "dev")
@@ -37,46 +37,36 @@ names.prefix = lambda text, limit: prefix(f"eks-{text}", limit)
 
 
 def losses(result):
-    return sorted(
-        {
-            f"{each.op} {each.type.rpartition(':')[2]} {each.name}"
-            for each in result.changes
-            if each.op in ("replace", "delete")
-        }
-    )
+    """The guards count too: a new one has forgotten the cluster."""
+    lost = [each for each in result.changes if each.op in ("replace", "delete")]
+    return {f"{each.op} {each.type.rpartition(':')[2]} {each.name}" for each in lost}
 
 
 def upgraded(stored):
     """The snapshot's spec, one Kubernetes version on. AL2 has no later images, so its groups stay."""
-    config = YAML(typ="safe").load(stored.project / "stacks" / f"Pulumi.{stored.stack}.yaml")["config"]
-    spec = config["eks-components:cluster"]
+    spec = stack_spec(stored.stack, stored.project)
     al2 = [key for key, group in spec.get("node_groups", {}).items() if group.get("os") == "al2"]
     edits = {"node_groups": {key: {"version": spec["version"]} for key in al2}} if al2 else {}
-    version = f"1.{int(spec['version'].partition('.')[2]) + 1}"
+    version = f"1.{minor(spec['version']) + 1}"
     return edited(spec, {"version": version, "protect": None, "deletion_protection": None, **edits})
 
 
 def deploy(stack, cloud):
     cloud.begin_step()
     result = stack.up(check=True)
-    assert (losses(result), cloud.violations(Snapshot(stack.resources(), []).groups)) == ([], [])
+    assert (losses(result), cloud.violations(Snapshot(stack.resources(), []).groups)) == (set(), [])
     assert [node for node in cloud.nodes() if not node.ready] == []
 
 
 def test_this_release_has_a_snapshot_of_each_stack():
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    stacks = {path.name.split(".")[1] for path in (ROOT / "stacks").glob("Pulumi.*.yaml")}
-    taken = {each.stack for each in STORED if each.project == RELEASES / version}
-    assert stacks <= taken, "Run `python -m tests.snapshots`."
+    taken = {each.stack for each in STORED if each.project == THIS_RELEASE}
+    assert set(STACKS) <= taken, "Run `python -m tests.snapshots`."
 
 
 @pytest.mark.parametrize("stored", STORED, ids=str)
 def test_a_snapshot_holds_no_path_and_no_key(stored):
-    text = json.dumps(stored.read())
-    assert (
-        re.findall(r"eks-sandbox-|site-packages|project://|file://|PRIVATE KEY|ASIA\w{16}|k8s-aws-v1", text)
-        == []
-    )
+    unwanted = r"eks-sandbox-|site-packages|project://|file://|PRIVATE KEY|ASIA\w{16}|k8s-aws-v1"
+    assert re.findall(unwanted, json.dumps(stored.read())) == []
 
 
 @pytest.mark.parametrize("stored", STORED, ids=str)
@@ -106,7 +96,7 @@ def test_a_stored_stack_loses_nothing_and_is_upgraded_and_destroyed(stored, sand
     instances = {node.instance_id for node in cloud.nodes()}
 
     planned = stack.preview(check=True)
-    assert losses(planned) == []
+    assert losses(planned) == set()
     if planned.operations:
         print("This release changes:", *planned.operations, sep="\n")
         deploy(stack, cloud)
@@ -117,9 +107,8 @@ def test_a_stored_stack_loses_nothing_and_is_upgraded_and_destroyed(stored, sand
     assert [cluster.version for cluster in cloud.clusters()] == [spec["version"]]
     keys = Snapshot(stack.resources(), []).groups
     behind = {keys[node.group] for node in cloud.nodes() if node.version != spec["version"]}
-    assert behind == {
-        k for k, group in spec.get("node_groups", {}).items() if {"version", "ami_id"} & set(group)
-    }
+    pinned = {key for key, group in spec.get("node_groups", {}).items() if {"version", "ami_id"} & set(group)}
+    assert behind == pinned
 
     cloud.begin_step()
     stack.destroy(check=True)
@@ -134,8 +123,7 @@ def test_a_renamed_child_or_a_new_prefix_is_caught_and_an_alias_mends_the_rename
         stack.set_program(edit + (OLDEST_DEV.project / "stacks" / "__main__.py").read_text())
         return losses(stack.preview(check=True))
 
-    assert {"delete NodeGroup cluster-batch", "delete NodeGroup cluster-general"} <= set(
-        losses_after(RENAME.format(alias=False))
-    )
-    assert losses_after(RENAME.format(alias=True)) == []
-    assert {"replace Role cluster", "replace Cluster cluster"} <= set(losses_after(NEW_PREFIX))
+    groups = {"delete NodeGroup cluster-batch", "delete NodeGroup cluster-general"}
+    assert groups <= losses_after(RENAME.format(alias=False))
+    assert losses_after(RENAME.format(alias=True)) == set()
+    assert {"replace Role cluster", "replace Cluster cluster"} <= losses_after(NEW_PREFIX)

@@ -1,16 +1,13 @@
 """Writes docs/deployer-policy.json from the sandbox's journal: `python -m tests.teams.permissions`."""
 
-import copy
 import json
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-
-from ruamel.yaml import YAML
 
 from eks_components.sandbox import Sandbox
-from tests.sandbox.test_features import COMPUTE, IDENTITY
+from tests.support.features import COMPUTE, IDENTITY
+from tests.support.repository import ROOT, STACKS, stack_spec
+from tests.support.specs import edited
 
-ROOT = Path(__file__).parents[2]
 POLICY = ROOT / "docs" / "deployer-policy.json"
 
 # What these runs do not show, from knowledge of the provider and of AWS. Nothing has tested this list.
@@ -61,24 +58,11 @@ BEFORE = {
     },
 }
 OLD_TAGS = {"tags": {"dropped": "yes"}}
-
-
-def specs():
-    for file in sorted((ROOT / "stacks").glob("Pulumi.*.yaml")):
-        spec = YAML(typ="safe").load(file)["config"]["eks-components:cluster"]
-        yield file.name.split(".")[1], spec
-    yield "compute", COMPUTE
-    yield "identity", IDENTITY
-
-
-def laid_over(base, changes):
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
-        return copy.deepcopy(changes)
-    return base | {key: laid_over(base.get(key), value) for key, value in changes.items()}
+SPECS = {name: stack_spec(name) for name in STACKS} | {"compute": COMPUTE, "identity": IDENTITY}
 
 
 def live(sandbox, name, spec):
-    stack = sandbox.stack(spec=laid_over(laid_over(spec, OLD_TAGS), BEFORE.get(name, {})), name=name)
+    stack = sandbox.stack(spec=edited(edited(spec, OLD_TAGS), BEFORE.get(name, {})), name=name)
     stack.up(check=True)
     stack.set_spec(spec | {"protect": False, "deletion_protection": False})
     stack.up("--refresh", check=True)
@@ -88,7 +72,7 @@ def live(sandbox, name, spec):
 def record():
     """The actions that were called, and those that AWS would check on their behalf."""
     with Sandbox() as sandbox, ThreadPoolExecutor(3) as pool:
-        for run in [pool.submit(live, sandbox, name, spec) for name, spec in specs()]:
+        for run in [pool.submit(live, sandbox, name, spec) for name, spec in SPECS.items()]:
             run.result()
         called = {f"{call.service}:{call.action}" for call in sandbox.cloud.journal()}
         return called, set(sandbox.cloud.iam_actions()) - called

@@ -5,7 +5,7 @@ import json
 import botocore.session
 import pytest
 
-from tests.teams.permissions import NOT_SEEN, POLICY, ROOT, allowed, record
+from tests.teams.permissions import NOT_SEEN, POLICY, allowed, record
 
 MANAGED_POLICY_LIMIT = 6144  # Characters other than white space.
 
@@ -27,10 +27,3 @@ def test_every_action_is_one_that_aws_has():
 def test_no_stack_calls_what_the_policy_leaves_out():
     called, implied = record()
     assert (called | implied) - allowed() == set()
-
-
-def test_nothing_starts_the_smoke_test_unasked():
-    assert [path.name for path in (ROOT / "smoke").glob("*.py")] == [
-        "real_account.py"
-    ]  # Not pytest's pattern.
-    assert [name for name in ("Makefile", ".ci/run") if "smoke" in (ROOT / name).read_text()] == []

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from tests.teams.manual import examples
+from tests.support.repository import examples
 from tests.teams.permissions import allowed
 
 pytestmark = pytest.mark.sandbox
 
-(PROGRAM,) = examples("Several regions from one program")
+(PROGRAM,) = examples("docs/teams.md", section="Several regions from one program")
 REGIONS = {"europe": "eu-west-1", "america": "us-east-2"}
 
 
@@ -31,9 +31,8 @@ def test_each_cluster_is_built_and_reached_as_its_providers_role(sandbox, tmp_pa
         me = sandbox.run([*kubectl, "auth", "whoami", "--output=json"], role="teammate", check=True)
         assert ":assumed-role/release/" in json.loads(me.stdout)["status"]["userInfo"]["username"]
         namespaces = sandbox.kube_get("namespaces", cluster=clusters[name].name)["items"]
-        assert [
-            n["metadata"]["name"].split("-")[0] for n in namespaces if "-apps" in n["metadata"]["name"]
-        ] == [name]
+        names = [namespace["metadata"]["name"] for namespace in namespaces]
+        assert [each.split("-")[0] for each in names if "-apps" in each] == [name]
         assert [node.ready for node in cloud.nodes() if node.cluster == clusters[name].name] == [True, True]
         # Without the role, even the one who ran `pulumi up` is a stranger.
         assert "must be logged in" in sandbox.kubectl("get", "nodes", cluster=clusters[name].name).stderr

@@ -1,19 +1,18 @@
 """Several people and several stacks on one cluster."""
 
 import json
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from eks_components.cli import init
-from tests.teams.manual import examples
+from tests.support.repository import examples
 
 pytestmark = pytest.mark.sandbox
 
-FIRST, OTHERS = examples("State in a shared bucket")
-(NODES,) = examples("Nodes in another stack")
+FIRST, OTHERS = examples("docs/teams.md", section="State in a shared bucket")
+(NODES,) = examples("docs/teams.md", section="Nodes in another stack")
 LOGIN = OTHERS.splitlines()[0]
 
 
@@ -77,7 +76,7 @@ pulumi.export("cluster", Platform("cluster", load_spec(os.environ["SPEC_FILE"]))
 """
     cluster = sandbox.stack(spec=spec, program=program, name="dev")
     cluster.up(check=True)
-    source = re.sub(r"NodeGroupSpec\(", f"NodeGroupSpec(role_arn={role!r}, ", NODES)
+    source = NODES.replace("NodeGroupSpec(", f"NodeGroupSpec(role_arn={role!r}, ")
     nodes = sandbox.stack(program=source.replace("/shop/", "/eks-components/"), name="nodes")
     assert "node_roles" in "".join(nodes.preview().errors)
 

@@ -1,27 +1,10 @@
 """A cluster as people write one by hand: nothing makes the node group wait for aws-auth."""
 
-import json
-
 import pulumi
 import pulumi_aws as aws
 import pulumi_kubernetes as kubernetes
 
-
-def role_for(service, *policies):
-    trust = {
-        "Effect": "Allow",
-        "Action": "sts:AssumeRole",
-        "Principal": {"Service": f"{service}.amazonaws.com"},
-    }
-    role = aws.iam.Role(
-        service, assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]})
-    )
-    attachments = [
-        aws.iam.RolePolicyAttachment(policy, role=role.name, policy_arn=f"arn:aws:iam::aws:policy/{policy}")
-        for policy in policies
-    ]
-    return role, attachments
-
+from tests.support.by_hand import roles
 
 vpc = aws.ec2.Vpc("vpc", cidr_block="10.0.0.0/16", enable_dns_hostnames=True)
 subnets = [
@@ -40,10 +23,8 @@ way_out = aws.ec2.Route(
     destination_cidr_block="0.0.0.0/0",
     gateway_id=aws.ec2.InternetGateway("internet", vpc_id=vpc.id).id,
 )
-cluster_role, cluster_policies = role_for("eks", "AmazonEKSClusterPolicy")
-node_role, node_policies = role_for(
-    "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"
-)
+cluster_role, cluster_policies = roles.for_cluster()
+node_role, node_policies = roles.for_nodes()
 cluster = aws.eks.Cluster(
     "cluster",
     role_arn=cluster_role.arn,

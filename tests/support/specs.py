@@ -1,6 +1,4 @@
-from pathlib import Path
-
-from eks_components.rehearsal import Rehearsal
+"""A small spec, and the means to vary it."""
 
 NETWORK = {
     "vpc_id": "vpc-0a1b2c3d4e5f60001",
@@ -16,11 +14,12 @@ SMALL = {
     "security_group": False,
     "node_group_defaults": {"min_size": 1, "desired_size": 1, "max_size": 3},
 }
-BY_HAND = Path(__file__).parent / "programs" / "by_hand.py"
+SELF_MANAGED = {"kind": "self_managed"}
 
 
-def by_hand(sandbox, **config):
-    return Rehearsal(sandbox, BY_HAND, config={"cluster": NETWORK, **config})
+def role(name):
+    """In the sandbox's account."""
+    return f"arn:aws:iam::123456789012:role/{name}"
 
 
 def edited(spec, edits):

@@ -1,25 +1,20 @@
 """A live cluster that a file's tests change one after another: a new one for each would cost too much."""
 
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from eks_components.rehearsal import Rehearsal
-from tests.rehearsal.support import SMALL, edited
+from tests.support.specs import SMALL, edited
 
 PROGRAM = Path(__file__).parent / "programs" / "platform_and_more.py"
-SELF_MANAGED = {"kind": "self_managed"}
-
-
-def role(name):
-    return f"arn:aws:iam::123456789012:role/{name}"
 
 
 class Live:
     def __init__(self, sandbox, config=None, **settings):
         self.sandbox, self.cloud = sandbox, sandbox.cloud
+        self.eks = sandbox.client("eks")
         self.rehearsal = Rehearsal(sandbox, PROGRAM, config=config)
         self.stack = self.rehearsal.stack
         self.spec = edited(SMALL, settings)
@@ -56,9 +51,8 @@ class Live:
 
     def destroy(self):
         report = self.rehearsal.finish()
-        assert (report.destroy.result, report.destroy.violations, report.leftovers) == ("ok", [], []), (
-            report.ending()
-        )
+        found = (report.destroy.result, report.destroy.violations, report.leftovers)
+        assert found == ("ok", [], []), report.ending()
         return report.destroy
 
     @contextmanager
@@ -97,12 +91,10 @@ class Live:
     @property
     def cluster(self):
         (cluster,) = self.cloud.clusters()
-        return self.sandbox.client("eks").describe_cluster(name=cluster.name)["cluster"]
+        return self.eks.describe_cluster(name=cluster.name)["cluster"]
 
     def entries(self):
-        return self.sandbox.client("eks").list_access_entries(clusterName=self.cluster["name"])[
-            "accessEntries"
-        ]
+        return self.eks.list_access_entries(clusterName=self.cluster["name"])["accessEntries"]
 
     def rows(self, cluster=None):
         """aws-auth's roles, by name."""
@@ -111,32 +103,3 @@ class Live:
 
     def can(self, who, *action):
         return self.sandbox.kubectl("auth", "can-i", *action, role=who).stdout.strip() == "yes"
-
-
-def is_real(type_):
-    return type_.startswith(("aws:", "kubernetes:"))
-
-
-def kind(type_):
-    return type_.rpartition(":")[2]
-
-
-def done(run):
-    """What a step or an engine run did to real resources: `update NodeGroup cluster-a`, sorted."""
-    return sorted(f"{o.op} {kind(o.type)} {o.name}" for o in run.operations if is_real(o.type))
-
-
-def _positions(step, event_kind, pattern):
-    found = []
-    for position, event in enumerate(step.events):
-        if each := event.get(event_kind, {}).get("metadata"):
-            text = f"{each['op']} {kind(each['type'])} {each['urn'].split('::', 3)[3]}"
-            if is_real(each["type"]) and fnmatchcase(text, pattern):
-                found.append(position)
-    assert found, f"nothing matches {pattern!r} in {done(step)}"
-    return found
-
-
-def ends_before(step, first, second):
-    """Whether all that matches `first` had finished when anything that matches `second` began."""
-    return max(_positions(step, "resOutputsEvent", first)) < min(_positions(step, "resourcePreEvent", second))

@@ -7,33 +7,15 @@ import pulumi
 import pulumi_aws as aws
 from pulumi import ResourceOptions
 
+from tests.support.by_hand import roles
+
 config = pulumi.Config()
 subnets = config.require_object("cluster")["subnet_ids"]
 dropped = config.get_object("drop") or []
 delete_first = False if config.get_bool("create_first") else None
 
-
-def role_for(service, *policies):
-    trust = {
-        "Effect": "Allow",
-        "Action": "sts:AssumeRole",
-        "Principal": {"Service": f"{service}.amazonaws.com"},
-    }
-    role = aws.iam.Role(
-        service, assume_role_policy=json.dumps({"Version": "2012-10-17", "Statement": [trust]})
-    )
-    attachments = [
-        aws.iam.RolePolicyAttachment(policy, role=role.name, policy_arn=f"arn:aws:iam::aws:policy/{policy}")
-        for policy in policies
-        if policy not in dropped
-    ]
-    return role, attachments
-
-
-cluster_role, cluster_needs = role_for("eks", "AmazonEKSClusterPolicy")
-node_role, node_needs = role_for(
-    "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"
-)
+cluster_role, cluster_needs = roles.for_cluster(with_policy="cluster policy" not in dropped)
+node_role, node_needs = roles.for_nodes()
 cluster = aws.eks.Cluster(
     "cluster",
     name="by-hand",
