@@ -2,6 +2,9 @@ import pytest
 
 from eks_components import sandbox as sandboxes
 
+# Or their failed assertions would show no values, and a violation no message.
+pytest.register_assert_rewrite("tests.day_two.live", "tests.faults.killing")
+
 
 @pytest.fixture
 def sandbox():
