@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.repository import COMMAND
+from tests.support.repository import COMMAND, examples
 from tests.support.specs import SMALL, edited
 
 PROTECTED = edited(SMALL, {"protect": True, "deletion_protection": True, "node_groups": {"a": {}}})
@@ -40,6 +40,15 @@ def test_a_bad_option_is_named(tmp_path, flags):
     run = rehearse(tmp_path, {"a.yaml": SMALL}, *flags)
     assert run.returncode == 2
     assert run.stderr.startswith(flags[0].split("=")[0])
+
+
+@pytest.mark.sandbox
+@pytest.mark.soak
+def test_the_manuals_example_prints_what_the_manual_shows(tmp_path):
+    old, new = examples("docs/rehearsing.md", "yaml")
+    (session,) = examples("docs/rehearsing.md", "console")
+    run = rehearse(tmp_path, {"old.yaml": old, "prod.yaml": new})
+    assert run.stdout == session.partition("$ eks-components rehearse old.yaml prod.yaml\n")[2]
 
 
 @pytest.mark.sandbox
