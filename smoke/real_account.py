@@ -1,6 +1,7 @@
-"""NEVER RUN. A smoke test that builds a cluster in a real AWS account, at your cost, and destroys it.
+"""A smoke test that builds a cluster in a real AWS account, at your cost, and destroys it.
 
-Nothing starts it but you: .venv/bin/python smoke/real_account.py --account ID --region REGION
+It has NEVER BEEN RUN. Nothing starts it but you:
+.venv/bin/python smoke/real_account.py --account ID --region REGION
 """
 
 import argparse
