@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.day_two.support import Live, role
+from tests.day_two.live import Live
+from tests.support.specs import role
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
@@ -22,8 +23,7 @@ def disks(live):
 
 
 def username(live):
-    eks = live.sandbox.client("eks")
-    entry = eks.describe_access_entry(clusterName=live.cluster["name"], principalArn=role("team/dev"))
+    entry = live.eks.describe_access_entry(clusterName=live.cluster["name"], principalArn=role("team/dev"))
     return entry["accessEntry"]["username"]
 
 
