@@ -4,14 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from eks_components.errors import InputError, KeyPath, Problem, SpecError
-from eks_components.policy.rule import Finding, Options, Rule
+from eks_components.policy.rule import Options, Rule
 from eks_components.policy.rules import RULES
-from eks_components.policy.stack import Stack
 
 _LEVEL_KEY = "enforcementLevel"
 _LEVEL = {
@@ -43,14 +41,6 @@ _TYPES = {"string": str, "array": list, "object": Mapping}
 def schema_of(rule: Rule) -> dict[str, Any]:
     """The JSON Schema of each of a rule's settings. The engine and `validate` both check against it."""
     return {"exemptions": _EXEMPTIONS, **rule.options}
-
-
-def findings(rule: Rule, stack: Stack, options: Options) -> Iterator[Finding]:
-    """What a rule finds, less what is exempt."""
-    patterns = [exemption["resource"] for exemption in options.get("exemptions", ())]
-    for node, message in dict.fromkeys(rule.judge(stack, options)):
-        if not any(p == name or fnmatchcase(name, p) for p in patterns for name in (node.name, node.urn)):
-            yield node, message
 
 
 def settings_of(rule: Rule, config: Mapping[str, Any]) -> tuple[str, Options]:

@@ -17,8 +17,8 @@ from pulumi_policy import (
 )
 from pulumi_policy.proxy import UnknownValueError
 
-from eks_components.policy.config import findings, schema_of
-from eks_components.policy.rule import Rule
+from eks_components.policy.config import schema_of
+from eks_components.policy.rule import ConfiguredRule, Options, Rule
 from eks_components.policy.rules import RULES
 from eks_components.policy.stack import Node, Stack
 from eks_components.policy.values import UNKNOWN
@@ -30,8 +30,11 @@ InputsByUrn = dict[str, dict[str, Any]]
 
 class _ResourcePolicy(ResourceValidationPolicy):
     def __init__(self, rule: Rule) -> None:
-        _describe(self, rule)
+        schema = PolicyConfigSchema(schema_of(rule))
+        # Not `super()`: in a stack policy, one base would call the other with misplaced arguments.
+        Policy.__init__(self, rule.name, rule.description, EnforcementLevel(rule.level), schema)
         self._rule = rule
+        self._configured: ConfiguredRule | None = None
 
     def has_validation(self) -> bool:
         return True
@@ -42,8 +45,13 @@ class _ResourcePolicy(ResourceValidationPolicy):
     def validate(self, args: ResourceValidationArgs, report_violation: ReportViolation) -> None:
         if args.resource_type in self._rule.types:
             node = Node(args.urn, args.resource_type, args.name, _plain(args.props))
-            for _, message in findings(self._rule, Stack([node]), args.get_config()):
-                report_violation(message, args.urn)
+            self._judge(Stack([node]), args.get_config(), report_violation)
+
+    def _judge(self, stack: Stack, options: Options, report_violation: ReportViolation) -> None:
+        if self._configured is None:  # The engine configures a pack once, before the first resource.
+            self._configured = ConfiguredRule(self._rule, options)
+        for node, message in self._configured.findings(stack):
+            report_violation(message, node.urn)
 
 
 class _StackPolicy(_ResourcePolicy, StackValidationPolicy):
@@ -61,9 +69,7 @@ class _StackPolicy(_ResourcePolicy, StackValidationPolicy):
         self, args: ResourceValidationArgs | StackValidationArgs, report_violation: ReportViolation
     ) -> None:
         if isinstance(args, StackValidationArgs):
-            stack = Stack(map(self._node, args.resources))
-            for node, message in findings(self._rule, stack, args.get_config()):
-                report_violation(message, node.urn)
+            self._judge(Stack(map(self._node, args.resources)), args.get_config(), report_violation)
         elif args.urn not in self._inputs:
             self._inputs[args.urn] = _plain(args.props)
 
@@ -90,11 +96,6 @@ def serve() -> None:
     """Never returns: the engine ends the process."""
     inputs: InputsByUrn = {}
     PolicyPack(NAME, [_ResourcePolicy(rule) if rule.types else _StackPolicy(rule, inputs) for rule in RULES])
-
-
-def _describe(policy: Policy, rule: Rule) -> None:
-    schema = PolicyConfigSchema(schema_of(rule))
-    Policy.__init__(policy, rule.name, rule.description, EnforcementLevel(rule.level), schema)
 
 
 def _plain(value: Any) -> Any:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from eks_components.policy.config import findings, settings_of, validate
+from eks_components.policy.config import settings_of, validate
+from eks_components.policy.rule import ConfiguredRule
 from eks_components.policy.rules import RULES
 from eks_components.policy.stack import Node, Stack
 
@@ -29,7 +30,6 @@ def check(
         level, options = settings_of(rule, config)
         if level != "disabled":
             dated = {"asOf": today.isoformat(), **options} if today else options
-            violations += [
-                Violation(rule.name, level, n.urn, text) for n, text in findings(rule, stack, dated)
-            ]
+            findings = ConfiguredRule(rule, dated).findings(stack)
+            violations += [Violation(rule.name, level, node.urn, message) for node, message in findings]
     return sorted(violations, key=lambda violation: violation.level != "mandatory")

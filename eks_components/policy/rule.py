@@ -1,7 +1,9 @@
 """What a rule is."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from eks_components.policy.stack import Node, Stack
@@ -25,6 +27,25 @@ class Rule:
     """Set where each resource is judged alone, which the engine does before it creates that resource."""
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The JSON Schema of each setting of its own."""
+
+
+class ConfiguredRule:
+    """A rule with the user's options and exemptions."""
+
+    def __init__(self, rule: Rule, options: Options) -> None:
+        self._rule, self._options = rule, options
+        self._exempt = {exemption["resource"] for exemption in options.get("exemptions", ())}
+        # Only these are tried one by one, so that naming each of hundreds of groups costs no scan.
+        self._wildcards = [pattern for pattern in self._exempt if re.search(r"[*?\[]", pattern)]
+
+    def findings(self, stack: Stack) -> Iterator[Finding]:
+        """What the rule finds, less what is exempt."""
+        for node, message in dict.fromkeys(self._rule.judge(stack, self._options)):
+            if not (self._is_exempt(node.name) or self._is_exempt(node.urn)):
+                yield node, message
+
+    def _is_exempt(self, name: str) -> bool:
+        return name in self._exempt or any(fnmatchcase(name, pattern) for pattern in self._wildcards)
 
 
 def stack_rule(level: Level = "mandatory", **options: Mapping[str, Any]) -> Callable[[StackJudge], Rule]:

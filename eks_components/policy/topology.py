@@ -62,20 +62,20 @@ def policies_by_role(stack: Stack) -> dict[Target | None, list[Node]]:
     for policy in stack.of_type(tokens.ROLE_POLICY_ATTACHMENT, tokens.ROLE_POLICY):
         if owner := role(stack, policy, "role"):
             found[owner].append(policy)
-    return dict(found.items())
+    return dict(found)
 
 
 def template_reference(group: Node) -> tuple[str, Any]:
     """The top-level input in which a group names its launch template, and the block that does."""
     if group.get("mixedInstancesPolicy") is not None:
-        return "mixedInstancesPolicy", group.get(
-            "mixedInstancesPolicy", "launchTemplate", "launchTemplateSpecification"
-        )
+        block = group.get("mixedInstancesPolicy", "launchTemplate", "launchTemplateSpecification")
+        return "mixedInstancesPolicy", block
     return "launchTemplate", group.get("launchTemplate")
 
 
 def _clusters(stack: Stack) -> list[Cluster]:
-    found: dict[Target, Cluster] = {node: Cluster(node) for node in stack.of_type(tokens.CLUSTER)}
+    own = stack.of_type(tokens.CLUSTER)
+    found: dict[Target, Cluster] = {node: Cluster(node) for node in own}
 
     def at(target: Target) -> Cluster:
         return found.setdefault(target, Cluster(None))
@@ -84,20 +84,20 @@ def _clusters(stack: Stack) -> list[Cluster]:
         compute = Compute(node, role(stack, node, "nodeRoleArn"), _template(stack, node))
         at(_named_cluster(stack, node)).compute.append(compute)
     for node in stack.of_type(tokens.FARGATE_PROFILE):
-        at(_named_cluster(stack, node)).compute.append(
-            Compute(node, role(stack, node, "podExecutionRoleArn"))
-        )
+        compute = Compute(node, role(stack, node, "podExecutionRoleArn"))
+        at(_named_cluster(stack, node)).compute.append(compute)
     for node in stack.of_type(tokens.AUTO_SCALING_GROUP):
         template = _template(stack, node)
-        if target := _cluster_of_group(stack, node, template):
+        if target := _cluster_of_group(stack, node, template, own):
             at(target).compute.append(Compute(node, _instance_role(stack, template), template))
     for node in stack.of_type(tokens.ADDON):
         at(_named_cluster(stack, node)).addons.append(node)
     for node in stack.of_type(tokens.ACCESS_ENTRY):
         at(_named_cluster(stack, node)).entries.append(node)
+    candidates = list(found)
     for node in stack.of_type(tokens.CONFIG_MAP, tokens.CONFIG_MAP_PATCH):
         writes = is_aws_auth(node) and (node.type == tokens.CONFIG_MAP or node.get("data"))
-        if writes and (target := _cluster_of_config_map(stack, node, list(found))):
+        if writes and (target := _cluster_of_config_map(stack, node, candidates)):
             found[target].aws_auth.append(node)
     return list(found.values())
 
@@ -127,7 +127,7 @@ def _instance_role(stack: Stack, template: Node | None) -> Target | None:
     return role(stack, profile, "role") if isinstance(profile, Node) else None
 
 
-def _cluster_of_group(stack: Stack, group: Node, template: Node | None) -> Target | None:
+def _cluster_of_group(stack: Stack, group: Node, template: Node | None, own: list[Node]) -> Target | None:
     """An Auto Scaling group does not name its cluster. Its tags or its user data give that away."""
     keys = (text(tag.get("key")) for tag in blocks(group.get("tags")))
     name = next((key.removeprefix(CLUSTER_TAG) for key in keys if key.startswith(CLUSTER_TAG)), None)
@@ -138,7 +138,6 @@ def _cluster_of_group(stack: Stack, group: Node, template: Node | None) -> Targe
         sources += stack.sources(template, key, tokens.CLUSTER) if template else []
     if sources:
         return sources[0]
-    own = stack.of_type(tokens.CLUSTER)
     if template and _bootstraps_a_node(template):
         return own[0] if len(own) == 1 else group.urn
     return None
@@ -155,6 +154,7 @@ def _bootstraps_a_node(template: Node) -> bool:
 def _cluster_of_config_map(stack: Stack, node: Node, candidates: list[Target]) -> Target | None:
     """The cluster that its provider was made from, else the one that it waits for, else the only one."""
     provider = stack.provider(node)
-    direct: list[Target] = [*stack.sources(provider, "kubeconfig", tokens.CLUSTER)] if provider else []
+    if provider and len(direct := stack.sources(provider, "kubeconfig", tokens.CLUSTER)) == 1:
+        return direct[0]
     awaited: list[Target] = [c for c in candidates if isinstance(c, Node) and stack.waits_for(node, c)]
-    return next((options[0] for options in (direct, awaited, candidates) if len(options) == 1), None)
+    return next((options[0] for options in (awaited, candidates) if len(options) == 1), None)
