@@ -40,6 +40,11 @@ class Cluster:
         return str(mode or "CONFIG_MAP")
 
     @property
+    def effective_aws_auth(self) -> list[Node]:
+        """In `API` mode EKS ignores the ConfigMap."""
+        return [] if self.auth_mode == "API" else self.aws_auth
+
+    @property
     def is_auto_mode(self) -> bool:
         return self.node is not None and is_true(self.node.get("computeConfig", "enabled"))
 

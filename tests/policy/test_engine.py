@@ -10,6 +10,7 @@ import pytest
 
 from eks_components.testing import plan
 from tests.policy import programs
+from tests.policy.support import TODAY
 
 pytestmark = pytest.mark.sandbox
 
@@ -21,7 +22,7 @@ MISTAKES = {
     "kubernetes": {"enable_config_map_mutable": None},
     "cluster": {"enabled_cluster_log_types": None, "encryption_config": None},
 }
-FIXED_DATE = {"supported-version": {"asOf": "2026-12-25"}}
+FIXED_DATE = {"supported-version": {"asOf": TODAY.isoformat()}}
 
 
 @pytest.fixture
@@ -53,9 +54,8 @@ def test_a_bad_program_is_blocked_for_the_same_reasons_as_offline(module_sandbox
     result = stack.preview(*pack(config))
     offline = plan(programs.Program(MISTAKES), preview=True).check(FIXED_DATE | config)
     assert not result.ok
-    assert violations(result) == sorted((v.policy, v.level, v.urn.split("::")[-1]) for v in offline), (
-        result.output
-    )
+    expected = sorted((v.policy, v.level, v.urn.split("::")[-1]) for v in offline)
+    assert violations(result) == expected, result.output
     assert ("compute-waits-for-aws-auth", "mandatory", "managed") in violations(result)
     assert "Add `aws-auth` to its depends_on." in result.output
 

@@ -11,12 +11,11 @@ from pulumi import Output
 from eks_components.policy import RULES
 from eks_components.testing import plan
 from tests.policy.programs import ACCOUNT, SUBNETS, Program, node_rows, user_data
+from tests.policy.support import TODAY, both_modes
 
-TODAY = date(2026, 12, 25)
 ISSUER = "oidc.eks.eu-west-1.amazonaws.com/id/ABC"
 CLUSTER_TAG = {"kubernetes.io/cluster/shop": "owned"}
 CONFIG_MAP_MODE = {"cluster": {"access_config": None}, "entry": None}
-both_modes = pytest.mark.parametrize("preview", [False, True], ids=["deployed", "first-preview"])
 
 
 def found(program, preview=False, config=None, today=TODAY, **options):
@@ -315,9 +314,8 @@ def test_support_ends_on_its_day():
     program = change("cluster", version="1.34")
     assert found(program, today=date(2027, 12, 1)) == []
     assert [v[0] for v in found(program, today=date(2027, 12, 2))] == ["supported-version"]
-    assert [v[0] for v in found(program, config={"supported-version": {"asOf": "2028-01-01"}})] == [
-        "supported-version"
-    ]
+    later = {"supported-version": {"asOf": "2028-01-01"}}
+    assert [v[0] for v in found(program, config=later)] == ["supported-version"]
 
 
 @both_modes

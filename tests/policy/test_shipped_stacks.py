@@ -1,6 +1,5 @@
 """The library's own components, judged by the pack."""
 
-from datetime import date
 from pathlib import Path
 
 import pulumi
@@ -8,13 +7,13 @@ import pytest
 
 from eks_components import Platform, parse_spec
 from eks_components.testing import plan, plan_project
+from tests.policy.support import TODAY, both_modes
 
 ROOT = Path(__file__).parents[2]
 STACKS = sorted(file.name.split(".")[1] for file in ROOT.glob("stacks/Pulumi.*.yaml"))
-TODAY = date(2026, 12, 25)
 
 
-@pytest.mark.parametrize("preview", [False, True], ids=["deployed", "first-preview"])
+@both_modes
 @pytest.mark.parametrize("stack", STACKS)
 def test_a_shipped_stack_passes_the_mandatory_rules_and_prod_passes_all(stack, preview):
     plan_project(ROOT, stack=stack, preview=preview).assert_policies_pass(today=TODAY, strict=stack == "prod")
@@ -27,7 +26,7 @@ def test_the_relaxed_stacks_get_advice(stack, advice):
     assert [v.policy for v in plan_project(ROOT, stack=stack).check(today=TODAY)] == [advice]
 
 
-@pytest.mark.parametrize("preview", [False, True], ids=["deployed", "first-preview"])
+@both_modes
 @pytest.mark.parametrize("auth_mode", ["API", "CONFIG_MAP"])
 def test_the_components_break_the_order_rules_once_their_explicit_edges_are_taken_out(auth_mode, preview):
     groups = {"managed": {}, "own": {"kind": "self_managed"}}
@@ -40,7 +39,7 @@ def test_the_components_break_the_order_rules_once_their_explicit_edges_are_take
     def broken(*transforms):
         options = pulumi.ResourceOptions(transforms=list(transforms))
         result = plan(lambda: Platform("c", spec, opts=options), preview=preview)
-        return {(violation.policy, result[violation.urn].name) for violation in result.check()}
+        return {(violation.policy, result[violation.urn].name) for violation in result.check(today=TODAY)}
 
     access = {("compute-waits-for-aws-auth", "c-managed"), ("compute-waits-for-aws-auth", "c-own")}
     assert broken() == set()

@@ -35,7 +35,7 @@ def node_role_authorised(stack: Stack, _: Options) -> Iterator[Finding]:
 
 def _mapped_roles(stack: Stack, cluster: Cluster) -> set[Target | None]:
     found: set[Target | None] = set()
-    for auth in cluster.aws_auth if cluster.auth_mode != "API" else ():
+    for auth in cluster.effective_aws_auth:
         for row in aws_auth.rows(auth, "mapRoles"):
             if "system:nodes" in listed(row.get("groups")):
                 name = text(row.get("rolearn")).rpartition("/")[2]
@@ -45,10 +45,10 @@ def _mapped_roles(stack: Stack, cluster: Cluster) -> set[Target | None]:
 
 def _may_be_mapped(stack: Stack, cluster: Cluster, role: Target | None) -> bool:
     """Unknown rows can hold a role whose name is generated only if they were made from its outputs."""
-    unknown = [auth for auth in cluster.aws_auth if auth.get("data", "mapRoles") == UNKNOWN]
+    unknown = [auth for auth in cluster.effective_aws_auth if auth.get("data", "mapRoles") == UNKNOWN]
     if isinstance(role, Node) and not role.has_fixed("name"):
         unknown = [auth for auth in unknown if stack.waits_for(auth, role)]
-    return bool(unknown) and cluster.auth_mode != "API"
+    return bool(unknown)
 
 
 def _missing_access(cluster: Cluster, node: Node) -> str | None:
@@ -100,7 +100,9 @@ def aws_auth_updated_in_place(stack: Stack, _: Options) -> Iterator[Finding]:
 def aws_auth_well_formed(node: Node, _: Options) -> Iterator[str]:
     """The rows of aws-auth are ones that the authenticator can use."""
     data = node.get("data")
-    for key, source in data.items() if aws_auth.is_aws_auth(node) and isinstance(data, dict) else ():
+    if not (aws_auth.is_aws_auth(node) and isinstance(data, dict)):
+        return
+    for key, source in data.items():
         spelling = _LISTS.get(key.lower())
         if spelling == key:
             yield from _list_mistakes(node, key, aws_auth.parse(text(source)))
@@ -146,7 +148,9 @@ def no_stored_token(node: Node, _: Options) -> Iterator[str]:
 @resource_rule(*_CONFIG_MAPS, level="advisory")
 def no_system_masters(node: Node, _: Options) -> Iterator[str]:
     """aws-auth maps nobody to system:masters."""
-    for key, arn_key in _ARN_KEYS.items() if aws_auth.is_aws_auth(node) else ():
+    if not aws_auth.is_aws_auth(node):
+        return
+    for key, arn_key in _ARN_KEYS.items():
         for row in aws_auth.rows(node, key):
             if "system:masters" in listed(row.get("groups")):
                 yield (
@@ -174,20 +178,20 @@ def irsa_trust_scoped(node: Node, _: Options) -> Iterator[str]:
         federated = " ".join(map(text, listed(dig(statement, "Principal", "Federated"))))
         if statement.get("Effect") != "Allow" or not re.search(r"oidc-provider/oidc[.-]eks\.", federated):
             continue
-        conditions = list(_subject_conditions(statement.get("Condition")))
-        wildcards = [
-            [s for s in subjects if is_like and re.search(r"[*?]", s)] for is_like, subjects in conditions
-        ]
-        if not conditions:
+        wildcards = list(_subject_wildcards(statement.get("Condition")))
+        if not wildcards:
             yield f"Any service account of the cluster may assume it. {fix}"
         elif all(wildcards):  # Conditions all apply at once, so a single exact one is enough.
             yield f"Any service account that matches `{wildcards[0][0]}` may assume it. {fix}"
 
 
-def _subject_conditions(conditions: Any) -> Iterator[tuple[bool, list[str]]]:
-    """Each condition that narrows the subject: whether it takes wildcards, and its values."""
-    for operator, tests in conditions.items() if isinstance(conditions, dict) else ():
+def _subject_wildcards(conditions: Any) -> Iterator[list[str]]:
+    """For each condition that narrows the subject, those of its values that match more than one."""
+    if not isinstance(conditions, dict):
+        return
+    for operator, tests in conditions.items():
         if "Not" not in operator and "String" in operator and isinstance(tests, dict):
             for key, subjects in tests.items():
                 if key.lower().endswith(":sub"):
-                    yield "Like" in operator, [text(subject) for subject in listed(subjects)]
+                    patterns = listed(subjects) if "Like" in operator else []
+                    yield [pattern for pattern in patterns if re.search(r"[*?]", text(pattern))]

@@ -85,12 +85,13 @@ def supported_version(node: Node, options: Options) -> Iterator[str]:
 )
 def required_tags(stack: Stack, options: Options) -> Iterator[Finding]:
     """Resources have the tags that the `tags` setting lists."""
-    for node in stack.of_type(*_TAGGED_TYPES) if options.get("tags") else ():
+    if not (required := options.get("tags")):
+        return
+    for node in stack.of_type(*_TAGGED_TYPES):
         tags = _tags(stack, node)
-        missing = [
-            key for key in options["tags"] if not any(each == UNKNOWN or each.get(key) for each in tags)
-        ]
-        if missing:
+        if UNKNOWN in tags:
+            continue
+        if missing := [key for key in required if not any(each.get(key) for each in tags)]:
             yield node, f"It lacks the tags {', '.join(missing)}. Add them to its tags."
 
 

@@ -5,14 +5,16 @@ from typing import Any
 
 from eks_components.policy import tokens
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
+from eks_components.policy.security_groups import security_groups
 from eks_components.policy.stack import Node, Stack
-from eks_components.policy.topology import CLUSTER_TAG, Cluster, clusters, template_reference
+from eks_components.policy.topology import CLUSTER_TAG, clusters, template_reference
 from eks_components.policy.values import UNKNOWN, blocks, covers_everyone, dig, is_off, listed, text
 from eks_components.policy.versions import minor
+from eks_components.steps import MAX_SKEW
 
 _NAME_KEYS = {tokens.NODE_GROUP: "nodeGroupName", tokens.AUTO_SCALING_GROUP: "name"}
 _LOGIN_PORTS = {22: "SSH", 3389: "RDP"}
-_MAX_SKEW = 3
+_RANGE_KEYS = ("cidrBlocks", "ipv6CidrBlocks", "cidrIpv4", "cidrIpv6")
 
 
 def _groups(stack: Stack) -> list[Node]:
@@ -52,11 +54,11 @@ def node_version_skew(stack: Stack, _: Options) -> Iterator[Finding]:
         control_plane = minor(cluster.node.get("version")) if cluster.node else None
         for node in (compute.node for compute in cluster.compute):
             own = minor(node.get("version"))
-            if control_plane and own and not 0 <= control_plane - own <= _MAX_SKEW:
+            if control_plane and own and not 0 <= control_plane - own <= MAX_SKEW:
                 yield (
                     node,
                     f"It runs 1.{own} and the control plane 1.{control_plane}. "
-                    f"Give it a version from 1.{control_plane - _MAX_SKEW} to 1.{control_plane}.",
+                    f"Give it a version from 1.{control_plane - MAX_SKEW} to 1.{control_plane}.",
                 )
 
 
@@ -65,8 +67,8 @@ def one_tagged_security_group(stack: Stack, _: Options) -> Iterator[Finding]:
     """Exactly one of a node's security groups has the `kubernetes.io/cluster/<name>` tag."""
     for cluster in clusters(stack):
         for compute in cluster.compute:
-            # With no groups in its template, a managed group gets the one that EKS made and tagged.
-            if compute.template is None or not (groups := _security_groups(stack, cluster, compute.template)):
+            groups = security_groups(stack, cluster.node, compute.template) if compute.template else {}
+            if not groups:  # A managed group then gets the one that EKS made and tagged.
                 continue
             tagged = [label for label, has_tag in groups.items() if has_tag]
             harm = "so load balancers cannot register its nodes"
@@ -78,76 +80,16 @@ def one_tagged_security_group(stack: Stack, _: Options) -> Iterator[Finding]:
                 yield compute.node, f"None of its security groups has the cluster tag, {harm}. {fix}"
 
 
-def _security_groups(stack: Stack, cluster: Cluster, template: Node) -> dict[str, bool | None]:
-    """A template's groups, each with whether it has the cluster tag. None where that cannot be told."""
-    interfaces = listed(template.get("networkInterfaces"))
-    given = {
-        "vpcSecurityGroupIds": listed(template.get("vpcSecurityGroupIds")),
-        "securityGroups": listed(template.get("securityGroups")),
-        "networkInterfaces": [id_ for each in interfaces for id_ in listed(dig(each, "securityGroups"))],
-    }
-    primary = "the cluster's primary security group"
-    primary_id = (
-        text(dig(cluster.node.outputs.get("vpcConfig"), "clusterSecurityGroupId")) if cluster.node else ""
-    )
-    found: dict[str, bool | None] = {}
-    for key, ids in given.items():
-        own = [group for id_ in ids for group in stack.named(tokens.SECURITY_GROUP, id_)]
-        others = [id_ for id_ in ids if not stack.named(tokens.SECURITY_GROUP, id_)]
-        if UNKNOWN in others:
-            sources = [
-                group for group in stack.sources(template, key, tokens.SECURITY_GROUP) if group not in own
-            ]
-            own += sources
-            if not primary_id and cluster.node in stack.sources(template, key):
-                # The cluster may be a source only because a group's id was passed along with its outputs.
-                found[primary] = others.count(UNKNOWN) > len(sources) or not sources or None
-            if not _is_complete(template, key) or others.count(UNKNOWN) > len(sources):
-                found[UNKNOWN] = None
-        found |= {str(group): _has_cluster_tag(stack, group) for group in own}
-        found |= {
-            primary if id_ == primary_id else id_: id_ == primary_id or None for id_ in filter(text, others)
-        }
-    return found
-
-
-def _is_complete(template: Node, key: str) -> bool:
-    """Whether the number of groups is known, though their ids are not."""
-    value = template.get(key)
-    return value != UNKNOWN and (key != "networkInterfaces" or UNKNOWN not in _interface_lists(value))
-
-
-def _interface_lists(interfaces: list[Any]) -> list[Any]:
-    return [dig(interface, "securityGroups") for interface in interfaces]
-
-
-def _has_cluster_tag(stack: Stack, group: Node) -> bool | None:
-    tags = group.get("tags") or {}
-    if tags == UNKNOWN:
-        return None
-    keys = [*tags, *stack.derive(_separate_tags).get(group, ())]
-    return any(key.startswith(CLUSTER_TAG) for key in keys) or (None if UNKNOWN in keys else False)
-
-
-def _separate_tags(stack: Stack) -> dict[Node | str | None, list[str]]:
-    keys: dict[Node | str | None, list[str]] = {}
-    for tag in stack.of_type(tokens.EC2_TAG):
-        keys.setdefault(stack.target(tag, "resourceId", tokens.SECURITY_GROUP), []).append(
-            str(tag.get("key"))
-        )
-    return keys
-
-
 @resource_rule(tokens.LAUNCH_TEMPLATE, tokens.LAUNCH_CONFIGURATION, tokens.NODE_GROUP)
 def imdsv2_required(node: Node, _: Options) -> Iterator[str]:
     """Instances answer only IMDSv2."""
     harm = "so a forged request from a pod can read the node's credentials"
+    metadata = node.get("metadataOptions")
+    is_served = dig(metadata, "httpEndpoint") != "disabled"
     if node.type == tokens.NODE_GROUP:
         if node.get("launchTemplate") is None and text(node.get("amiType")).startswith("AL2_"):
             yield f"Amazon Linux 2 allows IMDSv1, {harm}. Use a launch template with http_tokens `required`."
-    elif node.get("metadataOptions", "httpTokens") not in ("required", UNKNOWN) and (
-        node.get("metadataOptions", "httpEndpoint") != "disabled"
-    ):
+    elif is_served and dig(metadata, "httpTokens") not in ("required", UNKNOWN):
         yield f"It does not rule out IMDSv1, {harm}. Set metadata_options.http_tokens to `required`."
 
 
@@ -174,16 +116,13 @@ def disks_encrypted(node: Node, _: Options) -> Iterator[str]:
 def no_ssh_from_anywhere(node: Node, _: Options) -> Iterator[str]:
     """SSH and RDP are not open to the internet."""
     if node.type == tokens.NODE_GROUP:
-        if text(node.get("remoteAccess", "ec2SshKey")) and not node.get(
-            "remoteAccess", "sourceSecurityGroupIds"
-        ):
+        access = node.get("remoteAccess")
+        if text(dig(access, "ec2SshKey")) and not dig(access, "sourceSecurityGroupIds"):
             yield "EKS opens SSH to 0.0.0.0/0 for its key. Set remote_access.source_security_group_ids."
         return
     rules = blocks(node.get("ingress")) if node.type == tokens.SECURITY_GROUP else [dict(node.inputs)]
     for rule in (rule for rule in rules if rule.get("type", "ingress") == "ingress"):
-        ranges = [
-            r for k in ("cidrBlocks", "ipv6CidrBlocks", "cidrIpv4", "cidrIpv6") for r in listed(rule.get(k))
-        ]
+        ranges = [cidr for key in _RANGE_KEYS for cidr in listed(rule.get(key))]
         services = " and ".join(name for port, name in _LOGIN_PORTS.items() if _admits(rule, port))
         if services and (everyone := covers_everyone(ranges)):
             yield f"It opens {services} to {everyone}. Admit only a bastion's group or your own range."

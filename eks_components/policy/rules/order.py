@@ -28,7 +28,7 @@ _NEED_COMPUTE = {
 def compute_waits_for_aws_auth(stack: Stack, _: Options) -> Iterator[Finding]:
     """Node groups and Fargate profiles wait for the aws-auth ConfigMap."""
     for cluster in clusters(stack):
-        for auth in cluster.aws_auth if cluster.auth_mode != "API" else ():
+        for auth in cluster.effective_aws_auth:
             for node in (compute.node for compute in cluster.compute):
                 patches_afterwards = auth.type == tokens.CONFIG_MAP_PATCH and stack.waits_for(auth, node)
                 if not (stack.waits_for(node, auth) or patches_afterwards):
