@@ -11,20 +11,15 @@ from eks_components.adopt.draft import Tree, to_yaml
 from eks_components.adopt.terraform.report import report
 from eks_components.adopt.terraform.state import read_state
 from eks_components.adopt.terraform.takeover import Takeover, choose_cluster
-from eks_components.errors import InputError, KeyPath, SpecError
+from eks_components.errors import InputError, SpecError
 from eks_components.spec import ClusterSpec, parse_spec
 
-_SECTIONS: dict[KeyPath, str] = {
-    (
-        "overrides",
-    ): "Existing values that no setting gives. An override wins over a later edit of any setting.",
-    (
-        "keep",
-    ): "These arguments keep the value that they have in AWS, so that no node is rolled. An edit that\n"
+_SECTIONS = {
+    "overrides": "Existing values that no setting gives. An override wins over a later edit of any setting.",
+    "keep": "These arguments keep the value that they have in AWS, so that no node is rolled. An edit that\n"
     "would change one is refused; delete the argument here when you want the library's value.",
-    (
-        "imports",
-    ): "Delete this section once `pulumi up` has succeeded. While it stands, nothing in it can be replaced.",
+    "imports": "Delete this section once `pulumi up` has succeeded. "
+    "While it stands, nothing in it can be replaced.",
 }
 
 # Settings of a group that it can do without: their arguments then differ from the state, and so are pinned.
@@ -59,10 +54,10 @@ def adopt(path: Path, cluster: str | None = None) -> Adoption:
     takeover = Takeover(state, choose_cluster(state, cluster))
 
     # These load the cloud SDK, which a refused file should not wait for.
-    from eks_components.adopt.terraform.cluster import SpecBuilder
+    from eks_components.adopt.terraform.cluster import draft_spec
     from eks_components.adopt.terraform.pins import pin
 
-    spec = SpecBuilder(takeover).build()
+    spec = draft_spec(takeover)
     try:
         spec |= pin(takeover, _checked(takeover, spec))
     except SpecError as error:
@@ -70,7 +65,9 @@ def adopt(path: Path, cluster: str | None = None) -> Adoption:
         raise InputError(
             "\n".join([f"{path}: no spec can describe {takeover.name} as it is:", *lines])
         ) from None
-    return Adoption(spec, to_yaml(spec, takeover.comments | _SECTIONS), report(takeover))
+    for section, text in _SECTIONS.items():
+        takeover.comment(section, text=text)
+    return Adoption(spec, to_yaml(spec, takeover.comments), report(takeover))
 
 
 def _checked(takeover: Takeover, spec: Tree) -> ClusterSpec:

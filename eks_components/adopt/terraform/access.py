@@ -28,8 +28,8 @@ class NodeRole:
 def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
     settings: Tree = {"auth_mode": takeover.auth_mode}
     if takeover.auth_mode != "CONFIG_MAP":
-        takeover.comments["admins",] = (
-            "Adopting gives nobody new access: `access_entries` has the entries that exist."
+        takeover.comment(
+            "admins", text="Adopting gives nobody new access: `access_entries` has the entries that exist."
         )
         settings |= {"admins": []} | compact(access_entries=_entries(takeover, node_roles))
     else:
@@ -49,9 +49,8 @@ def _entries(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
     found = {entry.required("principal_arn"): entry for entry in takeover.children("aws_eks_access_entry")}
     for arn, role in node_roles.items():
         entry = found.pop(arn, None)
-        if role.by_us and (
-            entry or role.by_eks or takeover.auth_mode == "API"
-        ):  # Each proves that it exists.
+        exists = entry or role.by_eks or takeover.auth_mode == "API"  # Whether or not the state has it.
+        if role.by_us and exists:
             takeover.claims[f"eks.AccessEntry/{role.key}"] = Claim(f"{takeover.name}:{arn}", entry)
         elif entry:
             takeover.reasons[entry] = "EKS looks after the entries of managed groups and Fargate profiles"
@@ -67,12 +66,13 @@ def _entries(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
             type=unless(entry.text("type"), "STANDARD"),
             username=username if standard and username and not username.startswith("arn:") else None,
             groups=entry.texts("kubernetes_groups") if standard else None,
-            policies=policies_of(takeover, arn, arn_key(arn)),
+            policies=claim_access_policies(takeover, arn, arn_key(arn)),
         )
     return entries
 
 
-def policies_of(takeover: Takeover, principal: str, key: str) -> list[Tree]:
+def claim_access_policies(takeover: Takeover, principal: str, key: str) -> list[Tree]:
+    """Returns the `policies` of the principal's entry."""
     policies = []
     for association in takeover.children("aws_eks_access_policy_association"):
         if association.text("principal_arn") == principal:
@@ -81,9 +81,8 @@ def policies_of(takeover: Takeover, principal: str, key: str) -> list[Tree]:
             takeover.claim(
                 f"eks.AccessPolicyAssociation/{key}-{name}", association, f"{takeover.name}#{principal}#{arn}"
             )
-            policies.append(
-                compact(name=name, namespaces=association.block("access_scope").texts("namespaces"))
-            )
+            namespaces = association.block("access_scope").texts("namespaces")
+            policies.append(compact(name=name, namespaces=namespaces))
     return policies
 
 

@@ -30,16 +30,15 @@ def addon_settings(takeover: Takeover) -> Tree:
             tags=takeover.own_tags(addon.tags),
         )
     if addons:
-        takeover.comments["addons",] = "Delete an add-on's `version` to have it follow the cluster's."
-    auto_mode = takeover.cluster.block("compute_config").flag("enabled")
-    has_cni = "vpc-cni" in addons or auto_mode
+        takeover.comment("addons", text="Delete an add-on's `version` to have it follow the cluster's.")
+    has_cni = "vpc-cni" in addons or takeover.is_auto_mode
     for name in DEFAULT_ADDONS:
-        if name not in addons and (name != "vpc-cni" or auto_mode):
+        if name not in addons and (name != "vpc-cni" or takeover.is_auto_mode):
             addons[name] = False
-            takeover.comments["addons", name] = "Not a managed add-on of the state. `true` makes it one."
+            takeover.comment("addons", name, text="Not a managed add-on of the state. `true` makes it one.")
     if not has_cni:
-        takeover.comments["cni",] = (
-            "The CNI is not a managed add-on of the state. Delete this to make vpc-cni one."
+        takeover.comment(
+            "cni", text="The CNI is not a managed add-on of the state. Delete this to make vpc-cni one."
         )
     return compact(cni=None if has_cni else "other", addons=addons)
 
@@ -63,7 +62,7 @@ def workload_identities(takeover: Takeover, taken: set[str]) -> Tree:
     """`taken` are the keys whose resources a new key must not collide with."""
     associations = takeover.children("aws_eks_pod_identity_association")
     has_agent = f"eks.Addon/{POD_IDENTITY_AGENT}" in takeover.claims
-    if not has_agent and not takeover.cluster.block("compute_config").flag("enabled"):
+    if not has_agent and not takeover.is_auto_mode:
         takeover.reasons |= dict.fromkeys(associations, f"the state has no {POD_IDENTITY_AGENT} add-on")
         return {}
     arns = [association.required("role_arn") for association in associations]

@@ -26,11 +26,7 @@ class Group:
     @property
     def template_id(self) -> str | None:
         template = self.machine.template
-        return (
-            template.id
-            if template
-            else self.reference.text("id") or self.reference.text("launch_template_id")
-        )
+        return template.id if template else _template_id(self.reference)
 
     @property
     def owns_template(self) -> bool:
@@ -55,13 +51,16 @@ def find_groups(takeover: Takeover) -> list[Group]:
     return list(groups.values())
 
 
+def _template_id(reference: Values) -> str | None:
+    return reference.text("id") or reference.text("launch_template_id")
+
+
 def _machine(takeover: Takeover, group: Resource, reference: Values) -> Machine:
-    id_ = reference.text("id") or reference.text("launch_template_id")
+    id_ = _template_id(reference)
     name = None if id_ else reference.text("name") or reference.text("launch_template_name")
-    source = takeover.state.find("aws_launch_template", id=id_, name=name) or takeover.state.find(
-        "aws_launch_configuration", name=group.text("launch_configuration")
-    )
-    return Machine(source or Values(group.place, {}))
+    template = takeover.state.find("aws_launch_template", id=id_, name=name)
+    configuration = takeover.state.find("aws_launch_configuration", name=group.text("launch_configuration"))
+    return Machine(template or configuration or Values(group.place, {}))
 
 
 def _managed(takeover: Takeover, resource: Resource) -> Group:
@@ -92,9 +91,7 @@ def _self_managed(takeover: Takeover, resource: Resource) -> Group | None:
 def _joins(takeover: Takeover, resource: Resource, machine: Machine) -> bool:
     tags = resource.tags | machine.instance_tags
     endpoint = (takeover.cluster.text("endpoint") or "").rstrip("/")
-    return f"kubernetes.io/cluster/{takeover.name}" in tags or bool(
-        endpoint and endpoint.encode() in machine.user_data
-    )
+    return takeover.cluster_tag in tags or bool(endpoint and endpoint.encode() in machine.user_data)
 
 
 def _role_of(takeover: Takeover, profile: Resource) -> str | None:

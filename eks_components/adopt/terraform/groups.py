@@ -24,14 +24,16 @@ def group_settings(
     settings = (_managed if group.managed else _self_managed)(takeover, group)
     own_image = "ami_id" in settings or settings.get("launch_template", {}).get("has_image")
     if own_image and not group.machine.os:
-        takeover.comments["node_groups", group.key, "os"] = "A guess: the state does not show the image's OS."
+        guess = "A guess: the state does not show the image's OS."
+        takeover.comment("node_groups", group.key, "os", text=guess)
     settings |= compact(
         os=os if own_image else unless(os, "al2023"),
         subnet_ids=unless(group.subnet_ids, subnet_ids),
         autoscaler_tags=False if settings["min_size"] == 0 else None,  # It keeps the ones that it has.
     )
     if group.owns_template:
-        settings = settings | group.machine.settings(os, shared_group_id) | settings
+        for name, value in group.machine.settings(os, shared_group_id).items():
+            settings.setdefault(name, value)
         if template := group.machine.template:
             takeover.claim(f"ec2.LaunchTemplate/{group.key}", template)
     elif template := group.machine.template:
@@ -50,7 +52,7 @@ def machine_tags(group: Group) -> dict[str, str]:
 
 
 def _tags(takeover: Takeover, group: Group) -> Tree:
-    automatic = f"kubernetes.io/cluster/{takeover.name}"
+    automatic = takeover.cluster_tag
     machines = {k: v for k, v in takeover.own_tags(machine_tags(group)).items() if k != automatic}
     own = {k: v for k, v in takeover.own_tags(group.resource.tags).items() if group.managed or k != automatic}
     # One key has one value in a spec, and the group's own tags must come out as they are.
@@ -58,9 +60,8 @@ def _tags(takeover: Takeover, group: Group) -> Tree:
     return compact(tags=machines, resource_tags={k: v for k, v in own.items() if k not in machines})
 
 
-def _own_template(group: Group) -> Tree | None:
-    if group.owns_template:
-        return None
+def _template_by_id(group: Group) -> Tree:
+    """The setting `launch_template`, for a template that stays with Terraform."""
     source, version = group.machine.source, group.reference.text("version") or "$Default"
     number = source.number("latest_version" if version == "$Latest" else "default_version") or 1
     custom = group.resource.text("ami_type") == "CUSTOM"
@@ -80,16 +81,17 @@ def _listed_types(group: Group) -> list[str]:
 
 
 def _machines(takeover: Takeover, group: Group) -> Tree:
-    if template := _own_template(group):
-        return compact(instance_types=_listed_types(group), launch_template=template)
+    if not group.owns_template:
+        return compact(instance_types=_listed_types(group), launch_template=_template_by_id(group))
     source = group.machine.source
     single, image = source.text("instance_type"), source.text("image_id")
     if image:
-        takeover.comments["node_groups", group.key, "ami_id"] = (
+        effect = "replaces the group" if group.managed else "rolls the nodes"
+        advice = (
             "The image that the nodes run. Delete `ami_id` and `version` to follow the cluster's version\n"
-            "with the EKS-optimised image. That "
-            + ("replaces the group." if group.managed else "rolls the nodes.")
+            f"with the EKS-optimised image. That {effect}."
         )
+        takeover.comment("node_groups", group.key, "ami_id", text=advice)
     return compact(
         instance_types=_listed_types(group) or ([single] if single else None),
         ami_id=image,
@@ -99,9 +101,8 @@ def _machines(takeover: Takeover, group: Group) -> Tree:
 
 def _managed(takeover: Takeover, group: Group) -> Tree:
     resource = group.resource
-    takeover.claim(
-        f"eks.NodeGroup/{group.key}", resource, f"{takeover.name}:{resource.required('node_group_name')}"
-    )
+    name = resource.required("node_group_name")
+    takeover.claim(f"eks.NodeGroup/{group.key}", resource, f"{takeover.name}:{name}")
     scaling, update = resource.block("scaling_config"), resource.block("update_config")
     settings = compact(
         **naming(resource, "node_group_name"),
@@ -121,20 +122,19 @@ def _managed(takeover: Takeover, group: Group) -> Tree:
             )
             for taint in resource.blocks("taint")
         ],
-        disk_gb=resource.number("disk_size") or None if group.owns_template else None,
+        disk_gb=(resource.number("disk_size") or None) if group.owns_template else None,
         ssh_key=resource.block("remote_access").text("ec2_ssh_key"),
         **_tags(takeover, group),
     )
-    return (
-        settings
-        | _machines(takeover, group)
-        | compact(version=unless(resource.text("version"), takeover.version))
-    )
+    version = unless(resource.text("version"), takeover.version)
+    return settings | _machines(takeover, group) | compact(version=version)
 
 
 def _os_variant(ami_type: str) -> str | None:
     parts = ami_type.lower().split("_")
-    return "-".join(parts[1:3]) if parts[0] == "windows" else "fips" if "fips" in parts else None
+    if parts[0] == "windows":
+        return "-".join(parts[1:3])
+    return "fips" if "fips" in parts else None
 
 
 def _self_managed(takeover: Takeover, group: Group) -> Tree:
@@ -164,10 +164,8 @@ def _spot(group: Group) -> Tree:
             max_price=mix.text("spot_max_price"),
         )
         return compact(capacity="spot", spot=spot)
-    is_spot = (
-        source.text("spot_price") or source.block("instance_market_options").text("market_type") == "spot"
-    )
-    return {"capacity": "spot"} if is_spot else {}
+    market = source.block("instance_market_options").text("market_type")
+    return {"capacity": "spot"} if source.text("spot_price") or market == "spot" else {}
 
 
 def _registration(group: Group) -> Tree:
@@ -184,7 +182,7 @@ def _registration(group: Group) -> Tree:
     )
 
 
-def profile_settings(takeover: Takeover, group: Group, role: Tree, *, shared: bool) -> Tree:
+def instance_profile_settings(takeover: Takeover, group: Group, role: Tree, *, shared: bool) -> Tree:
     """Claim a self-managed group's instance profile if it is the group's alone."""
     profile = group.profile
     if profile is None or not group.owns_template:

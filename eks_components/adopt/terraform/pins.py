@@ -5,22 +5,14 @@ edit of that setting is refused and not ignored. What no setting reaches goes to
 the library only adds is ignored by the import, and is added once `imports` is deleted.
 """
 
-import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from eks_components.adopt.draft import Tree, compact
-from eks_components.adopt.terraform.arguments import (
-    DEFAULTS,
-    LEFT_TO_AWS,
-    argument_names,
-    from_plan,
-    from_terraform,
-    is_map,
-)
+from eks_components.adopt.terraform.arguments import argument_names, from_plan, from_terraform
+from eks_components.adopt.terraform.differences import SAME, difference, is_only_off
 from eks_components.adopt.terraform.state import Resource
-from eks_components.adopt.terraform.takeover import Claim, Takeover, naming, region_of
+from eks_components.adopt.terraform.takeover import Claim, Takeover, naming
 from eks_components.components.addresses import NOT_COMPARED_ON_IMPORT, address
 from eks_components.errors import InputError
 from eks_components.spec import ClusterSpec
@@ -28,7 +20,6 @@ from eks_components.testing import Resource as Planned
 from eks_components.testing import plan_spec
 
 _PLATFORM = "cluster"  # The name that `plan_spec` gives it.
-_SAME = object()
 # In place of the cluster's VPC, which the state may not hold: no service range can overlap it.
 _ANY_VPC: Tree = {"cidrBlock": "198.18.0.0/16", "cidrBlockAssociations": []}
 
@@ -40,8 +31,6 @@ _KEPT: dict[str, list[tuple[str, ...]]] = {
     "eks.Addon": [("configuration_values",)],
 }
 _SETTLED = frozenset({"name_prefix", "node_group_name_prefix", "url"})  # By how the resource was matched.
-_ORDERED = frozenset({"block_device_mappings", "network_interfaces", "overrides", "tag_specifications"})
-_POLICIES = frozenset({"assume_role_policy", "policy"})
 
 
 @dataclass
@@ -79,8 +68,8 @@ def _plan(takeover: Takeover, spec: ClusterSpec) -> dict[str, Tree]:
 
     plan = plan_spec(
         spec,
-        region=region_of(takeover.cluster),
-        account=takeover.cluster.required("arn").split(":")[4],
+        region=takeover.region,
+        account=takeover.account,
         outputs={f"aws.{place.partition('/')[0]}": outputs for place in takeover.claims},
         lookups={"ec2.getVpc": _ANY_VPC},
     )
@@ -111,9 +100,10 @@ def _compare(place: str, claim: Claim, planned: Tree) -> Pins:
         elif name == "tags":
             _compare_tags(kind, planned.get(name), resource.tags, pins)
         # A name that is not there is newer than the provider that wrote the state.
-        elif name not in live or _is_only_off(planned.get(name), live[name]):
-            pins.ignore += [name] if planned.get(name) else []
-        elif (value := _difference(kind, name, planned.get(name), live[name])) is not _SAME:
+        elif name not in live or is_only_off(planned.get(name), live[name]):
+            if planned.get(name):
+                pins.ignore.append(name)
+        elif (value := difference(kind, name, planned.get(name), live[name])) is not SAME:
             if kept := _kept_with(kind, name):
                 pins.keep += kept
             else:
@@ -123,11 +113,6 @@ def _compare(place: str, claim: Claim, planned: Tree) -> Pins:
     pins.keep = list(dict.fromkeys(pins.keep))
     pins.overrides |= _names(kind, resource, planned)
     return pins
-
-
-def _is_only_off(planned: Any, live: Any) -> bool:
-    """Whether the library turns off in so many words what AWS has no block for."""
-    return isinstance(planned, dict) and not live and _simplest(planned, "") is None
 
 
 def _kept_with(kind: str, name: str) -> tuple[str, ...]:
@@ -163,61 +148,3 @@ def _compare_tags(kind: str, planned: Any, live: dict[str, str], pins: Pins) -> 
         pins.overrides["tags"] = missing
     if planned.keys() - live.keys() and "tags" not in NOT_COMPARED_ON_IMPORT.get(kind, ()):
         pins.ignore.append("tags")
-
-
-def _difference(kind: str, path: str, planned: Any, live: Any) -> Any:
-    """What to merge into `planned` to get `live`."""
-    name = path.rpartition(".")[2]
-    if planned is None:
-        if path in f"{LEFT_TO_AWS['*']} {LEFT_TO_AWS.get(kind, '')}".split():
-            return _SAME
-        planned = DEFAULTS.get(kind, {}).get(path)
-    if isinstance(planned, dict) and isinstance(live, dict) and not is_map(name):
-        parts = {
-            key: _difference(kind, f"{path}.{key}", planned.get(key), live.get(key)) for key in planned | live
-        }
-        return {key: part for key, part in parts.items() if part is not _SAME} or _SAME
-    if _simplest(planned, name) == _simplest(live, name):
-        return _SAME
-    return _written(live, name)
-
-
-def _written(value: Any, name: str = "") -> Any:
-    """A live value as an argument: without the empty attributes that fill a state."""
-    if isinstance(value, dict) and not is_map(name):
-        parts = {key: _written(item, key) for key, item in value.items()}
-        return {k: part for k, part in parts.items() if part is False or part not in (None, 0)} or None
-    if isinstance(value, list):
-        return [_written(item) for item in value] or None
-    return None if value in ("", {}) else value
-
-
-def _simplest(value: Any, name: str) -> Any:
-    """One form for all the values that the provider takes as equal. Anything empty is None."""
-    if name in _POLICIES and isinstance(value, str) and value:
-        return _policy(value)
-    if isinstance(value, dict):
-        parts = value if is_map(name) else {key: _simplest(item, key) for key, item in value.items()}
-        return {key: part for key, part in parts.items() if part is not None} or None
-    if isinstance(value, list):
-        items = [_simplest(item, "") for item in value]
-        return (items if name in _ORDERED else _sorted(items)) or None
-    return (int(value) if isinstance(value, float) else value) or None
-
-
-def _sorted(items: Iterable[Any]) -> list[Any]:
-    return sorted(items, key=lambda item: json.dumps(item, sort_keys=True))
-
-
-def _policy(text: str) -> Any:
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items() if (key, item) != ("Sid", "")}
-        if isinstance(value, list):
-            return plain(value[0]) if len(value) == 1 else _sorted(map(plain, value))
-        return value
-
-    try:
-        return plain(json.loads(text))
-    except ValueError:
-        return text

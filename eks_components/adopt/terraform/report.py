@@ -4,7 +4,7 @@ import shlex
 
 from eks_components.adopt.terraform.references import identifiers, references
 from eks_components.adopt.terraform.state import Resource
-from eks_components.adopt.terraform.takeover import Takeover, region_of
+from eks_components.adopt.terraform.takeover import Takeover
 
 
 def report(takeover: Takeover) -> str:
@@ -15,7 +15,7 @@ def report(takeover: Takeover) -> str:
     sections = [
         [
             f"The spec takes over {len(adopted)} resources of {takeover.name}. Next:",
-            f"  1. Put it in a stack whose aws:region is {region_of(takeover.cluster)}, and run `pulumi up`.",
+            f"  1. Put it in a stack whose aws:region is {takeover.region}, and run `pulumi up`.",
             "     It must show imports and creates, and no replacement or deletion.",
             "  2. Delete its `imports` section, and run `pulumi up` again.",
             "  3. Release the resources with the lines below, and delete their Terraform code.",
@@ -50,7 +50,7 @@ def _linked(takeover: Takeover, left: list[Resource]) -> set[Resource]:
     """Those that an adopted resource names, and those that name an adopted one."""
     adopted = takeover.adopted
     named, ours = references(adopted), identifiers(adopted)
-    ours.add(takeover.cluster.block("vpc_config").text("cluster_security_group_id") or takeover.name)
+    ours.add(takeover.primary_security_group_id or takeover.name)
     return {
         resource
         for resource in left

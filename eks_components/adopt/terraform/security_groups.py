@@ -28,34 +28,35 @@ class SecurityGroups:
 
 def security_groups(takeover: Takeover, of_nodes: list[list[str]]) -> SecurityGroups:
     """`of_nodes` has the ids that each node group carries."""
-    vpc = takeover.cluster.block("vpc_config")
-    own = {
-        group.id: group for group in takeover.state.of("aws_security_group") if group not in takeover.shared
-    }
-    ids = vpc.texts("security_group_ids")
+    own = {g.id: g for g in takeover.state.of("aws_security_group") if g not in takeover.shared}
+    ids = takeover.cluster.block("vpc_config").texts("security_group_ids")
     control_plane = next((id_ for id_ in ids if id_ in own), None)
-    primary = vpc.text("cluster_security_group_id")
-    tagged = {
-        primary,
-        *(id_ for id_, group in own.items() if f"kubernetes.io/cluster/{takeover.name}" in group.tags),
-    }
+    nodes = _nodes_group(takeover, own, of_nodes, control_plane)
+    words = {id_: word for id_, word in ((control_plane, "control_plane"), (nodes, "nodes")) if id_}
+    described = _group(takeover, own[control_plane], "control-plane", words) if control_plane else None
+    settings = compact(
+        security_group=described or False,
+        security_group_ids=[id_ for id_ in ids if id_ != control_plane],
+        node_security_group=_group(takeover, own[nodes], "nodes", words) if nodes else None,
+    )
+    return SecurityGroups(settings, nodes or takeover.primary_security_group_id)
+
+
+def _nodes_group(
+    takeover: Takeover, own: Mapping[str, Resource], of_nodes: list[list[str]], control_plane: str | None
+) -> str | None:
+    """The id of the group that most node groups carry, of those that can become `node_security_group`."""
+    primary = takeover.primary_security_group_id
+    tagged = {primary, *(id_ for id_, group in own.items() if takeover.cluster_tag in group.tags)}
     # The library tags the nodes' group, and a load balancer controller fails on a second tagged one.
     beside_tagged = {id_ for carried in of_nodes if tagged.intersection(carried) for id_ in carried} - tagged
     fit = own.keys() - beside_tagged - {control_plane}
     uses = Counter(id_ for carried in of_nodes for id_ in carried if id_ in fit)
-    nodes = max(uses, key=uses.__getitem__, default=None)
-    words = {id_: word for id_, word in ((control_plane, "control_plane"), (nodes, "nodes")) if id_}
-    settings = compact(
-        security_group=_group(takeover, own[control_plane], "control-plane", words)
-        if control_plane
-        else False,
-        security_group_ids=[id_ for id_ in ids if id_ != control_plane],
-        node_security_group=_group(takeover, own[nodes], "nodes", words) if nodes else None,
-    )
-    return SecurityGroups(settings, nodes or primary)
+    return max(uses, key=uses.__getitem__, default=None)
 
 
 def _group(takeover: Takeover, group: Resource, stem: str, words: Mapping[str, str]) -> Tree:
+    """`words` has the word by which a rule names each of the spec's own groups."""
     takeover.claim(f"ec2.SecurityGroup/{stem}", group)
     words = {**words, group.id: "self"}
     rules: Tree = {}
@@ -88,15 +89,14 @@ def _as_vpc_rule(rule: Resource) -> Tree:
     protocol = rule.required("protocol")
     every = protocol in ("-1", "all")
     own_id = rule.required("security_group_id")
+    peer = own_id if rule.flag("self") else rule.text("source_security_group_id")
     return {
         "security_group_id": own_id,
         "ip_protocol": "-1" if every else protocol,
         "from_port": None if every else rule.number("from_port"),
         "to_port": None if every else rule.number("to_port"),
         "description": rule.text("description"),
-        "referenced_security_group_id": own_id
-        if rule.flag("self")
-        else rule.text("source_security_group_id"),
+        "referenced_security_group_id": peer,
         **{new: next(iter(rule.texts(old)), None) for old, new in _SOURCES.items()},
         "tags": {},
     }

@@ -45,6 +45,35 @@ class Takeover:
         return version
 
     @property
+    def region(self) -> str:
+        return self._arn_parts()[3]
+
+    @property
+    def account(self) -> str:
+        return self._arn_parts()[4]
+
+    def _arn_parts(self) -> list[str]:
+        parts = self.cluster.required("arn").split(":")
+        if len(parts) < 6:
+            raise InputError(
+                f"{self.cluster.place}: its `arn` is no ARN. The file is damaged: pull the state again."
+            )
+        return parts
+
+    @property
+    def cluster_tag(self) -> str:
+        return f"kubernetes.io/cluster/{self.name}"
+
+    @property
+    def primary_security_group_id(self) -> str | None:
+        """The group that EKS made for the cluster."""
+        return self.cluster.block("vpc_config").text("cluster_security_group_id")
+
+    @property
+    def is_auto_mode(self) -> bool:
+        return self.cluster.block("compute_config").flag("enabled")
+
+    @property
     def auth_mode(self) -> str:
         return self.cluster.block("access_config").text("authentication_mode") or "CONFIG_MAP"
 
@@ -57,6 +86,10 @@ class Takeover:
         self, address: str, resource: Resource, id_: str | None = None, values: Tree | None = None
     ) -> None:
         self.claims[address] = Claim(id_ or resource.id, resource, values)
+
+    def comment(self, *path: str, text: str) -> None:
+        """Put `text` above a key of the spec."""
+        self.comments[path] = text
 
     def find_own(self, type_: str, arn: str | None) -> Resource | None:
         """The resource with that ARN, if the state has it and nothing else uses it."""
@@ -75,18 +108,11 @@ class Takeover:
         """Whether nothing puts it in another region or account, where a cluster may have the same name."""
         arns = (resource.text(key) for key in ("arn", "access_entry_arn", "association_arn"))
         if arn := next(filter(None, arns), None):
-            return arn.split(":")[3:5] == self.cluster.required("arn").split(":")[3:5]
-        return resource.text("region") in (None, region_of(self.cluster))
+            return arn.split(":")[3:5] == [self.region, self.account]
+        return resource.text("region") in (None, self.region)
 
     def own_tags(self, tags: Mapping[str, str]) -> dict[str, str]:
         return {key: value for key, value in tags.items() if self.tags.get(key) != value}
-
-
-def region_of(cluster: Resource) -> str:
-    parts = cluster.required("arn").split(":")
-    if len(parts) < 6:
-        raise InputError(f"{cluster.place}: its `arn` is no ARN. The file is damaged: pull the state again.")
-    return parts[3]
 
 
 def naming(resource: Resource, key: str = "name") -> Tree:
