@@ -63,7 +63,7 @@ def role(stack: Stack, node: Node, key: str, value: Any = None) -> Target | None
 
 
 def policies_by_role(stack: Stack) -> dict[Target | None, list[Node]]:
-    found = defaultdict(list)
+    found: dict[Target | None, list[Node]] = defaultdict(list)
     for policy in stack.of_type(tokens.ROLE_POLICY_ATTACHMENT, tokens.ROLE_POLICY):
         if owner := role(stack, policy, "role"):
             found[owner].append(policy)
