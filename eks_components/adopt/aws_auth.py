@@ -7,20 +7,17 @@ one ARN the last one counts.
 import difflib
 import re
 from dataclasses import dataclass
+from typing import get_args
 
 from eks_components.adopt.draft import Tree, compact
-from eks_components.adopt.fields import Fields
+from eks_components.adopt.fields import Fields, Report
 from eks_components.adopt.source import parse_yaml
 from eks_components.errors import InputError, KeyPath
+from eks_components.render.aws_auth import node_row
+from eks_components.render.names import without_path
+from eks_components.spec.access import NodeKind
 
 _SECTIONS = ("mapRoles", "mapUsers", "mapAccounts")
-_NODE = frozenset({"system:bootstrappers", "system:nodes"})
-_NODE_KINDS = {
-    ("system:node:{{EC2PrivateDNSName}}", _NODE): "linux",
-    ("system:node:{{EC2PrivateDNSName}}", _NODE | {"eks:kube-proxy-windows"}): "windows",
-    ("system:node:{{SessionName}}", _NODE | {"system:node-proxier"}): "fargate",
-    ("system:node:{{SessionName}}", _NODE): "hybrid",
-}
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,12 @@ class Row:
     @property
     def node_kind(self) -> str | None:
         """The kind of node that this row admits, if it is exactly a node's row."""
-        return _NODE_KINDS.get((self.username or "", frozenset(self.groups)))
+        kinds: tuple[NodeKind, ...] = get_args(NodeKind)
+        for kind in kinds:
+            row = node_row(self.arn, kind)
+            if (self.username, set(self.groups)) == (row["username"], set(row["groups"])):
+                return kind
+        return None
 
     def settings(self) -> Tree:
         return compact(arn=self.arn, username=self.username, groups=list(self.groups))
@@ -64,11 +66,11 @@ def read_mappings(data: Fields) -> Mappings:
     )
 
 
-def last_of_each(rows: list[Row], fields: Fields) -> list[Row]:
+def last_of_each(rows: list[Row], report: Report) -> list[Row]:
     kept: dict[str, Row] = {}
     for row in rows:
         if earlier := kept.pop(row.arn.lower(), None):
-            fields.report.dropped(earlier.path, f"a later row maps {row.arn} too, and only the last counts.")
+            report.dropped(earlier.path, f"a later row maps {row.arn} too, and only the last counts.")
         kept[row.arn.lower()] = row
     return list(kept.values())
 
@@ -104,7 +106,7 @@ def _parse_section(data: Fields, key: str) -> object:
 
 def _rows(parsed: Fields, section: str, arn_key: str) -> list[Row]:
     rows = [_row(fields, arn_key) for fields in parsed.sections(section)]
-    return last_of_each([row for row in rows if row], parsed)
+    return last_of_each([row for row in rows if row], parsed.report)
 
 
 def _row(fields: Fields, arn_key: str) -> Row | None:
@@ -125,7 +127,7 @@ def _row(fields: Fields, arn_key: str) -> Row | None:
                 f"the authenticator reads the single group {group!r}, because one item is indented by a "
                 "space too many. Line the dashes up.",
             )
-    if re.search(r":role/.+/", arn):
+    if arn != without_path(arn):
         fields.note(
             spelt[arn_key],
             f"{arn} has a path, so this row matches nobody today. The library removes the path, "

@@ -1,4 +1,5 @@
 import io
+import shlex
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,3 +21,8 @@ def run(*arguments):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         code = cli.run([str(argument) for argument in arguments])
     return SimpleNamespace(exit_code=code, stdout=out.getvalue(), stderr=err.getvalue())
+
+
+def released(report):
+    """The addresses in the `terraform state rm` lines that `adopt` prints."""
+    return [shlex.split(line)[3] for line in report.splitlines() if line.startswith("terraform state rm")]

@@ -10,7 +10,7 @@ TEMPLATE = "ec2.LaunchTemplate/a"
 
 def planned(group=None, previous=None, **sections):
     spec = {"name": "shop", "version": "1.34", "node_groups": {"a": group or {}}, **sections}
-    return plan_spec(spec, **({"previous": previous} if previous else {}))
+    return plan_spec(spec, previous=previous)
 
 
 def test_an_override_merges_into_an_argument_and_null_unsets_one():
@@ -24,10 +24,8 @@ def test_an_override_merges_into_an_argument_and_null_unsets_one():
 
 
 def test_an_import_ignores_what_it_is_told_to_and_what_aws_does_not_report():
-    group = planned(
-        imports={"eks.NodeGroup/a": {"id": "shop:a", "ignore": ["update_config.max_unavailable"]}}
-    )
-    group = group.one("eks.NodeGroup")
+    imports = {"eks.NodeGroup/a": {"id": "shop:a", "ignore": ["update_config.max_unavailable"]}}
+    group = planned(imports=imports).one("eks.NodeGroup")
     assert group.import_id == "shop:a"
     assert {"scalingConfig.desiredSize", "updateConfig.maxUnavailable"} <= set(group.ignore_changes)
 

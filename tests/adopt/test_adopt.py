@@ -4,7 +4,6 @@ import base64
 import copy
 import json
 import re
-import shlex
 
 import pytest
 
@@ -12,7 +11,7 @@ from eks_components.adopt.terraform import adopt
 from eks_components.errors import InputError
 from eks_components.spec import parse_spec
 from eks_components.testing import plan_spec
-from tests.adopt.support import PROGRAMS, SHARED, needs_shared, run
+from tests.adopt.support import PROGRAMS, SHARED, needs_shared, released, run
 
 ACCOUNT = "arn:aws:iam::123456789012"
 
@@ -30,6 +29,11 @@ class Edited:
 
     def drop(self, *types):
         self.resources = [resource for resource in self.resources if resource["type"] not in types]
+
+    def add(self, type_, name, values):
+        self.resources.append(
+            {"mode": "managed", "type": type_, "name": name, "instances": [{"attributes": values}]}
+        )
 
     def mark(self, type_, name, attribute):
         self.block(type_, name)["instances"][0]["sensitive_attributes"] = [
@@ -49,10 +53,6 @@ def new(tmp_path):
 @pytest.fixture
 def old(tmp_path):
     return Edited("old", tmp_path)
-
-
-def released(report):
-    return [shlex.split(line)[3] for line in report.splitlines() if line.startswith("terraform state rm")]
 
 
 def addresses(resources):
@@ -192,11 +192,8 @@ def test_a_template_that_two_groups_use_is_named_by_its_id(new):
     new.resources.append(twin)
     adoption = new.adopt()
     groups, template = adoption.spec["node_groups"], new.values("aws_launch_template", "this")
-    assert (
-        groups["general"]["launch_template"]
-        == groups["twin"]["launch_template"]
-        == {"id": template["id"], "version": 1}
-    )
+    by_id = {"id": template["id"], "version": 1}
+    assert groups["general"]["launch_template"] == groups["twin"]["launch_template"] == by_id
     assert groups["general"]["role"] == groups["twin"]["role"]
     assert "several groups use it" in adoption.report
 
@@ -232,7 +229,7 @@ def test_rows_of_aws_auth_give_nobody_new_access(old):
 def test_auto_mode_hybrid_networks_and_oidc_login_are_kept(new):
     role = new.values("aws_iam_role", index=1)
     new.drop("aws_autoscaling_group")
-    new.block("aws_eks_access_entry", "edge")["instances"][0]["attributes"]["type"] = "EC2"
+    new.values("aws_eks_access_entry", "edge")["type"] = "EC2"
     on = [{"enabled": True}]
     cluster = new.values("aws_eks_cluster")
     cluster["compute_config"] = [{"enabled": True, "node_pools": ["system"], "node_role_arn": role["arn"]}]
@@ -245,10 +242,7 @@ def test_auto_mode_hybrid_networks_and_oidc_login_are_kept(new):
         "client_id": "eks",
     }
     login = {"cluster_name": "modern", "oidc": [oidc], "tags": {"env": "lab"}}
-    type_ = "aws_eks_identity_provider_config"
-    new.resources.append(
-        {"mode": "managed", "type": type_, "name": "sso", "instances": [{"attributes": login}]}
-    )
+    new.add("aws_eks_identity_provider_config", "sso", login)
     plan = plan_spec(new.adopt().spec)
     inputs = plan.one("aws.eks.Cluster").inputs
     assert inputs["computeConfig"]["nodePools"] == ["system"]
@@ -276,15 +270,9 @@ def test_a_value_that_no_spec_may_have_is_pinned_and_does_not_stop_the_adoption(
 def test_what_others_use_too_is_named_and_left_to_terraform(new):
     cluster, key = new.values("aws_eks_cluster"), new.values("aws_kms_key")["arn"]
     twin = {"name": "twin", "arn": cluster["arn"] + "2", "role_arn": cluster["role_arn"]}
-    users = {
-        "aws_eks_cluster": twin | {"vpc_config": cluster["vpc_config"]},
-        "aws_db_instance": {"kms_key_id": key},
-        "aws_instance": {"iam_instance_profile": new.values("aws_iam_instance_profile")["name"]},
-    }
-    new.resources += [
-        {"mode": "managed", "type": type_, "name": "other", "instances": [{"attributes": values}]}
-        for type_, values in users.items()
-    ]
+    new.add("aws_eks_cluster", "other", twin | {"vpc_config": cluster["vpc_config"]})
+    new.add("aws_db_instance", "other", {"kms_key_id": key})
+    new.add("aws_instance", "other", {"iam_instance_profile": new.values("aws_iam_instance_profile")["name"]})
     adoption = new.adopt("modern")
     spec, edge = adoption.spec, adoption.spec["node_groups"]["edge"]
     assert (spec["role_arn"], spec["encryption"]) == (cluster["role_arn"], {"key_arn": key})

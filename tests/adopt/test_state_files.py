@@ -83,6 +83,5 @@ def test_a_path_that_is_no_file_is_refused(tmp_path, command):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_state_that_powershell_saved_is_read(tmp_path, encoding):
     (tmp_path / "state").write_text(WHOLE, encoding=encoding)
-    assert [
-        cluster.text("name") for cluster in state.read_state(tmp_path / "state").of("aws_eks_cluster")
-    ] == ["modern"]
+    clusters = state.read_state(tmp_path / "state").of("aws_eks_cluster")
+    assert [cluster.text("name") for cluster in clusters] == ["modern"]

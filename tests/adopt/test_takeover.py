@@ -2,13 +2,12 @@
 
 import json
 import re
-import shlex
 
 import pytest
 from ruamel.yaml import YAML
 
 from eks_components.adopt.terraform import adopt
-from tests.adopt.support import run
+from tests.adopt.support import released, run
 from tests.adopt.tofu import NETWORK, Tofu
 
 pytestmark = pytest.mark.sandbox
@@ -68,8 +67,7 @@ def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
 
     stack, spec, steps = take_over(sandbox, tofu)
 
-    lines = [shlex.split(line) for line in steps.splitlines() if line.startswith("terraform state rm")]
-    tofu.run("state", "rm", *(line[-1] for line in lines))
+    tofu.run("state", "rm", *released(steps))
     left = [line for line in tofu.run("state", "list").splitlines() if not line.startswith("data.")]
     assert left == ["aws_kms_alias.this", "aws_ssm_parameter.unrelated"]
 

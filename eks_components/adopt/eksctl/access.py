@@ -71,7 +71,7 @@ def _mappings(config: Fields) -> Mappings:
             mapping.drop("noDuplicateARNs", "a spec never has two rows for one ARN.")
             groups = tuple(mapping.texts("groups"))
             rows.append(Row(mapping.required("arn"), mapping.text("username"), groups, mapping.path))
-    rows = last_of_each(rows, config)
+    rows = last_of_each(rows, config.report)
     return Mappings(
         roles=[row for row in rows if ":role/" in row.arn],
         users=[row for row in rows if ":role/" not in row.arn],

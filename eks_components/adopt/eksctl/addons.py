@@ -1,7 +1,9 @@
 """Managed add-ons, with those that eksctl installs unasked."""
 
 from eks_components.adopt.draft import Tree, compact, unless
-from eks_components.adopt.eksctl.identities import Context, attached_policies, pod_identity
+from eks_components.adopt.eksctl.context import Context
+from eks_components.adopt.eksctl.identities import pod_identity
+from eks_components.adopt.eksctl.policies import attached_policies
 from eks_components.adopt.fields import Fields
 from eks_components.adopt.source import parse_yaml, typed
 from eks_components.errors import InputError
@@ -82,10 +84,8 @@ def _identity(name: str, addon: Fields, options: Fields, context: Context) -> Tr
     usual = {"policies": {usual_policy.rpartition("/")[2]: usual_policy}}
     if name == "vpc-cni" and context.ipv6:
         usual = {}  # AWS has no policy for it. The node role's own serves the CNI.
-    asked = addon.flag("useDefaultPodIdentityAssociations") or options.flag(
-        "autoApplyPodIdentityAssociations"
-    )
-    if asked and usual:
+    asked = addon.flag("useDefaultPodIdentityAssociations")
+    if (asked or options.flag("autoApplyPodIdentityAssociations")) and usual:
         return identity | {"role": usual}
     if not context.irsa:
         for key in _IRSA_KEYS:

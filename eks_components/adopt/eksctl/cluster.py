@@ -5,8 +5,9 @@ from typing import get_args
 from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.eksctl.access import access_settings, oidc_login
 from eks_components.adopt.eksctl.addons import addon_settings
+from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.groups import all_groups, node_groups
-from eks_components.adopt.eksctl.identities import Context, workload_identities
+from eks_components.adopt.eksctl.identities import workload_identities
 from eks_components.adopt.eksctl.network import Subnets, network_settings
 from eks_components.adopt.fields import Fields
 from eks_components.spec.cluster import LogType

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from eks_components.adopt.draft import Tree, compact, free_key, unless
-from eks_components.adopt.eksctl.identities import Context, role_policies
+from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.machines import machine_settings, operating_system
 from eks_components.adopt.eksctl.network import Subnets
+from eks_components.adopt.eksctl.policies import role_policies
 from eks_components.adopt.fields import Fields
 
 _NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy")
@@ -18,7 +19,7 @@ _REPAIR_LIMITS = {
 
 
 def all_groups(config: Fields) -> Iterator[tuple[bool, Fields]]:
-    """Each group, after whether it is managed."""
+    """Pairs of whether a group is managed, and the group."""
     yield from ((True, group) for group in config.sections("managedNodeGroups"))
     yield from ((False, group) for group in config.sections("nodeGroups"))
 
@@ -56,8 +57,8 @@ def _launch_template(group: Fields) -> Tree | None:
     if version is None:
         template.refuse("version", "is missing, and the default version is not looked up. Add its number.")
     group.note("launchTemplate", "if it names an AMI, set `launch_template.has_image` and `os` in the spec.")
-    typed = "instanceType" in group or "instanceTypes" in group
-    return compact(id=template.required("id"), version=version, has_instance_type=None if typed else True)
+    has_types = "instanceType" in group or "instanceTypes" in group
+    return compact(id=template.required("id"), version=version, has_instance_type=None if has_types else True)
 
 
 def _instance_types(group: Fields, listed: list[str]) -> list[str] | None:
@@ -66,16 +67,19 @@ def _instance_types(group: Fields, listed: list[str]) -> list[str] | None:
         if group.text("instanceType") not in (None, "mixed"):
             group.drop("instanceType", "the group has a list of instance types.")
         return listed
-    single = group.text("instanceType")
-    return [single] if single else None if "launchTemplate" in group else ["m5.large"]
+    if single := group.text("instanceType"):
+        return [single]
+    return None if "launchTemplate" in group else ["m5.large"]
 
 
 def _capacity(group: Fields, spot: bool) -> str | None:
     market = group.section("instanceMarketOptions")
     kind = market.text("marketType")
-    if kind not in (None, "capacity-block"):
+    if kind == "capacity-block":
+        return "capacity_block"
+    if kind:
         market.drop("marketType", "only `capacity-block` is a market type here.")
-    return "capacity_block" if kind == "capacity-block" else "spot" if spot else None
+    return "spot" if spot else None
 
 
 def _managed(group: Fields, key: str, context: Context) -> Tree:
@@ -152,7 +156,9 @@ def _auto_scaling_arguments(group: Fields) -> Tree:
 def _sizes(group: Fields) -> Tree:
     least, desired, most = (group.number(key) for key in ("minSize", "desiredCapacity", "maxSize"))
     if least is None:
-        least = min(2, 2 if most is None else most) if desired is None else desired
+        least = desired
+    if least is None:
+        least = 2 if most is None else min(2, most)
     desired = least if desired is None else desired
     return {"min_size": least, "desired_size": desired, "max_size": most or max(least, desired, 1)}
 

@@ -1,98 +1,11 @@
-"""Roles for pods, and the policies that eksctl knows by a short name."""
-
-from dataclasses import dataclass, field
-from typing import Any
+"""Roles for pods: service accounts and Pod Identity associations."""
 
 from eks_components.adopt.draft import Tree, compact, free_key
+from eks_components.adopt.eksctl.context import Context
+from eks_components.adopt.eksctl.policies import attached_policies, role_policies
 from eks_components.adopt.fields import Fields
 
-_MANAGED = {
-    "cloudWatch": "CloudWatchAgentServerPolicy",
-    "ebs": "service-role/AmazonEBSCSIDriverPolicy",
-    "ebsCSIController": "service-role/AmazonEBSCSIDriverPolicy",
-    "efs": "service-role/AmazonEFSCSIDriverPolicy",
-    "efsCSIController": "service-role/AmazonEFSCSIDriverPolicy",
-    "imageBuilder": "AmazonEC2ContainerRegistryPowerUser",
-    "xRay": "AWSXRayDaemonWriteAccess",
-}
-# Name -> resource -> actions. A resource other than `*` is the end of an ARN.
-_INLINE = {
-    "autoScaler": {
-        "*": [
-            "autoscaling:DescribeAutoScalingGroups",
-            "autoscaling:DescribeAutoScalingInstances",
-            "autoscaling:DescribeLaunchConfigurations",
-            "autoscaling:DescribeScalingActivities",
-            "autoscaling:DescribeTags",
-            "autoscaling:SetDesiredCapacity",
-            "autoscaling:TerminateInstanceInAutoScalingGroup",
-            "ec2:DescribeImages",
-            "ec2:DescribeInstanceTypes",
-            "ec2:DescribeLaunchTemplateVersions",
-            "ec2:GetInstanceTypesFromInstanceRequirements",
-            "eks:DescribeNodegroup",
-        ]
-    },
-    "certManager": {
-        "route53:::change/*": ["route53:GetChange"],
-        "route53:::hostedzone/*": ["route53:ChangeResourceRecordSets"],
-        "*": ["route53:ListHostedZonesByName", "route53:ListResourceRecordSets"],
-    },
-    "externalDNS": {
-        "route53:::hostedzone/*": ["route53:ChangeResourceRecordSets"],
-        "*": ["route53:ListHostedZones", "route53:ListResourceRecordSets", "route53:ListTagsForResource"],
-    },
-}
 _SERVICE_ACCOUNT_IS_YOURS = "the library makes the role alone. Create the ServiceAccount yourself"
-
-
-@dataclass(frozen=True)
-class Context:
-    """What the parts of one conversion need to know about the cluster, and the overrides that they add."""
-
-    name: str
-    region: str
-    irsa: bool
-    ipv6: bool
-    overrides: dict[str, Tree] = field(default_factory=dict)
-
-    @property
-    def partition(self) -> str:
-        if self.region.startswith("cn-"):
-            return "aws-cn"
-        return "aws-us-gov" if self.region.startswith("us-gov-") else "aws"
-
-
-def role_policies(arns: list[str], document: Tree, short_names: Fields, context: Context) -> Tree:
-    """The `policies` and `inline_policies` of a role."""
-    managed: dict[str, str] = {}
-    inline = compact(attached=document)
-    for arn in dict.fromkeys(arns):
-        managed[free_key(arn.rpartition("/")[2], managed)] = arn
-    for name in short_names:
-        if not short_names.flag(name):
-            continue
-        if name in _MANAGED:
-            managed.setdefault(_MANAGED[name].rpartition("/")[2], _MANAGED[name])
-        elif name in _INLINE:
-            inline[name] = _document(_INLINE[name], context.partition)
-        else:
-            short_names.drop(name, "add the policy that this controller publishes to `role.policies`.")
-    return compact(policies=managed, inline_policies=inline)
-
-
-def _document(actions: dict[str, list[str]], partition: str) -> dict[str, Any]:
-    statements = [
-        {"Effect": "Allow", "Action": names, "Resource": "*" if end == "*" else f"arn:{partition}:{end}"}
-        for end, names in actions.items()
-    ]
-    return {"Version": "2012-10-17", "Statement": statements}
-
-
-def attached_policies(fields: Fields, context: Context) -> Tree:
-    """The policies of an add-on or a service account."""
-    arns, document = fields.texts("attachPolicyARNs"), fields.document("attachPolicy")
-    return role_policies(arns, document, fields.section("wellKnownPolicies"), context)
 
 
 def workload_identities(iam: Fields, context: Context) -> Tree:

@@ -3,7 +3,7 @@
 import re
 
 from eks_components.adopt.draft import Tree, compact, unless
-from eks_components.adopt.eksctl.identities import Context
+from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.fields import Fields
 
 _FAMILIES: dict[str, Tree] = {
@@ -105,11 +105,9 @@ def _bottlerocket(group: Fields, ssh: bool) -> Tree:
     bottlerocket = group.section("bottlerocket")
     settings = bottlerocket.document("settings")
     if bottlerocket.flag("enableAdminContainer", default=ssh):  # SSH is served by the admin container.
-        containers = bottlerocket.section("settings").section("host-containers")
-        admin = containers.document("admin") | {"enabled": True}
-        settings["host-containers"] = bottlerocket.section("settings").document("host-containers") | {
-            "admin": admin
-        }
+        given = bottlerocket.section("settings")
+        admin = given.section("host-containers").document("admin") | {"enabled": True}
+        settings["host-containers"] = given.document("host-containers") | {"admin": admin}
     return compact(bottlerocket_settings=settings)
 
 
