@@ -104,6 +104,15 @@ class Fields:
     def sections(self, key: str) -> list["Fields"]:
         return [self._child(item, (*self.path, key, index)) for index, item in enumerate(self._list(key))]
 
+    def sections_by(self, key: str, name_key: str) -> dict[str, "Fields"]:
+        """The items of a list by their names. A second of one name is refused, or it would hide the first."""
+        named: dict[str, Fields] = {}
+        for item in self.sections(key):
+            name = item.required(name_key)
+            if named.setdefault(name, item) is not item and name:
+                item.refuse(name_key, f"{name!r} is listed twice. Merge the two.")
+        return named
+
     def is_mapping(self, key: str) -> bool:
         return isinstance(self._data.get(key), Mapping)
 

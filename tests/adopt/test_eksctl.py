@@ -17,6 +17,7 @@ vpc:
     private: {eu-west-1a: {id: subnet-0a}, second: {id: subnet-0b, az: eu-west-1b}}
     public: {eu-west-1a: {id: subnet-1a}, eu-west-1b: {id: subnet-1b}}
 """
+LOGIN = "{name: sso, issuerURL: 'https://sso.example.com', clientID: eks}"
 ROLE = "arn:aws:iam::111122223333:role"
 
 
@@ -185,6 +186,55 @@ accessConfig:
 def test_a_field_that_is_not_known_is_reported_by_its_path(converted):
     _, notes = converted("nodeGroups: [{name: a, iam: {withAddonPolicy: {ebs: true}}}]")
     assert "not carried over" in notes["nodeGroups[0].iam.withAddonPolicy"]
+
+
+@pytest.mark.parametrize(
+    ("body", "key"),
+    [
+        ("addons: [{name: adot}, {name: adot}]", "addons[1].name"),
+        (f"identityProviders: [{LOGIN}, {LOGIN}]", "identityProviders[1].name"),
+        (
+            "nodeGroups: [{name: a, additionalVolumes: [{volumeName: /dev/xvdc}, {volumeName: /dev/xvdc}]}]",
+            "nodeGroups[0].additionalVolumes[1].volumeName",
+        ),
+    ],
+)
+def test_a_second_item_of_one_name_is_refused_and_does_not_replace_the_first(converted, body, key):
+    with pytest.raises(InputError, match="is listed twice") as caught:
+        converted(body)
+    assert [problem.key for problem in caught.value.problems] == [key]
+
+
+def test_a_policy_of_your_own_does_not_hide_the_one_of_aws_with_its_name(converted):
+    own = "arn:aws:iam::111122223333:policy/AWSXRayDaemonWriteAccess"
+    iam = {"attachPolicyARNs": [own], "withAddonPolicies": {"xRay": True}}
+    spec, _ = converted(f"managedNodeGroups: [{{name: a, iam: {json.dumps(iam)}}}]")
+    assert list(spec.node_groups["a"].role.policies.values()) == [own, "AWSXRayDaemonWriteAccess"]
+
+
+def test_a_policy_given_by_its_arn_and_by_two_short_names_is_attached_once(converted):
+    arn = "arn:aws:iam::aws:policy/service-role/AmazonEBSCSIDriverPolicy"
+    iam = {"attachPolicyARNs": [arn], "withAddonPolicies": {"ebs": True, "ebsCSIController": True}}
+    spec, _ = converted(f"managedNodeGroups: [{{name: a, iam: {json.dumps(iam)}}}]")
+    assert list(spec.node_groups["a"].role.policies.values()) == [arn]
+
+
+def test_of_two_fields_for_one_setting_the_one_that_loses_is_reported(converted):
+    spec, notes = converted("""
+nodeGroups:
+  - {name: a, clusterDNS: 10.100.0.53, kubeletExtraConfig: {clusterDNS: [10.100.0.10]}}
+  - name: b
+    amiFamily: Bottlerocket
+    ssh: {publicKeyName: ops}
+    bottlerocket: {enableAdminContainer: true, settings: {host-containers: {admin: {enabled: false}}}}
+""")
+    a, b = spec.node_groups.values()
+    assert a.kubelet.config == {"clusterDNS": ["10.100.0.53"]}
+    assert b.bottlerocket_settings == {"host-containers": {"admin": {"enabled": False}}}
+    assert [key for key, message in notes.items() if "not carried over" in message] == [
+        "nodeGroups[0].kubeletExtraConfig.clusterDNS",
+        "nodeGroups[1].bottlerocket.enableAdminContainer",
+    ]
 
 
 def test_all_wrong_types_are_reported_at_once(converted):

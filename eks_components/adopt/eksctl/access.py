@@ -81,11 +81,11 @@ def _mappings(config: Fields) -> Mappings:
 
 def oidc_login(config: Fields) -> Tree:
     providers: Tree = {}
-    for provider in config.sections("identityProviders"):
+    for name, provider in config.sections_by("identityProviders", "name").items():
         if (kind := provider.text("type")) not in (None, "oidc"):
             provider.drop_all(f"EKS has no identity provider of the type {kind!r}.")
             continue
-        providers[provider.required("name")] = compact(
+        providers[name] = compact(
             issuer_url=provider.required("issuerURL"),
             client_id=provider.required("clientID"),
             username_claim=provider.text("usernameClaim"),

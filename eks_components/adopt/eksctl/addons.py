@@ -26,11 +26,8 @@ _IRSA_KEYS = ("attachPolicy", "attachPolicyARNs", "wellKnownPolicies", "serviceA
 def addon_settings(config: Fields, context: Context, groups: Tree, *, auto_mode: bool) -> Tree:
     """The settings `addons` and `cni`."""
     options = config.section("addonsConfig")
-    listed: dict[str, Fields] = {}
-    for addon in config.sections("addons"):
-        name = addon.required("name")
-        if listed.setdefault(name, addon) is not addon:
-            addon.refuse("name", f"{name!r} is listed twice. Merge the two.")
+    listed = config.sections_by("addons", "name")
+    for name, addon in listed.items():
         config.report.origins["addons", name] = addon.path
     addons: Tree = {name: _addon(name, fields, options, context) or True for name, fields in listed.items()}
     if options.flag("disableDefaultAddons"):

@@ -33,8 +33,8 @@ def machine_settings(group: Fields, managed: bool, key: str, context: Context) -
         disk_gb=group.number("volumeSize", 80),
         disk=_volume(group),
         volumes={
-            volume.required("volumeName"): {"size_gb": volume.number("volumeSize", 80)} | _volume(volume)
-            for volume in group.sections("additionalVolumes")
+            device: {"size_gb": volume.number("volumeSize", 80)} | _volume(volume)
+            for device, volume in group.sections_by("additionalVolumes", "volumeName").items()
         },
         max_pods=group.number("maxPodsPerNode") or None,
         **(_bottlerocket(group, bool(ssh)) if os == "bottlerocket" else _bootstrap(group, os)),
@@ -92,6 +92,8 @@ def _bootstrap(group: Fields, os: str) -> Tree:
     lines = commands if os == "windows" else ["#!/bin/bash", *commands]
     dns = group.text("clusterDNS")
     if os == "al2023":
+        if dns:
+            group.section("kubeletExtraConfig").drop("clusterDNS", "the group has its own `clusterDNS`.")
         kubelet = compact(config=group.document("kubeletExtraConfig") | compact(clusterDNS=dns and [dns]))
     else:
         group.drop("kubeletExtraConfig", "only AL2023 takes a kubelet configuration. Use `kubelet.args`.")
@@ -104,10 +106,13 @@ def _bottlerocket(group: Fields, ssh: bool) -> Tree:
         group.drop(key, "Bottlerocket takes only `bottlerocket_settings`.")
     bottlerocket = group.section("bottlerocket")
     settings = bottlerocket.document("settings")
-    if bottlerocket.flag("enableAdminContainer", default=ssh):  # SSH is served by the admin container.
-        given = bottlerocket.section("settings")
-        admin = given.section("host-containers").document("admin") | {"enabled": True}
-        settings["host-containers"] = given.document("host-containers") | {"admin": admin}
+    given = bottlerocket.section("settings")
+    containers = given.document("host-containers")
+    admin = given.section("host-containers").document("admin")
+    if "enabled" in admin:
+        bottlerocket.drop("enableAdminContainer", "`settings` says whether the admin container runs.")
+    elif bottlerocket.flag("enableAdminContainer", default=ssh):  # SSH is served by the admin container.
+        settings["host-containers"] = containers | {"admin": admin | {"enabled": True}}
     return compact(bottlerocket_settings=settings)
 
 

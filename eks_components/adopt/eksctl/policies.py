@@ -53,7 +53,9 @@ def role_policies(arns: list[str], document: Tree, short_names: Fields, context:
         if not short_names.flag(name):
             continue
         if name in _MANAGED:
-            managed.setdefault(_MANAGED[name].rpartition("/")[2], _MANAGED[name])
+            policy = _MANAGED[name]
+            if not any(each == policy or each.endswith(f":aws:policy/{policy}") for each in managed.values()):
+                managed[free_key(policy.rpartition("/")[2], managed)] = policy
         elif name in _INLINE:
             inline[name] = _document(_INLINE[name], context.partition)
         else:
