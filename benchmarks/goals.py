@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from benchmarks.measure import Cost, medians, process, tree
+from benchmarks.measure import Cost, median, medians, process, tree
 
 HERE = Path(__file__).parent
 REFERENCE = HERE / "reference.yaml"
@@ -98,15 +98,14 @@ def scale(scratch: Path, rounds: int) -> Iterator[Row]:
     group = YAML(typ="safe").load(REFERENCE)["node_groups"]["system"]
     specs = {n: variant(scratch / f"{n}.json", {f"g{i}": group for i in range(n)}) for n in (1, 30, 300)}
     for command in ("plan", "check"):
-        process([COMMAND, command, specs[1]])  # Fills the caches.
-        jobs = {
-            f"`{command}`, groups: {n}": partial(process, [COMMAND, command, s]) for n, s in specs.items()
-        }
-        costs = medians(jobs, rounds)
-        yield from (shown(name, cost) for name, cost in costs.items())
-        # Start-up is the run with one group, which loads the same modules. Linear growth gives 299/29 = 10.3.
-        one, some, many = costs.values()
-        yield compared(f"`{command}`, 300 groups / 30", (many - one) / (some - one), 11, memory_too=True)
+        # Within one process: between two, the start varies by a third of what 30 groups cost.
+        runs = [{n: recorded("warm", command, specs[1], specs[n]) for n in (30, 300)} for _ in range(rounds)]
+        one = median(Cost(*costs[0]) for run in runs for costs in run.values())
+        some, many = (median(Cost(*run[n][1]) for run in runs) for n in (30, 300))
+        for n, cost in zip(specs, (one, some, many), strict=True):
+            yield shown(f"`{command}` after start-up, groups: {n}", cost)
+        yield compared(f"`{command}`, 300 groups / 30", many / some, 11, memory_too=True)
+        yield compared(f"`{command}`, the same less the cluster with one group", (many - one) / (some - one))
     one, some, many = recorded("calls", *specs.values())
     yield Row("Function calls to plan, 300 groups / 30", f"{(many - one) / (some - one):.2f}x")
     one, some = (len(planned(specs[n])["lookups"]) for n in (1, 30))

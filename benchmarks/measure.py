@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -35,13 +35,14 @@ class Cost:
         return Cost(*(a / b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
+def median(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
+
+
 def medians(jobs: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
     """The jobs take turns, so that a change in the machine's load meets them all."""
     runs = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
-    return {
-        name: Cost(*map(statistics.median, zip(*(astuple(run[name]) for run in runs), strict=True)))
-        for name in jobs
-    }
+    return {name: median(run[name] for run in runs) for name in jobs}
 
 
 def process(argv: Sequence[str | Path], expect: int = 0) -> Cost:
@@ -58,6 +59,18 @@ def process(argv: Sequence[str | Path], expect: int = 0) -> Cost:
             errors.seek(0)
             sys.exit(f"{argv} exited with {child.returncode}:\n{errors.read().decode()}")
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * _MAXRSS_BYTES / MB)
+
+
+def inline(work: Callable[[], object]) -> Cost:
+    """What this process spends on `work`. Memory is how far its peak rises."""
+
+    def so_far() -> Cost:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / MB
+        return Cost(time.process_time(), time.perf_counter(), peak)
+
+    before = so_far()
+    work()
+    return so_far() - before
 
 
 def tree(work: Callable[[], object]) -> Cost:

@@ -1,11 +1,16 @@
-"""Facts from an offline plan of the reference cluster, printed as JSON."""
+"""Facts and costs of offline plans, printed as JSON."""
 
 import cProfile
+import io
 import json
 import sys
+from contextlib import redirect_stdout
+from dataclasses import astuple
+from functools import partial
 
 from benchmarks.goals import REFERENCE
-from eks_components import Platform, load_spec
+from benchmarks.measure import inline
+from eks_components import Platform, cli, load_spec
 from eks_components.testing import estimate, plan, plan_spec
 from eks_components.testing.duration import TYPICAL_SECONDS
 
@@ -48,5 +53,22 @@ def calls(*specs: str) -> object:
     return list(map(count, specs))
 
 
+def warm(command: str, small: str, spec: str) -> object:
+    """What a command spends on each of two specs, once a first run has started it up."""
+
+    def run(file: str) -> None:
+        sys.argv[1:] = command, file
+        try:
+            with redirect_stdout(io.StringIO()):
+                cli.main()
+        except SystemExit as end:
+            if end.code:
+                raise
+
+    run(small)
+    return [astuple(inline(partial(run, file))) for file in (small, spec)]
+
+
 if __name__ == "__main__":
-    print(json.dumps({"calls": calls, "chain": chain, "resources": resources}[sys.argv[1]](*sys.argv[2:])))
+    facts = {fact.__name__: fact for fact in (calls, chain, resources, warm)}
+    print(json.dumps(facts[sys.argv[1]](*sys.argv[2:])))
