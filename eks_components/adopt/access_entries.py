@@ -6,14 +6,8 @@ from collections.abc import Container
 from eks_components.adopt.aws_auth import Mappings, Row
 from eks_components.adopt.draft import Tree, compact, free_key
 from eks_components.adopt.fields import Report
+from eks_components.spec.access import ENTRY_TYPES, RESERVED_USERS
 
-_TYPE_OF_NODE = {
-    "linux": "EC2_LINUX",
-    "windows": "EC2_WINDOWS",
-    "fargate": "FARGATE_LINUX",
-    "hybrid": "HYBRID_LINUX",
-}
-_RESERVED = ("system:", "eks:", "aws:", "amazon:", "iam:")
 _ADMINS = "system:masters"
 
 
@@ -51,7 +45,7 @@ def _entry(row: Row, report: Report) -> Tree | None:
             f"{name} is a role of nodes. Delete its entry if the role is that of a group or profile "
             "of the spec, or of a managed group: those get their entries without you.",
         )
-        return {"principal": row.arn, "type": _TYPE_OF_NODE[row.node_kind]}
+        return {"principal": row.arn, "type": ENTRY_TYPES[row.node_kind]}
     return compact(
         principal=row.arn,
         username=_username(row, report),
@@ -62,17 +56,17 @@ def _entry(row: Row, report: Report) -> Tree | None:
 
 def _groups(row: Row, report: Report) -> list[str]:
     for group in row.groups:
-        if group.startswith(_RESERVED) and group != _ADMINS:
+        if group.startswith(RESERVED_USERS) and group != _ADMINS:
             report.dropped(
                 (*row.path, "groups"),
                 f"an access entry cannot name the group {group!r}. Bind its rights to a group of your own.",
             )
-    return [group for group in row.groups if not group.startswith(_RESERVED)]
+    return [group for group in row.groups if not group.startswith(RESERVED_USERS)]
 
 
 def _username(row: Row, report: Report) -> str | None:
     name = row.username or ""
-    if name.startswith(_RESERVED):
+    if name.startswith(RESERVED_USERS):
         fault = f"cannot start with `{name.partition(':')[0]}:`"
     elif set(re.findall(r"\{\{(\w+)\}\}", name)) - {"SessionName", "SessionNameRaw"}:
         fault = "takes no placeholder but {{SessionName}} and {{SessionNameRaw}}"

@@ -5,8 +5,6 @@ code. It imports what it needs inside `command`, so that `--help` and a refused 
 The parser is argparse because importing typer takes a refusal over its goal in docs/performance.md.
 """
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -15,6 +13,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
+from eks_components.cli import startup
 from eks_components.errors import InputError
 
 COMMANDS = {
@@ -36,7 +35,7 @@ _SIGNALLED = 128  # As a shell reports it, with the signal's number added.
 
 
 def main() -> None:
-    _tune_start(offline=sys.argv[1:2] in (["plan"], ["check"]))
+    startup.tune(offline=sys.argv[1:2] in (["plan"], ["check"]))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # Or a log shows a rehearsal's steps only at its end.
         if sys.stdout.encoding == "ascii":  # No locale is set, and a spec must not lose characters.
@@ -90,13 +89,3 @@ def _no_such_command(name: str | None) -> str:
         return ""
     meant = "".join(f" Did you mean `{close}`?" for close in get_close_matches(name, COMMANDS, n=1))
     return f"{name!r} is not a command.{meant}\n\n"
-
-
-def _tune_start(offline: bool) -> None:
-    # What imports make lives to the end, yet by default the collector rescans it, and again on the way out.
-    gc.set_threshold(200_000, 20, 1000)
-    atexit.register(gc.freeze)
-    if offline:
-        gc.set_threshold(0)  # So does nearly all of a plan.
-        # The search for plugins reads every installed package. A plan starts no process to inherit this.
-        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"

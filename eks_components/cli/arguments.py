@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from eks_components.errors import InputError
+from eks_components.regions import DEFAULT_REGION
 
-DEFAULT_REGION = "eu-west-1"
 _REGION = r"[a-z]{2,4}(-[a-z]+)+-\d+"
 
 

@@ -11,8 +11,9 @@ from pulumi import CustomResource, Input, Output
 
 from eks_components.components.base import Component
 from eks_components.components.ref import ClusterRef
-from eks_components.components.security_group import CLUSTER_TAG, add_rules, security_group, untagged
+from eks_components.components.security_group import add_rules, security_group, untagged
 from eks_components.render import names
+from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec, RuleSpec
 

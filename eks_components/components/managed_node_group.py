@@ -8,9 +8,9 @@ from pulumi import Output
 from eks_components.components.base import timeouts
 from eks_components.components.node_group import NodeGroup
 from eks_components.components.outputs import gated, refuse
-from eks_components.components.security_group import CLUSTER_TAG
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
+from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG, LiveSize
 from eks_components.spec import images
 from eks_components.spec.node_group import EKS_EFFECTS

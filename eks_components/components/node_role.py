@@ -9,15 +9,9 @@ from eks_components.components.ref import ClusterRef, Defaults
 from eks_components.components.role import Role
 from eks_components.render import iam, names
 from eks_components.spec import AccessEntrySpec, RoleSpec
-from eks_components.spec.access import EntryType
+from eks_components.spec.access import ENTRY_TYPES
 
 RoleKind = Literal["linux", "windows", "fargate"]
-
-_ENTRY_TYPES: dict[RoleKind, EntryType] = {
-    "linux": "EC2_LINUX",
-    "windows": "EC2_WINDOWS",
-    "fargate": "FARGATE_LINUX",
-}
 
 
 class NodeRole(Role):
@@ -64,7 +58,7 @@ class NodeRole(Role):
                 f"{order.name}-{names.arn_key(self.key)}" if supplied else self.key,
                 cluster,
                 AccessEntrySpec(
-                    principal=self.key if supplied else self.arn, type=_ENTRY_TYPES[self.node_kind]
+                    principal=self.key if supplied else self.arn, type=ENTRY_TYPES[self.node_kind]
                 ),
                 opts=ResourceOptions(parent=order.owner, providers=[provider] if provider else None),
             )

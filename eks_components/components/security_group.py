@@ -9,9 +9,8 @@ from pulumi import CustomResource, Input
 from eks_components.components.base import Component
 from eks_components.components.outputs import refuse
 from eks_components.render import names
+from eks_components.render.names import CLUSTER_TAG
 from eks_components.spec import RuleSpec, SecurityGroupSpec
-
-CLUSTER_TAG = "kubernetes.io/cluster/"
 
 
 def untagged(tags: Mapping[str, Input[str]]) -> dict[str, Input[str]]:

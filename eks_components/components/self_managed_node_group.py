@@ -9,9 +9,9 @@ from eks_components.components.base import timeouts
 from eks_components.components.guards import Pin
 from eks_components.components.node_group import NodeGroup
 from eks_components.components.outputs import gated
-from eks_components.components.security_group import CLUSTER_TAG
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
+from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.scaling import DESIRED_SIZE_TAG, LiveSize
 from eks_components.spec import images
 

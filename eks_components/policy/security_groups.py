@@ -5,8 +5,8 @@ from typing import Any
 
 from eks_components.policy import tokens
 from eks_components.policy.stack import Node, Stack, Target
-from eks_components.policy.topology import CLUSTER_TAG
 from eks_components.policy.values import UNKNOWN, dig, listed, text
+from eks_components.render.names import CLUSTER_TAG
 
 Tagged = dict[str, bool | None]
 """Whether each group has the cluster tag, by its name in a message. None where that cannot be told."""

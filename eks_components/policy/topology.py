@@ -10,8 +10,8 @@ from eks_components.policy import tokens
 from eks_components.policy.aws_auth import is_aws_auth
 from eks_components.policy.stack import Node, Stack, Target
 from eks_components.policy.values import UNKNOWN, blocks, dig, is_true, text
+from eks_components.render.names import CLUSTER_TAG
 
-CLUSTER_TAG = "kubernetes.io/cluster/"
 _BOOTSTRAP = re.compile(rb"node\.eks\.aws/|/etc/eks/bootstrap\.sh|settings\.kubernetes|Start-EKSBootstrap")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from eks_components.errors import Problem, SpecError
 from eks_components.spec import ClusterSpec, parse_spec
-from eks_components.spec.document import MAX_BYTES
+from eks_components.spec.reader import read_file
 
 # What these name must be in the cluster's own account.
 _OWN = re.compile(r"role_arn|(kms_)?key_arn|instance_profile_arn|permissions_boundary")
@@ -29,12 +29,7 @@ class SpecFile:
 
     @classmethod
     def read(cls, path: Path) -> "SpecFile":
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            problem = Problem((), f"cannot be read: {error.strerror}. Check the path.", str(path))
-            raise SpecError([problem]) from None
+        content = read_file(path)
         return cls(str(path), content, parse_spec(content, str(path)))
 
     @classmethod

@@ -3,6 +3,7 @@
 from typing import Any
 
 from eks_components.render.iam import Document, Place, allow, document
+from eks_components.render.names import CLUSTER_TAG
 
 DISCOVERY_TAG = "karpenter.sh/discovery"
 
@@ -38,7 +39,7 @@ def controller_policy(place: Place, cluster: str, node_role_arn: str, queue_arn:
 
 
 def _owned(kind: str, cluster: str) -> dict[str, str]:
-    return {f"aws:{kind}Tag/kubernetes.io/cluster/{cluster}": "owned"}
+    return {f"aws:{kind}Tag/{CLUSTER_TAG}{cluster}": "owned"}
 
 
 def _machines(place: Place, cluster: str) -> list[Document]:

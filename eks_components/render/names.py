@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 SUFFIX_LENGTH = 26  # What the provider appends to a `name_prefix`.
+CLUSTER_TAG = "kubernetes.io/cluster/"  # With the name of the cluster after it.
 
 CLUSTER_LIMIT = 100
 ROLE_LIMIT = 64

@@ -11,17 +11,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from eks_components.errors import InputError
+from eks_components.regions import DEFAULT_REGION
 from eks_components.sandbox import bytecode, kubeconfig, tools
-from eks_components.sandbox.cloud.client import DEFAULT_REGION, CloudClient, Cluster
+from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT, DEPLOYER, CloudClient, Cluster
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.errors import SandboxError
 from eks_components.sandbox.loopback import DeadEnd
 from eks_components.sandbox.processes import Supervisor
 from eks_components.sandbox.project import Project, find_project_file
 from eks_components.sandbox.stack import Spec, Stack
-
-DEFAULT_ACCOUNT = "123456789012"
-DEPLOYER = "deployer"
 
 
 class Sandbox:

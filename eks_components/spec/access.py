@@ -14,6 +14,13 @@ EntryType = Literal[
     "STANDARD", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"
 ]
 NodeKind = Literal["linux", "windows", "fargate", "hybrid"]
+ENTRY_TYPES: dict[str, EntryType] = {  # By kind of node.
+    "linux": "EC2_LINUX",
+    "windows": "EC2_WINDOWS",
+    "fargate": "FARGATE_LINUX",
+    "hybrid": "HYBRID_LINUX",
+}
+RESERVED_USERS = ("system:", "eks:", "aws:", "amazon:", "iam:")  # Prefixes that an entry may not use.
 
 _COMMON_POLICIES = ("ClusterAdmin", "Admin", "AdminView", "Edit", "View")
 

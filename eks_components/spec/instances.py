@@ -1,15 +1,14 @@
 """What the name of an instance type says about the machine. Rules, not lists, so new families work."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from eks_components.spec.node_group import Accelerator, Architecture, NodeGroupSpec
 
 _FAMILY = re.compile(r"(?P<series>[a-z]+)(?P<generation>[0-9]+)(?P<options>[a-z]*)")
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(NamedTuple):
     architecture: Architecture
     accelerator: Accelerator
 

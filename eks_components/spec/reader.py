@@ -19,7 +19,7 @@ CONFIG_KEY = "cluster"
 
 def load_spec(path: str | os.PathLike[str]) -> ClusterSpec:
     """Read a YAML or JSON file, or a Pulumi stack file. Raises `SpecError` with all of its mistakes."""
-    return parse_spec(_read(Path(path)), os.fspath(path))
+    return parse_spec(read_file(Path(path)), os.fspath(path))
 
 
 def parse_spec(text_or_mapping: str | bytes | Mapping[str, Any], source: str | None = None) -> ClusterSpec:
@@ -60,7 +60,7 @@ def spec_from_config(key: str = CONFIG_KEY) -> ClusterSpec:
         raise (spec_error(_located(error.problems, file_name, entry)) if entry else error) from None
 
 
-def _read(path: Path) -> bytes:
+def read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
@@ -80,7 +80,7 @@ def _written_entry(file_name: str, name: str, data: Mapping[str, Any]) -> Node |
     """Where `data` is written, for line numbers. Pulumi does not say which file it read."""
     for directory in (Path.cwd(), Path.cwd().parent):
         with suppress(SpecError):
-            entry = _config_entry(read_document(_read(directory / file_name), None)[0], name)
+            entry = _config_entry(read_document(read_file(directory / file_name), None)[0], name)
             if entry and entry.children.keys() == data.keys():
                 return entry
     return None

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 from eks_components.spec.base import Settings, Unreadable
 from eks_components.spec.images import has_own_image
@@ -22,8 +22,7 @@ def takes_max_pods(group: NodeGroupSpec) -> bool:
     return group.os in ("al2023", "bottlerocket") or bootstraps_itself(group)
 
 
-@dataclass(frozen=True)
-class _Limit:
+class _Limit(NamedTuple):
     """`settings` have no effect on a group for which `holds` is true."""
 
     holds: Callable[[NodeGroupSpec], object]

@@ -5,19 +5,10 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
-DEFAULT_ACCOUNT = "123456789012"
-DEFAULT_REGION = "eu-west-1"
+from eks_components.regions import dns_suffix_of, partition_of
 
-_PARTITIONS = {
-    "cn-": ("aws-cn", "amazonaws.com.cn"),
-    "us-gov-": ("aws-us-gov", "amazonaws.com"),
-    "us-iso-": ("aws-iso", "c2s.ic.gov"),
-    "us-isob-": ("aws-iso-b", "sc2s.sgov.gov"),
-    "eu-isoe-": ("aws-iso-e", "cloud.adc-e.uk"),
-    "us-isof-": ("aws-iso-f", "csp.hci.ic.gov"),
-    "eusc-": ("aws-eusc", "amazonaws.eu"),
-    "": ("aws", "amazonaws.com"),
-}
+DEFAULT_ACCOUNT = "123456789012"
+
 # Each zone's letter and the number in its id, where they are not a1, b2 and c3.
 _ZONES = {
     "ap-northeast-1": "a4 c1 d2",
@@ -49,11 +40,11 @@ class Account:
 
     @property
     def partition(self) -> str:
-        return next(name for start, (name, _) in _PARTITIONS.items() if self.region.startswith(start))
+        return partition_of(self.region)
 
     @property
     def dns_suffix(self) -> str:
-        return next(suffix for start, (_, suffix) in _PARTITIONS.items() if self.region.startswith(start))
+        return dns_suffix_of(self.region)
 
     @property
     def zones(self) -> dict[str, str]:

@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from eks_components.testing.account import DEFAULT_ACCOUNT, DEFAULT_REGION, Account
+from eks_components.regions import DEFAULT_REGION
+from eks_components.testing.account import DEFAULT_ACCOUNT, Account
 from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer
 from eks_components.testing.result import Plan
 from eks_components.testing.runner import Deployment, Program, run

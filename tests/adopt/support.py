@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from eks_components import cli
+from tests.support.repository import ROOT
 
 PROGRAMS = Path(__file__).parent / "terraform"
-SHARED = Path(__file__).parents[3] / "shared"
+SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the public samples are not beside the checkout"

@@ -12,6 +12,7 @@ from eks_components.errors import InputError
 from eks_components.spec import parse_spec
 from eks_components.testing import plan_spec
 from tests.adopt.support import PROGRAMS, SHARED, needs_shared, released, run
+from tests.support.repository import examples
 
 ACCOUNT = "arn:aws:iam::123456789012"
 
@@ -294,7 +295,19 @@ def test_an_untagged_group_becomes_the_nodes_own_unless_they_carry_a_tagged_one(
     assert "vpc_security_group_ids" not in spec["keep"]["ec2.LaunchTemplate/general"]
 
 
+def test_only_the_username_that_eks_would_choose_is_left_out(new):
+    def usernames():
+        return {entry.username for entry in parse_spec(new.adopt().text).access_entries.values()}
+
+    assert usernames() == {None}
+    entries = (each["attributes"] for each in new.block("aws_eks_access_entry")["instances"])
+    next(entry for entry in entries if entry["type"] == "STANDARD")["user_name"] = own = (
+        "arn:team:{{SessionName}}"
+    )
+    assert own in usernames()
+
+
 def test_the_specs_of_the_manual_plan():
-    examples = re.findall(r"```yaml\n(.*?)```", (PROGRAMS.parents[2] / "docs/migrating.md").read_text(), re.S)
-    imported = [[r.type for r in plan_spec(parse_spec(text)).resources if r.import_id] for text in examples]
+    specs = examples("docs/migrating.md", "yaml")
+    imported = [[r.type for r in plan_spec(parse_spec(text)).resources if r.import_id] for text in specs]
     assert imported == [["aws:eks/cluster:Cluster"], ["aws:cloudwatch/logGroup:LogGroup"]]

@@ -2,15 +2,13 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from eks_components import cli
 from eks_components.cli import rehearse, sandbox
-
-PROGRAM = Path(sys.executable).with_name("eks-components")
+from tests.support.repository import COMMAND
 
 
 def exit_code(arguments):
@@ -69,7 +67,7 @@ def test_the_flags_after_a_sandboxs_command_are_the_commands(monkeypatch, dashes
 def test_a_reader_that_leaves_early_causes_no_traceback():
     read, write = os.pipe()
     os.close(read)
-    done = subprocess.run([PROGRAM, "schema"], stdout=write, stderr=subprocess.PIPE)
+    done = subprocess.run([COMMAND, "schema"], stdout=write, stderr=subprocess.PIPE)
     os.close(write)
     assert (done.returncode, done.stderr) == (1, b"")
 
@@ -81,5 +79,5 @@ def test_a_spec_keeps_its_characters_with_no_locale(tmp_path):
         encoding="utf-8",
     )
     env = os.environ | {"PYTHONIOENCODING": "ascii"}
-    done = subprocess.run([PROGRAM, "convert", "auth.yaml"], cwd=tmp_path, env=env, capture_output=True)
+    done = subprocess.run([COMMAND, "convert", "auth.yaml"], cwd=tmp_path, env=env, capture_output=True)
     assert "Zoë" in done.stdout.decode()

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from eks_components import InputError
-from tests.components.helpers import DEPLOYER, acting_as, aws_auth, planned, role, rows
+from tests.components.support import DEPLOYER, acting_as, aws_auth, planned, rows
+from tests.support.specs import role
 
 SELF = {"kind": "self_managed"}
 

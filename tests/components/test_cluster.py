@@ -3,7 +3,8 @@ import json
 import pytest
 
 from eks_components import InputError
-from tests.components.helpers import OWN_VPC, addon_values, attached, planned, role
+from tests.components.support import OWN_VPC, addon_values, attached, planned
+from tests.support.specs import role
 
 KEY = "arn:aws:kms:eu-west-1:123456789012:key/11111111-2222-3333-4444-555555555555"
 

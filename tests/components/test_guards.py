@@ -3,7 +3,8 @@
 import pytest
 
 from eks_components import InputError
-from tests.components.helpers import OWN_VPC, planned, role
+from tests.components.support import OWN_VPC, planned
+from tests.support.specs import role
 
 KEY_A, KEY_B = (f"arn:aws:kms:eu-west-1:123456789012:key/{c * 8}-2222-3333-4444-555555555555" for c in "ab")
 PREFIX = {"name_prefix": "shop"}

@@ -25,7 +25,8 @@ from eks_components import (
     SelfManagedNodeGroup,
 )
 from eks_components.testing import UNKNOWN, plan
-from tests.components.helpers import node_config, planned, role, rows, spec
+from tests.components.support import node_config, planned, rows, spec
+from tests.support.specs import role
 
 
 def cluster(**settings):

@@ -5,7 +5,7 @@ import pytest
 
 from eks_components import InputError, Network, NetworkSpec
 from eks_components.testing import plan
-from tests.components.helpers import addon_values, node_config, planned
+from tests.components.support import addon_values, node_config, planned
 
 
 def network(options=None, /, ip_family="ipv4", **settings):

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from eks_components import InputError
-from tests.components.helpers import addon_values, node_config, planned, role, user_data
+from tests.components.support import addon_values, node_config, planned, user_data
+from tests.support.specs import role
 
 SELF = {"kind": "self_managed"}
 AMI = "ami-0123456789abcdef0"

@@ -7,7 +7,8 @@ import pytest
 from eks_components import ClusterSpec, Platform
 from eks_components.components.base import Component
 from eks_components.testing import plan
-from tests.components.helpers import planned, role, spec
+from tests.components.support import planned, spec
+from tests.support.specs import role
 
 SPEC = spec(
     network={"zones": 2, "pod_cidr": "100.64.0.0/16"},

@@ -18,7 +18,8 @@ from eks_components import (
     WorkloadIdentitySpec,
 )
 from eks_components.testing import plan
-from tests.components.helpers import OWN_VPC, node_config, role, spec
+from tests.components.support import OWN_VPC, node_config, spec
+from tests.support.specs import role
 
 ISSUER = "oidc.eks.eu-west-1.amazonaws.com/id/THEIRS"
 

@@ -23,7 +23,7 @@ CALLERS = {
     "CREATOR": Caller(CREATOR, "ci", SECRET),
     "DEVELOPER": Caller(DEVELOPER, "kim@example.com", SECRET),
 }
-SETTINGS = ClusterSettings("demo", "eu-west-1", ACCOUNT, "1.33", "172.20.0.0/16", "CONFIG_MAP", CREATOR)
+SETTINGS = ClusterSettings("demo", "eu-west-1", "1.33", "172.20.0.0/16", "CONFIG_MAP", CREATOR)
 
 
 def token(key_id, cluster="demo", secret=SECRET):

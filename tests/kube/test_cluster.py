@@ -158,7 +158,7 @@ def test_eks_does_not_edit_a_malformed_aws_auth(cluster, admin):
 
 
 def test_a_slow_endpoint_holds_callers_but_not_eks(cluster):
-    cluster.hold(until_aws_auth=True, timeout=600)
+    cluster.hold_until_aws_auth(600)
     with ThreadPoolExecutor() as threads:
         create = threads.submit(Client(cluster, token("CREATOR")).create, CONFIG_MAPS, "aws-auth")
         assert not wait([create], timeout=0.5).done

@@ -1,16 +1,12 @@
 """The library's own components, judged by the pack."""
 
-from pathlib import Path
-
 import pulumi
 import pytest
 
 from eks_components import Platform, parse_spec
 from eks_components.testing import plan, plan_project
 from tests.policy.support import TODAY, both_modes
-
-ROOT = Path(__file__).parents[2]
-STACKS = sorted(file.name.split(".")[1] for file in ROOT.glob("stacks/Pulumi.*.yaml"))
+from tests.support.repository import ROOT, STACKS
 
 
 @both_modes

@@ -5,7 +5,7 @@ from ruamel.yaml import YAML
 
 from eks_components import InputError
 from eks_components.render.aws_auth import Content, Rows, merge, node_row, role_row, roles_on_their_way_out
-from tests.components.helpers import role
+from tests.support.specs import role
 
 EMPTY = Content({}, {})
 NODES, DEV = node_row(role("nodes"), "linux"), role_row(role("dev"), "dev", ["dev"])

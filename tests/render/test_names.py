@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eks_components.render import names
-from tests.components.helpers import planned
+from tests.components.support import planned
 
 quick = settings(derandomize=True, database=None, max_examples=200, deadline=None)
 

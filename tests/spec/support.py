@@ -1,7 +1,6 @@
 """Small specs from one line of YAML, and files that are generated and committed."""
 
 import os
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
@@ -9,7 +8,6 @@ from ruamel.yaml import YAML
 from eks_components.errors import SpecError
 from eks_components.spec import parse_spec
 
-ROOT = Path(__file__).parents[2]
 ROLE = "arn:aws:iam::111122223333:role/ops"
 USER = "arn:aws:iam::111122223333:user/ann"
 KEY = "arn:aws:kms:eu-west-1:111122223333:key/1234"

@@ -7,7 +7,8 @@ import pytest
 from eks_components.errors import SpecError
 from eks_components.spec import load_spec, parse_spec
 from eks_components.spec.document import MAX_BYTES
-from tests.spec.support import ROOT, data, problems
+from tests.spec.support import data, problems
+from tests.support.repository import ROOT
 
 HEAD = "name: demo\nversion: 1.30\n"
 CLEAN = f"""{HEAD}tags: {{city: Zürich}}

@@ -12,7 +12,8 @@ from eks_components.spec import parse_spec
 from eks_components.spec.schema import json_schema
 from tests.spec.cases import ACCEPTED
 from tests.spec.reference import MARKER, reference
-from tests.spec.support import ROOT, assert_current, data, group
+from tests.spec.support import assert_current, data, group
+from tests.support.repository import ROOT
 
 PAGE = ROOT / "docs" / "spec.md"
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from eks_components.adopt.draft import Tree
+from eks_components.regions import partition_of
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,4 @@ class Context:
 
     @property
     def partition(self) -> str:
-        if self.region.startswith("cn-"):
-            return "aws-cn"
-        return "aws-us-gov" if self.region.startswith("us-gov-") else "aws"
+        return partition_of(self.region)

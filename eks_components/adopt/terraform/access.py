@@ -9,7 +9,7 @@ from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.fields import Fields, Report
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Claim, Takeover
-from eks_components.render.iam import access_policy_name
+from eks_components.render.iam import access_policy_name, default_username
 from eks_components.render.names import arn_key, without_path
 
 _CONFIG_MAPS = ("kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_config_map_v1_data")
@@ -64,7 +64,7 @@ def _entries(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
         entries[free_key(entry.key, entries)] = compact(
             principal=arn,
             type=unless(entry.text("type"), "STANDARD"),
-            username=username if standard and username and not username.startswith("arn:") else None,
+            username=username if standard and username not in ("", default_username(arn)) else None,
             groups=entry.texts("kubernetes_groups") if standard else None,
             policies=claim_access_policies(takeover, arn, arn_key(arn)),
         )

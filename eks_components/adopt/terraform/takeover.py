@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from eks_components.adopt.draft import Tree
 from eks_components.adopt.terraform.state import Resource, State
 from eks_components.errors import InputError, KeyPath
-from eks_components.render.names import generated_from
+from eks_components.render.names import CLUSTER_TAG, generated_from
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Takeover:
 
     @property
     def cluster_tag(self) -> str:
-        return f"kubernetes.io/cluster/{self.name}"
+        return f"{CLUSTER_TAG}{self.name}"
 
     @property
     def primary_security_group_id(self) -> str | None:

@@ -7,9 +7,10 @@ from eks_components.policy import tokens
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
 from eks_components.policy.security_groups import security_groups
 from eks_components.policy.stack import Node, Stack
-from eks_components.policy.topology import CLUSTER_TAG, clusters, template_reference
+from eks_components.policy.topology import clusters, template_reference
 from eks_components.policy.values import UNKNOWN, blocks, covers_everyone, dig, is_off, listed, text
 from eks_components.policy.versions import minor
+from eks_components.render.names import CLUSTER_TAG
 from eks_components.steps import MAX_SKEW
 
 _NAME_KEYS = {tokens.NODE_GROUP: "nodeGroupName", tokens.AUTO_SCALING_GROUP: "name"}

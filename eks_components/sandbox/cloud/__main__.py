@@ -7,6 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
+from .client import DEFAULT_ACCOUNT
 from .server import Server
 
 
@@ -14,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dir", type=Path, required=True, help="where control planes keep their files")
     parser.add_argument("--bin", type=Path, required=True, help="where etcd and kube-apiserver are")
-    parser.add_argument("--account", default="123456789012")
+    parser.add_argument("--account", default=DEFAULT_ACCOUNT)
     arguments = parser.parse_args()
     os.environ.update(
         MOTO_ACCOUNT_ID=arguments.account,

@@ -7,7 +7,10 @@ from http.client import HTTPConnection
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-DEFAULT_REGION = "eu-west-1"
+from eks_components.regions import DEFAULT_REGION
+
+DEFAULT_ACCOUNT = "123456789012"
+DEPLOYER = "deployer"  # The name by which callers ask for the default role.
 CONTROL_PATH = "/_control/"
 
 
@@ -100,11 +103,11 @@ class CloudClient:
             raise CloudError(result)
         return result
 
-    def credentials(self, role: str = "deployer", region: str = DEFAULT_REGION) -> dict[str, str]:
+    def credentials(self, role: str = DEPLOYER, region: str = DEFAULT_REGION) -> dict[str, str]:
         """Environment variables for a session of a role (name or ARN) or user (ARN), made on demand."""
         return dict(self.request("credentials", role=role, region=region))
 
-    def role_arn(self, role: str = "deployer", region: str = DEFAULT_REGION) -> str:
+    def role_arn(self, role: str = DEPLOYER, region: str = DEFAULT_REGION) -> str:
         return str(self.request("role_arn", role=role, region=region))
 
     def seed(self, spec: Mapping[str, Any], region: str = DEFAULT_REGION) -> list[str]:

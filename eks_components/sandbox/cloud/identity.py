@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from ..kube import Caller, Principal
 from . import iam
 from .calls import AwsError, Call, Json, now, serves
+from .client import DEPLOYER
 
 if TYPE_CHECKING:
     from .state import Cloud, Region
 
 # IAM Identity Center's roles have a path, which their sessions' ARNs leave out.
-DEPLOYER = "role/aws-reserved/sso.amazonaws.com/AWSReservedSSO_Deployer_0123456789abcdef"
+_DEPLOYER_ROLE = "role/aws-reserved/sso.amazonaws.com/AWSReservedSSO_Deployer_0123456789abcdef"
 
 
 class Identities:
@@ -40,7 +41,7 @@ class Identities:
         if role.startswith("arn:"):
             arn = role
         else:
-            arn = region.arn("iam", DEPLOYER if role == "deployer" else f"role/{role}")
+            arn = region.arn("iam", _DEPLOYER_ROLE if role == DEPLOYER else f"role/{role}")
         if found := iam.find_principal(region, arn):
             return found
         path, name = iam.path_and_name(arn)
@@ -65,10 +66,9 @@ class Identities:
 
 def _session(caller: Caller) -> Json:
     arn, user_id = caller.principal.arn, caller.principal.id or "AIDASTRANGER"
-    _, partition, _, _, account, _ = arn.split(":", 5)
+    account = arn.split(":")[4]
     if iam.is_role(arn):
-        arn = f"arn:{partition}:sts::{account}:assumed-role/{iam.name_of(arn)}/{caller.session_name}"
-        user_id = f"{user_id}:{caller.session_name}"
+        arn, user_id = caller.principal.session_arn(caller.session_name), f"{user_id}:{caller.session_name}"
     return {"Arn": arn, "Account": account, "UserId": user_id, "AssumedRoleId": user_id}
 
 

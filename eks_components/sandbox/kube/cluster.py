@@ -151,9 +151,9 @@ class Cluster:
         """Hold every caller until `seconds` from now."""
         self._slow.delay(seconds)
 
-    def hold(self, until_aws_auth: bool = True, timeout: float = 60) -> None:
+    def hold_until_aws_auth(self, timeout: float) -> None:
         """Hold callers until EKS has written aws-auth, or for `timeout` seconds from the first request."""
-        self._slow.hold(until_aws_auth, timeout)
+        self._slow.hold_until_aws_auth(timeout)
 
     # For the gateway
 

@@ -51,9 +51,9 @@ class SlowEndpoint:
             self._ends_with_aws_auth = False
             self._changed.notify_all()
 
-    def hold(self, until_aws_auth: bool, timeout: float) -> None:
+    def hold_until_aws_auth(self, timeout: float) -> None:
         with self._changed:
-            self._from_first_knock, self._ends_with_aws_auth = timeout, until_aws_auth
+            self._from_first_knock, self._ends_with_aws_auth = timeout, True
 
     def eks_wrote_aws_auth(self) -> None:
         if self._ends_with_aws_auth:

@@ -107,7 +107,6 @@ class Identity:
 class ClusterSettings:
     name: str
     region: str
-    account: str
     version: str
     service_cidr: str
     auth_mode: str

@@ -5,7 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from eks_components.errors import KeyPath, Problem, dotted_key
-from eks_components.spec.access import AccessEntrySpec, AwsAuthSpec, OidcLoginSpec, short_policy_name
+from eks_components.spec.access import (
+    RESERVED_USERS,
+    AccessEntrySpec,
+    AwsAuthSpec,
+    OidcLoginSpec,
+    short_policy_name,
+)
 from eks_components.spec.base import Unreadable, check
 from eks_components.spec.checks.common import (
     Found,
@@ -19,8 +25,6 @@ from eks_components.spec.checks.common import (
 )
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.messages import listed, show
-
-_RESERVED_USERS = ("system:", "eks:", "aws:", "amazon:", "iam:")
 
 
 @check(AwsAuthSpec)
@@ -67,9 +71,9 @@ def admins_are_not_service_linked(spec: ControlPlaneSpec) -> Found:
 @check(AccessEntrySpec)
 def username_is_allowed(entry: AccessEntrySpec) -> Found:
     name = entry.username or ""
-    if entry.type == "STANDARD" and name.startswith(_RESERVED_USERS):
+    if entry.type == "STANDARD" and name.startswith(RESERVED_USERS):
         yield wrong(
-            entry, "username", f"has a prefix that EKS reserves ({listed(_RESERVED_USERS)}). Choose another."
+            entry, "username", f"has a prefix that EKS reserves ({listed(RESERVED_USERS)}). Choose another."
         )
     before, session, _ = name.partition("{{SessionName")
     if session and ":" not in before:

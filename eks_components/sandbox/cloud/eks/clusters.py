@@ -98,7 +98,6 @@ def _kube_settings(call: Call, record: Json, creator: Principal | None) -> Clust
     return ClusterSettings(
         name=record["name"],
         region=call.region.name,
-        account=call.region.account,
         version=record["version"],
         service_cidr=network.get("serviceIpv4Cidr") or network["serviceIpv6Cidr"],
         auth_mode=record["accessConfig"]["authenticationMode"],
@@ -153,7 +152,7 @@ def _finish_creating(cluster: Cluster) -> None:
             if cluster.auto_mode:
                 apply_auto_mode(cluster)
             if cloud.faults.endpoint_delay:
-                cluster.kube.hold(until_aws_auth=True, timeout=cloud.faults.endpoint_delay)
+                cluster.kube.hold_until_aws_auth(cloud.faults.endpoint_delay)
             cluster.kube.on_change = lambda: cloud.changed(f"a change inside cluster {cluster.name}")
             cluster.phase = "ACTIVE"
             cloud.changed(f"the creation of cluster {cluster.name}")

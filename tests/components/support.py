@@ -5,17 +5,10 @@ from email import message_from_string
 from ruamel.yaml import YAML
 
 from eks_components.testing import plan_spec
+from tests.support.specs import NETWORK, role
 
-ACCOUNT = "123456789012"
-DEPLOYER = f"arn:aws:iam::{ACCOUNT}:role/deployer"
-OWN_VPC = {
-    "vpc_id": "vpc-0a1b2c3d4e5f60001",
-    "subnet_ids": ["subnet-0a1b2c3d4e5f60001", "subnet-0a1b2c3d4e5f60002"],
-}
-
-
-def role(name):
-    return f"arn:aws:iam::{ACCOUNT}:role/{name}"
+DEPLOYER = role("deployer")
+OWN_VPC = NETWORK
 
 
 def spec(**settings):
