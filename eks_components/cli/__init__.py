@@ -7,10 +7,10 @@ The parser is argparse because importing typer takes a refusal over its goal in 
 
 import io
 import os
-import signal
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 
 from eks_components.cli import startup
@@ -31,7 +31,7 @@ FINDING = 1
 BAD_INPUT = 2
 
 _PROGRAM = "eks-components"
-_SIGNALLED = 128  # As a shell reports it, with the signal's number added.
+_INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
 
 def main() -> None:
@@ -43,7 +43,7 @@ def main() -> None:
     try:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
-        sys.exit(_SIGNALLED + signal.SIGINT)
+        sys.exit(_INTERRUPTED)
     except BrokenPipeError:  # As under `| head`. Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -63,6 +63,7 @@ def run(arguments: Sequence[str]) -> int:
             prog=f"{_PROGRAM} {name}",
             description=COMMANDS[name],
             epilog=module.command.__doc__,
+            formatter_class=partial(HelpFormatter, width=80),  # Asking the terminal would import shutil.
             allow_abbrev=False,  # A later flag would make an abbreviation ambiguous.
         )
         module.add_arguments(parser)

@@ -156,7 +156,7 @@ class NodeGroup(Compute):
         return rules
 
     def _lock(self, scope: Input[str], replacing: Mapping[str, Any]) -> Lock:
-        """Refuses a name collision, node skew and a dropped throughput, and announces a tag edit."""
+        """Refuses a name collision, node skew and a removal that would be lost. Announces a tag edit."""
         name, spec = self.logical_name, self.spec
         lock = Lock(
             name,
@@ -168,11 +168,24 @@ class NodeGroup(Compute):
             watched={} if spec.launch_template else {"tags": text(self.machine_tags)},
             notice=f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
             versions=self._versions(),
-            sticky=disks.throughput_refusals(spec, name),
+            sticky=self._sticky(),
             opts=self.child(depends_on=self.edges),
         )
         self.edges = [*self.edges, lock]
         return lock
+
+    def _sticky(self) -> dict[str, str]:
+        """The arguments that the provider cannot unset, as `Lock` takes them."""
+        name, own = self.logical_name, self.spec.launch_template
+        if own is None:
+            return disks.throughput_refusals(self.spec, name)
+        if self.spec.kind != "managed" or not isinstance(own.id, str):
+            return {}
+        refusal = (
+            f"{name}: the provider cannot unset instance types, and EKS takes none beside the template's. "
+            "For `has_instance_type`, give the group a new key or another template, which replaces it."
+        )
+        return {f"instance types beside {own.id}": refusal if own.has_instance_type else ""}
 
     def _versions(self) -> dict[str, Input[str]]:
         """Empty where a refusal would come too late, is not wanted, or would rest on a guess."""

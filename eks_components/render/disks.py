@@ -40,8 +40,6 @@ def mappings(group: NodeGroupSpec) -> list[Any]:
 
 def throughput_refusals(group: NodeGroupSpec, name: str) -> dict[str, str]:
     """For each place in the list, what to say if it has had a throughput. Empty where it has one now."""
-    if group.launch_template is not None:
-        return {}
     return {
         f"throughput {place}": "" if volume.throughput else _inherits_throughput(name, device, volume)
         for place, (device, volume) in enumerate(_volumes(group))

@@ -99,7 +99,11 @@ class LaunchTemplateSpec(Settings):
     has_image: bool = setting(
         False, "It names an AMI, so EKS neither chooses one nor adds user data.", "replace"
     )
-    has_instance_type: bool = setting(False, "It names the instance type, so the group must not.", "replace")
+    has_instance_type: bool = setting(
+        False,
+        "It names the instance type, so the group must not. To turn this on, a managed group needs a new key or `id`.",
+        "replace",
+    )
 
 
 class KubeletSpec(Settings):

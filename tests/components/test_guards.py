@@ -214,3 +214,17 @@ def test_a_throughput_that_the_provider_would_keep_is_refused(before, after, mes
 def test_any_other_edit_of_a_throughput_is_allowed(before, after, sent):
     mappings = change(before, after).one("LaunchTemplate").inputs["blockDeviceMappings"]
     assert [mapping["ebs"].get("throughput") for mapping in mappings] == sent
+
+
+def test_instance_types_move_into_a_template_only_with_a_new_group():
+    def own(id_, has_type):
+        return {
+            "node_groups": {
+                "a": {"launch_template": {"id": id_, "version": 1, "has_instance_type": has_type}}
+            }
+        }
+
+    with pytest.raises(InputError, match="cannot unset instance types"):
+        change(own("lt-1", False), own("lt-1", True))
+    assert "instanceTypes" not in change(own("lt-1", False), own("lt-2", True)).one("eks.NodeGroup").inputs
+    assert "instanceTypes" in change(own("lt-1", True), own("lt-1", False)).one("eks.NodeGroup").inputs
