@@ -101,7 +101,7 @@ class LaunchTemplateSpec(Settings):
     )
     has_instance_type: bool = setting(
         False,
-        "It names the instance type, so the group must not. To turn this on, a managed group needs a new key or `id`.",
+        "It names the instance type, so the group must not. A managed group needs a new key to turn it on.",
         "replace",
     )
 
