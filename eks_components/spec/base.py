@@ -28,6 +28,7 @@ from eks_components.spec import messages
 from eks_components.spec.outputs import check_when_resolved, spec_error
 from eks_components.spec.outputs import is_output as is_output
 from eks_components.spec.scalars import as_switch, leaf_types, spell_choices
+from eks_components.spec.signatures import signed
 
 Change = Literal[
     "update",  # In place.
@@ -97,6 +98,7 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="wrap")
     @classmethod
+    @signed
     def _field(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
         if isinstance(value, _Refused):
             return value
@@ -113,6 +115,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="wrap")
     @classmethod
+    @signed
     def _model(cls, value: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         data = cls._long_form(value)
         with _inside() as outermost:

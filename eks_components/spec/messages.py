@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 from pydantic import ValidationError
@@ -81,6 +80,8 @@ def listed(names: Iterable[object], most: int = 20) -> str:
 
 def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
     folded = {_squash(candidate): candidate for candidate in candidates}
+    from difflib import get_close_matches
+
     close = get_close_matches(_squash(word[:_LONGEST_SHOWN]), folded, n=1, cutoff=cutoff)
     return folded[close[0]] if close else None
 

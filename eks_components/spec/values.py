@@ -13,6 +13,7 @@ from eks_components.errors import KeyPath, Problem
 from eks_components.spec.messages import show
 from eks_components.spec.outputs import is_mock_id, is_output
 from eks_components.spec.scalars import Unquoted
+from eks_components.spec.signatures import signed
 
 MAX_DEPTH = 40
 MAX_TAGS = 50
@@ -24,6 +25,7 @@ T = TypeVar("T")
 def rule(judge: Callable[[Any], str | None]) -> AfterValidator:
     """Refuse a value for which `judge` has a complaint. An Output is judged when it resolves."""
 
+    @signed
     def validate(value: Any) -> Any:
         if not is_output(value) and (complaint := judge(value)):
             raise ValueError(complaint)
@@ -77,6 +79,7 @@ def _arn(service: str, resource: str, what: str, example: str, account: str = r"
     )
 
 
+@signed
 def _or_output(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     return value if is_output(value) else validate(value)
 
