@@ -1,7 +1,7 @@
 """A smoke test that builds a cluster in a real AWS account, at your cost, and destroys it.
 
 It has NEVER BEEN RUN. Nothing starts it but you:
-.venv/bin/python smoke/real_account.py --account ID --region REGION
+.venv/bin/python smoke/real_account.py --account ID --region REGION --range YOUR.ADDRESS/32
 """
 
 import argparse
@@ -20,7 +20,7 @@ STACK = "dev"
 class Project:
     """The project that `init` writes, with a backend of its own, so that none of your stacks is touched."""
 
-    def __init__(self, region: str) -> None:
+    def __init__(self, region: str, own_range: str) -> None:
         root = Path(tempfile.mkdtemp(prefix="eks-smoke-"))
         self.directory = root / f"smoke-{secrets.token_hex(3)}"  # The name seeds the cluster's.
         self.kubeconfig = root / "kubeconfig"
@@ -34,6 +34,8 @@ class Project:
         self.run("pulumi", "stack", "init", STACK)
         self.run("pulumi", "config", "set", "aws:region", region)
         self.run("pulumi", "config", "set", "--path", "cluster.name_prefix", "smoke")
+        self.run("pulumi", "config", "set", "--path", "cluster.endpoint.public", "true")
+        self.run("pulumi", "config", "set", "--path", "cluster.endpoint.public_cidrs[0]", own_range)
 
     def run(self, *argv: str, capture: bool = False) -> str:
         print("+", shlex.join(argv), flush=True)
@@ -74,10 +76,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--account", required=True, help="the id of the account that you mean to pay with")
     parser.add_argument("--region", required=True)
+    parser.add_argument("--range", required=True, help="your public addresses, which alone may reach the API")
     options = parser.parse_args()
     require_account(options.account, options.region)
 
-    project = Project(options.region)
+    project = Project(options.region, options.range)
     print(
         f"\nIf this run is cut short, remove what is left with:\n  {project.how_to_destroy()}\n", flush=True
     )

@@ -1,4 +1,5 @@
-# A cluster to try things on: its own VPC, a public endpoint, aws-auth and access entries.
+# A cluster to try things on: its own VPC, aws-auth and access entries.
+# You write aws-auth through the endpoint, so on AWS `pulumi up` asks for your range in place of the example.
 config:
   aws:region: eu-west-1
   eks-components:cluster:
@@ -6,7 +7,7 @@ config:
     version: "1.35"
     tags: {env: dev}
     network: {zones: 2}
-    endpoint: {public: true}
+    endpoint: {public: true, public_cidrs: [203.0.113.0/24]}
     auth_mode: API_AND_CONFIG_MAP
     node_groups:
       general: {instance_types: [m6i.large], min_size: 1, desired_size: 2, max_size: 4}

@@ -1,4 +1,5 @@
-# Every OS, on managed and self-managed groups. 1.32 is the last version with AL2. The AMI is a placeholder.
+# Every OS, on managed and self-managed groups. 1.32 is the last version with AL2.
+# On AWS, `pulumi up` asks for your own range and AMI in place of the examples.
 config:
   aws:region: eu-west-1
   eks-components:cluster:

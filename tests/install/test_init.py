@@ -84,3 +84,8 @@ def test_a_missing_extra_is_installed_from_where_the_library_came_from(monkeypat
     monkeypatch.setattr(installation, "find_spec", lambda module: None)
     monkeypatch.setattr(installation, "_origin", lambda: origin)
     assert installation.missing_extra("policy").endswith(f"pip install {arguments}")
+
+
+def test_a_new_project_refreshes_before_each_update(tmp_path):
+    init.command(tmp_path)
+    assert YAML().load(tmp_path / "Pulumi.yaml")["options"] == {"refresh": "always"}

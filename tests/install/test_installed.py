@@ -96,6 +96,9 @@ def use_the_core(environment):
     cli("init", "shop")
     planned = json.loads(cli("plan", "Pulumi.dev.yaml", "--json", cwd=project).stdout)
     assert "aws:eks/nodeGroup:NodeGroup" in {resource["type"] for resource in planned["resources"]}
+    cli("check", "Pulumi.dev.yaml", "--strict", cwd=project)
+    with (project / "Pulumi.dev.yaml").open("a") as stack:
+        stack.write("    endpoint: {public: true}\n")
     assert "advisory" in cli("check", "Pulumi.dev.yaml", "--strict", cwd=project, expect=1).stdout
     assert "node_groups" in json.loads(cli("schema").stdout)["properties"]
 
