@@ -97,10 +97,10 @@ def test_a_resource_rule_stops_an_update_even_with_no_preview(module_sandbox, pa
     assert module_sandbox.client("ec2").describe_launch_templates()["LaunchTemplates"] == []
 
 
-def test_the_dev_stack_passes_with_advice_on_its_endpoint(module_sandbox, pack, pytestconfig):
+def test_the_dev_stack_passes_with_no_advice(module_sandbox, pack, pytestconfig):
     result = module_sandbox.stack(program=pytestconfig.rootpath, name="dev").preview(*pack({}))
     assert result.ok, result.output
-    assert violations(result) == [("public-endpoint-restricted", "advisory", "cluster")]
+    assert violations(result) == []
 
 
 @pytest.mark.soak
