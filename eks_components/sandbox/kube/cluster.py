@@ -16,6 +16,7 @@ from eks_components.sandbox.kube import aws_auth, namespaces, tokens
 from eks_components.sandbox.kube.addons import Addons
 from eks_components.sandbox.kube.api import ApiError
 from eks_components.sandbox.kube.authenticator import Authenticator
+from eks_components.sandbox.kube.aws_auth import AwsAuth
 from eks_components.sandbox.kube.control_plane import ApiServer, Programs
 from eks_components.sandbox.kube.controllers import Controllers
 from eks_components.sandbox.kube.gateway import Gateway, SlowEndpoint
@@ -127,6 +128,11 @@ class Cluster:
 
     def _read_aws_auth(self) -> None:
         self._authenticator = replace(self._authenticator, aws_auth=aws_auth.read(self._api))
+
+    @property
+    def mappings(self) -> AwsAuth | None:
+        """What aws-auth holds."""
+        return self._authenticator.aws_auth
 
     def _authenticate(self, caller: Caller) -> Identity | None:
         return self._authenticator.authenticate(caller, self._controllers.private_dns_of(caller.session_name))
