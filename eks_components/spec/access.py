@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 from eks_components.spec import values as v
 from eks_components.spec.base import Settings, setting
 from eks_components.spec.messages import nearest
+from eks_components.spec.narrowing import Narrowed, narrowing
 from eks_components.steps import AuthMode as AuthMode
 
 EntryType = Literal[
@@ -89,15 +90,16 @@ class AwsAuthSpec(Settings):
     node_roles: list[NodeMappingSpec] = setting(list, "Roles of nodes that are not in this spec.")
 
 
-class AccessPolicySpec(Settings):
+class AccessPolicySpec(Narrowed):
     """An EKS access policy, for the cluster or some namespaces. A plain string is short for its `name`."""
 
     short_field = "name"
+    narrowed_by = "namespaces"
 
     name: PolicyName = setting(
         ..., "`ClusterAdmin`, `View` and so on; or the policy's full name or ARN.", "replace"
     )
-    namespaces: v.Unique[NamespacePattern] = setting(
+    namespaces: v.Unique[NamespacePattern] = narrowing(
         list, "Namespaces it applies to. Default: the whole cluster.", "replace"
     )
 
@@ -112,8 +114,10 @@ class AccessEntrySpec(Settings):
     policies: list[AccessPolicySpec] = setting(list, "Access policies.")
 
 
-class OidcLoginSpec(Settings):
+class OidcLoginSpec(Narrowed):
     """An external OpenID Connect provider that people log in with."""
+
+    narrowed_by = "required_claims"
 
     issuer_url: IssuerUrl = setting(..., "The provider's https URL.", "replace")
     client_id: v.Text = setting(..., "The audience.", "replace")
@@ -121,7 +125,7 @@ class OidcLoginSpec(Settings):
     username_prefix: str | None = setting(None, "Put before user names.", "replace")
     groups_claim: str | None = setting(None, "Claim that holds the groups.", "replace")
     groups_prefix: str | None = setting(None, "Put before group names.", "replace")
-    required_claims: dict[str, str] = setting(dict, "Claims that a token must have.", "replace")
+    required_claims: dict[str, str] = narrowing(dict, "Claims that a token must have.", "replace")
 
 
 class KubeconfigSpec(Settings):
