@@ -25,6 +25,8 @@ Props = dict[str, Any]
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items() if key != "__provider"}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
     return UNKNOWN if contains_unknowns(value) or value == rpc.UNKNOWN else value
 
 
@@ -77,7 +79,11 @@ class Applied(dynamic.Resource, module="eks-components", name="Applied"):
 class PinProvider(_Memory):
     def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
         stays = _olds and not news["follow"] and _olds["key"] == news["key"]
-        return _result({"key": news["key"], "value": _olds["value"] if stays else news["value"]})
+        kept = {"key": news["key"], "value": _olds["value"] if stays else news["value"]}
+        if news.get("recall"):
+            moved = _olds and _plain(_olds["value"]) != _plain(kept["value"])
+            kept["previous"] = _olds["value"] if moved else _olds.get("previous", "")
+        return _result(kept)
 
 
 class Pin(dynamic.Resource, module="eks-components", name="Pin"):
@@ -89,6 +95,18 @@ class Pin(dynamic.Resource, module="eks-components", name="Pin"):
         self, name: str, *, key: Input[str], value: Input[str], follow: bool, opts: ResourceOptions
     ) -> None:
         super().__init__(PinProvider(), name, {"key": key, "value": value, "follow": follow}, opts)
+
+
+def _released(old: Props, new: Props) -> list[str]:
+    held, freed = new.get("held", {}), new.get("freed", [])
+    if UNKNOWN in (held, freed) or UNKNOWN in freed:
+        return []
+    return [text for key, text in old.get("held", {}).items() if key not in held and key not in freed]
+
+
+def _verdict(new: Props) -> list[str]:
+    verdict = new.get("verdict", [])
+    return [] if verdict == UNKNOWN else [text for text in verdict if text not in ("", UNKNOWN)]
 
 
 class LockProvider(_Memory):
@@ -109,7 +127,10 @@ class LockProvider(_Memory):
         problems += transitions.refused_skew(old.get("versions", {}), new["versions"])
         sticky = new.get("sticky", {})
         problems += [Problem((), sticky[key]) for key in old.get("was_set", {}) if sticky.get(key)]
+        problems += [Problem((), text) for text in _released(old, new) + _verdict(new)]
         kept = {key: news[key] for key in ("scope", "fixed", "watched", "versions")}
+        if new.get("held"):
+            kept["held"] = news["held"]
         if was_set := {key: True for key, refusal in sticky.items() if not refusal}:
             kept["was_set"] = was_set
         return _result(kept, problems)
