@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..kube import NodeStatus
-from . import client, inventory, seed
+from . import client, inventory, seed, survey, surveyor
 from .autoscaling import groups
 from .calls import AwsError, Json
 from .faults import KINDS, Fault
@@ -143,6 +143,9 @@ class Control:
 
     def leftovers(self) -> list[str]:
         return inventory.leftovers(self._cloud)
+
+    def survey(self) -> survey.Survey:
+        return surveyor.take(self._cloud)
 
     def begin_step(self) -> None:
         self._cloud.timeline.begin_step()
