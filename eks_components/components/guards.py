@@ -6,6 +6,8 @@ preview it hands the program what `check` returned, so all the work is done ther
 Stacks store the import path of each provider class: never move or rename one.
 """
 
+import json
+import pkgutil
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -78,6 +80,8 @@ class Applied(dynamic.Resource, module="eks-components", name="Applied"):
 
 class PinProvider(_Memory):
     def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        if news.get("peek"):
+            return _result({key: _olds.get(key, "") for key in ("key", "value")})
         stays = _olds and not news["follow"] and _olds["key"] == news["key"]
         kept = {"key": news["key"], "value": _olds["value"] if stays else news["value"]}
         if news.get("recall"):
@@ -131,6 +135,11 @@ class LockProvider(_Memory):
         kept = {key: news[key] for key in ("scope", "fixed", "watched", "versions")}
         if new.get("held"):
             kept["held"] = news["held"]
+        if "rule" in new:
+            before = json.loads(old.get("kept", "{}")) if old else None
+            facts, found = pkgutil.resolve_name(new["rule"])(before, new["kept"])
+            kept["kept"] = json.dumps(facts, sort_keys=True)
+            problems += found
         if was_set := {key: True for key, refusal in sticky.items() if not refusal}:
             kept["was_set"] = was_set
         return _result(kept, problems)

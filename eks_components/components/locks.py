@@ -3,13 +3,16 @@
 Stacks store one `Lock` for several jobs of a node group, so a job is a rule that a `Lock` is given.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions, dynamic
 
 from eks_components.components.guards import LockProvider, PinProvider
 from eks_components.components.outputs import known
+from eks_components.errors import Problem
 
 
 @dataclass(frozen=True)
@@ -61,19 +64,36 @@ class Verdict:
     verdict: Input[Sequence[Input[str]]]
 
 
-Rule = Fixed | Notice | Skew | Sticky | Held | Verdict
+class Judged:
+    """Has `rule` judge `facts` against what it kept in the last update. `Lock.facts` has what it keeps now.
+
+    The rule is a pure function at the top of a module; stacks do not store its name. It gets None from a new
+    `Lock`, and `{}` from one that has kept nothing yet. A value that a preview cannot know is `UNKNOWN`.
+    """
+
+    def __init__(self, rule: Callable[[Any, Any], tuple[Any, Sequence[Problem]]], facts: Any) -> None:
+        self.rule = f"{rule.__module__}:{rule.__name__}"
+        self.kept = facts  # The engine keeps a secret one only under the name that it came in.
+
+
+Rule = Fixed | Notice | Skew | Sticky | Held | Verdict | Judged
 
 
 class Lock(dynamic.Resource, module="eks-components", name="Lock"):
     """Applies `rules`, at most one of each kind, to what the last update recorded."""
 
     stored: Output[bool]
+    kept: Output[Any]
 
     def __init__(self, name: str, *rules: Rule, opts: ResourceOptions) -> None:
         props = {"scope": "", "fixed": {}, "watched": {}, "versions": {}, "stored": None}
         for rule in rules:
             props |= vars(rule)
         super().__init__(LockProvider(), name, props, opts)
+
+    def facts(self) -> Output[Any]:
+        """What a `Judged` rule kept. A guard that did not run, as under `--target`, may have None."""
+        return self.kept.apply(lambda kept: json.loads(kept) if isinstance(kept, str) else kept)
 
     def exists(self) -> Output[bool]:
         """False in the preview that would create it, and on mocks. Known in every preview."""

@@ -14,12 +14,14 @@ from eks_components.errors import InputError
 from eks_components.testing.records import UNKNOWN, Resource
 
 PROVIDER_KEY = "__provider"
+GUARDS = "eks_components.components.guards"
 
 
 def load_provider(pickled: str, *, trust_any: bool) -> ResourceProvider | None:
-    """The provider, if it may run. This library's only compute; anyone else's may call a live service."""
+    """The provider, if it may run. This library's guards only compute; any other may call a live service."""
     provider: ResourceProvider = dill.loads(base64.b64decode(pickled))
-    if not (trust_any or type(provider).__module__.startswith("eks_components.")):
+    module = type(provider).__module__
+    if module != GUARDS and (module.startswith("eks_components.") or not trust_any):
         return None
     provider.configure(ConfigureRequest(config=Config(CONFIG.get(), get_project())))
     return provider
