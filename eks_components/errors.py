@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 KeyPath = tuple[str | int, ...]
+
+_LONGEST_KEY = 300  # No valid key is longer, and each mistake under a key repeats it.
 
 
 def dotted_key(path: KeyPath) -> str:
     """A path as users write it: `node_groups.batch.taints[0].effect`."""
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part[:_LONGEST_KEY]}" for part in path)
+    return "".join(parts).removeprefix(".")
 
 
 class InputError(Exception):
@@ -39,3 +43,6 @@ class SpecError(InputError):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
         super().__init__("\n".join(map(str, self.problems)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problems,), vars(self)

@@ -220,6 +220,11 @@ def given(value: Any) -> Any:
     return [given(item) for item in value] if isinstance(value, list) else value
 
 
+def unchecked(model: S, **changes: Any) -> S:
+    """A copy with `changes`, for the parts that the library itself derives from a spec that has passed."""
+    return BaseModel.model_copy(model, update=changes)
+
+
 def sections(model: Settings) -> Iterator[tuple[KeyPath, Settings]]:
     """The model and all the models inside it."""
     yield (), model

@@ -5,8 +5,11 @@ from typing import Any
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.base import given
+from eks_components.spec.frozen import Spent
+from eks_components.spec.limits import size_of
 from eks_components.spec.messages import listed
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.outputs import spec_error
 from eks_components.spec.scope import holder_of, ignored_settings
 
 DEFAULTS = "node_group_defaults"
@@ -25,6 +28,26 @@ _RIVALS: tuple[tuple[KeyPath, KeyPath], ...] = (
     (("capacity_reservation",), ("capacity_reservation",)),
 )
 _ABSENT = object()
+
+
+def all_with_defaults(groups: Mapping[Any, Any], defaults: Mapping[str, Any]) -> dict[Any, Any]:
+    if excess := (size_of(defaults) * len(groups)).excess:
+        message = f"make {excess} in {len(groups):,} groups. Use fewer defaults or fewer groups."
+        raise spec_error([Problem((DEFAULTS,), message)])
+    return {key: with_defaults(own, defaults) for key, own in groups.items()}
+
+
+def spent(defaults: NodeGroupSpec, groups: Mapping[str, NodeGroupSpec], data: Mapping[str, Any]) -> Spent:
+    """What stands for the defaults once they are merged. `data` is the input."""
+    checked = {DEFAULTS: defaults, "node_groups": groups}
+    return Spent({name: _typed(given(data[name]), given(checked[name])) for name in checked if name in data})
+
+
+def _typed(written: Any, checked: Any) -> Any:
+    """The keys that were written, with the values that they were read as."""
+    if isinstance(written, dict) and isinstance(checked, dict):
+        return {key: _typed(item, checked.get(key)) for key, item in written.items()}
+    return None if written is None else checked
 
 
 def with_defaults(own: Any, defaults: Mapping[str, Any]) -> Any:

@@ -10,12 +10,12 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from eks_components.errors import KeyPath, Problem
+from eks_components.spec.limits import Size
 from eks_components.spec.outputs import spec_error
 from eks_components.spec.scalars import Unquoted
 from eks_components.spec.values import MAX_DEPTH
 
 MAX_BYTES = 1024 * 1024
-MAX_VALUES = 100_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _STANDARD_TAG = "tag:yaml.org,2002:"
@@ -37,7 +37,7 @@ class Node:
     value: Any
     line: int
     children: dict[str | int, "Node"] = field(default_factory=dict)
-    size: int = 1  # Values in it, with aliases expanded.
+    size: Size = field(default_factory=Size)  # With aliases expanded.
     height: int = 0
 
     def line_of(self, path: KeyPath) -> int:
@@ -89,7 +89,7 @@ class _Builder:
         self.source = source
         self.anchors: dict[str, Node] = {}
         self.problems: list[Problem] = []
-        self.count = 0
+        self.size = Size()
 
     def document(self) -> Node:
         found = None
@@ -110,10 +110,10 @@ class _Builder:
         line = event.start_mark.line + 1
         if isinstance(event, events.AliasEvent):
             return self._alias(str(event.anchor), path, line)
-        self._grow(1, len(path), path, line)
+        before = self.size
+        self._grow(Size(1, len(getattr(event, "value", ""))), len(path), path, line)
         if event.tag and str(event.tag) not in _TAGS:
             self._refuse(path, line, f"the YAML tag {event.tag} is not supported. Write the value itself.")
-        before = self.count
         if isinstance(event, events.ScalarEvent):
             node = Node(self._scalar(event, path, line), line)
         elif isinstance(event, events.SequenceStartEvent):
@@ -122,7 +122,7 @@ class _Builder:
         else:
             entries = self._entries(path)
             node = Node({key: entry.value for key, entry in entries.items()}, line, entries)
-        node.size += self.count - before
+        node.size = self.size - before
         node.height = max((child.height + 1 for child in node.children.values()), default=0)
         if event.anchor:
             self.anchors[event.anchor] = node
@@ -139,14 +139,12 @@ class _Builder:
         self._grow(node.size, len(path) + node.height, path, line)
         return node
 
-    def _grow(self, values: int, depth: int, path: KeyPath, line: int) -> None:
-        self.count += values
+    def _grow(self, size: Size, depth: int, path: KeyPath, line: int) -> None:
+        self.size += size
         if depth > MAX_DEPTH:
             self._refuse(path[:3], line, f"is nested over {MAX_DEPTH} levels deep. Flatten it.")
-        if self.count > MAX_VALUES:
-            self._refuse(
-                path, line, f"the spec has over {MAX_VALUES:,} values, with aliases expanded. Use fewer."
-            )
+        if excess := self.size.excess:
+            self._refuse(path, line, f"the spec has {excess}, with aliases expanded. Use fewer.")
 
     def _scalar(self, event: Any, path: KeyPath, line: int) -> str | None:
         try:  # JSON writes a character such as an emoji as two escapes, which the parser leaves apart.

@@ -1,7 +1,7 @@
 """Pydantic's findings in users' words: the value, what is wrong with it, and the way out."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from pydantic import ValidationError
@@ -52,7 +52,6 @@ _BY_TYPE = {
     "less_than_equal": "is too high. Use {le} or less.",
     "list_type": "is not a list. Write the items in brackets: [a, b].",
     "string_unicode": "holds half of a surrogate pair. Write the character itself.",
-    "too_long": "has {actual_length} entries. Keep at most {max_length}.",
     "too_short": "has too few entries. Give at least {min_length}.",
 }
 
@@ -136,6 +135,9 @@ def _complaint(detail: ErrorDetails, leaves: tuple[Any, ...]) -> str:
         return _not_text(value)
     if kind == "dict_type" and isinstance(value, list):
         return "is a list, but entries are keyed by name here. Write `name: ...` for each."
+    if kind == "too_long":  # Pydantic stops counting at the limit.
+        count = len(value) if isinstance(value, Sized) else "too many"
+        return f"has {count} entries. Keep at most {context['max_length']}."
     if kind in _BY_TYPE:
         return _BY_TYPE[kind].format(**context)
     return f"is not valid. {detail['msg']}."

@@ -28,7 +28,11 @@ def spec_error(problems: Iterable[Problem]) -> SpecError:
 
 @cache
 def _also(base: type[Exception]) -> type[SpecError]:
-    return type(SpecError.__name__, (SpecError, base), {"__module__": SpecError.__module__})
+    def reduce(error: SpecError) -> tuple[Any, ...]:  # Pickle cannot find this class by its name.
+        return spec_error, (error.problems,), vars(error)
+
+    members = {"__module__": SpecError.__module__, "__reduce__": reduce}
+    return type(SpecError.__name__, (SpecError, base), members)
 
 
 def is_mock_id(text: str) -> bool:
