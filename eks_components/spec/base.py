@@ -225,6 +225,12 @@ def unchecked(model: S, **changes: Any) -> S:
     return BaseModel.model_copy(model, update=changes)
 
 
+def unchecked_new(model: type[S], fields_set: set[str] | None = None, **values: Any) -> S:
+    """The same for a new model."""
+    made: S = super(Settings, model).model_construct(fields_set, **values)
+    return made
+
+
 def sections(model: Settings) -> Iterator[tuple[KeyPath, Settings]]:
     """The model and all the models inside it."""
     yield (), model
