@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from eks_components.spec import values as v
 from eks_components.spec.base import ON_OR_ABSENT, Settings, setting
+from eks_components.spec.narrowing import Narrowed, narrowing
 
 IpFamily = Literal["ipv4", "ipv6"]
 
@@ -81,12 +82,14 @@ class NetworkSpec(Settings):
     )
 
 
-class EndpointSpec(Settings):
+class EndpointSpec(Narrowed):
     """Where the Kubernetes API can be reached from."""
+
+    narrowed_by = "public_cidrs"
 
     private: bool = setting(True, "From inside the VPC.")
     public: bool = setting(False, "From the internet.")
-    public_cidrs: v.Unique[v.Cidr] = setting(list, "Who may reach the public endpoint. Default: everyone.")
+    public_cidrs: v.Unique[v.Cidr] = narrowing(list, "Who may reach the public endpoint. Default: everyone.")
     private_cidrs: v.Unique[v.Cidr] = setting(
         list, "Ranges, such as a VPN's, that may reach the private endpoint."
     )
