@@ -14,6 +14,7 @@ from eks_components.components.ref import ClusterRef
 from eks_components.components.workload_identity import WorkloadIdentity
 from eks_components.render import karpenter, names
 from eks_components.spec import KarpenterSpec, WorkloadIdentitySpec
+from eks_components.spec.base import unchecked
 
 if TYPE_CHECKING:
     from eks_components.components.aws_auth import AwsAuth
@@ -88,11 +89,9 @@ class Karpenter(Compute):
         policy = facts.apply(lambda values: karpenter.controller_policy(*values))
         role = spec.controller_role
         if role.default_policies:
-            role = role.model_copy(update={"inline_policies": {"karpenter": policy, **role.inline_policies}})
+            role = unchecked(role, inline_policies={"karpenter": policy, **role.inline_policies})
         identity = WorkloadIdentitySpec(
             namespace=spec.namespace, service_account=spec.service_account, mode=spec.mode
         )
         name = f"{self.logical_name}-controller"
-        return WorkloadIdentity(
-            name, self.cluster, identity.model_copy(update={"role": role}), opts=self.child()
-        )
+        return WorkloadIdentity(name, self.cluster, unchecked(identity, role=role), opts=self.child())

@@ -6,6 +6,7 @@ from typing import Any
 from eks_components.render.merge import merged
 from eks_components.spec import AddonSpec, ClusterSpec, FargateProfileSpec, SelectorSpec
 from eks_components.spec.addons import DEFAULT_ADDONS, EARLY_ADDONS, POD_IDENTITY_AGENT
+from eks_components.spec.base import unchecked
 from eks_components.spec.scheduling import (
     DNS_NAMESPACE,
     auto_mode_alone,
@@ -20,7 +21,7 @@ def addons(spec: ClusterSpec) -> dict[str, AddonSpec]:
     chosen = {name: addon for name, addon in chosen.items() if addon.enabled}
     for name, values in _needed_values(spec).items():
         if name in chosen:
-            chosen[name] = chosen[name].model_copy(update={"values": merged(values, chosen[name].values)})
+            chosen[name] = unchecked(chosen[name], values=merged(values, chosen[name].values))
     order = sorted(chosen, key=lambda name: (name != POD_IDENTITY_AGENT, name not in EARLY_ADDONS, name))
     return {name: chosen[name] for name in order}
 
