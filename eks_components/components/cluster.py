@@ -20,6 +20,7 @@ from eks_components.components.outputs import after, refuse
 from eks_components.components.ref import ClusterRef, Defaults, Order
 from eks_components.render.karpenter import DISCOVERY_TAG
 from eks_components.spec import ClusterSpec, ControlPlaneSpec, NetworkSpec
+from eks_components.spec.base import unchecked
 
 if TYPE_CHECKING:
     import pulumi_eks
@@ -123,7 +124,7 @@ class Cluster(Component):
     def _network(self, discovery: dict[str, str]) -> Network | None:
         spec = self.spec.network
         if spec.vpc_id is None:
-            spec = spec.model_copy(update={"private_subnet_tags": {**discovery, **spec.private_subnet_tags}})
+            spec = unchecked(spec, private_subnet_tags={**discovery, **spec.private_subnet_tags})
             return Network(
                 self.logical_name, spec, ip_family=self.spec.ip_family, tags=self._tags, opts=self.child()
             )

@@ -22,6 +22,7 @@ from eks_components.errors import Problem
 from eks_components.render import implied, names, user_data
 from eks_components.spec import AddonSpec, ClusterSpec, NodeGroupSpec, RoleSpec
 from eks_components.spec.addons import EARLY_ADDONS
+from eks_components.spec.base import unchecked
 from eks_components.spec.iam import RoleChoice
 
 if TYPE_CHECKING:
@@ -178,7 +179,7 @@ class Platform(Component):
             groups[key] = kind(
                 f"{self.logical_name}-{key}",
                 self.ref,
-                _less_role(spec).model_copy(update={"after": []}),
+                unchecked(_less_role(spec), after=[]),
                 role=roles[key],
                 aws_auth=self.aws_auth,
                 opts=self.child(
@@ -190,7 +191,7 @@ class Platform(Component):
 
 def _less_role(spec: Choice) -> Choice:
     """The rest of the settings, once a NodeRole has been made from those of the role."""
-    return spec.model_copy(update={"role_arn": None, "role": RoleSpec()})
+    return unchecked(spec, role_arn=None, role=RoleSpec())
 
 
 def _check_user_data(spec: ClusterSpec) -> None:

@@ -9,9 +9,24 @@ from eks_components.errors import Problem
 from eks_components.spec import values as v
 from eks_components.spec.access import AccessEntrySpec, AuthMode, AwsAuthSpec, KubeconfigSpec, OidcLoginSpec
 from eks_components.spec.addons import AddonSpec
-from eks_components.spec.base import ENABLED_OR_NOT, MISSING, Settings, given, setting, take_mistakes, under
+from eks_components.spec.base import (
+    ENABLED_OR_NOT,
+    MISSING,
+    Settings,
+    given,
+    setting,
+    take_mistakes,
+    unchecked_new,
+    under,
+)
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, HybridNodesSpec, KarpenterSpec
-from eks_components.spec.defaults import DEFAULTS, drop_unsuitable, trace_to_defaults, with_defaults
+from eks_components.spec.defaults import (
+    DEFAULTS,
+    all_with_defaults,
+    drop_unsuitable,
+    spent,
+    trace_to_defaults,
+)
 from eks_components.spec.iam import RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, IpFamily, NetworkSpec, SecurityGroupSpec
 from eks_components.spec.node_group import NodeGroupSpec
@@ -180,7 +195,7 @@ class ClusterSpec(ControlPlaneSpec):
         """The part that `Cluster` builds."""
         fields = ControlPlaneSpec.model_fields.keys()
         own = {name: getattr(self, name) for name in fields}
-        return ControlPlaneSpec.model_construct(self.model_fields_set & fields, **own)
+        return unchecked_new(ControlPlaneSpec, self.model_fields_set & fields, **own)
 
     @classmethod
     def _prepare(cls, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -190,13 +205,14 @@ class ClusterSpec(ControlPlaneSpec):
         if isinstance(defaults := given(data.get(DEFAULTS)), dict):
             data[DEFAULTS] = defaults
             if isinstance(groups := data.get("node_groups"), Mapping):
-                data["node_groups"] = {key: with_defaults(own, defaults) for key, own in groups.items()}
+                data["node_groups"] = all_with_defaults(groups, defaults)
         return data
 
     def _settle(self, data: Mapping[Any, Any]) -> Iterator[Problem]:
         if self.node_group_defaults:
             defaults = NodeGroupSpec.model_validate(self.node_group_defaults)
-            vars(self)[DEFAULTS] = {}  # Or reading a dump would bring back what a group declined.
+            # Empty, or reading a full dump would bring back what a group declined.
+            vars(self)[DEFAULTS] = spent(defaults, vars(self).get("node_groups", {}), data)
             # A group may supply what a section of the defaults lacks.
             yield from under(
                 (DEFAULTS,), (p for p in take_mistakes(defaults) if not p.message.startswith(MISSING))
