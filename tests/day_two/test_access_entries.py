@@ -10,7 +10,8 @@ pytestmark = pytest.mark.sandbox
 
 
 def viewer(*namespaces):
-    return {"principal": role("dev"), "policies": [{"name": "View", "namespaces": list(namespaces)}]}
+    policy = {"name": "View", "namespaces": list(namespaces)} if namespaces else "View"
+    return {"principal": role("dev"), "policies": [policy]}
 
 
 def test_a_new_key_and_scope_touch_neither_aws_auth_nor_workloads_on_a_users_own_provider(sandbox):

@@ -257,6 +257,14 @@ REFUSED = [
         "service-linked",
     ),
     ("access_entries: {a: {principal: USER, type: EC2_LINUX}}", "access_entries.a.principal", "not a role"),
+    (f"oidc_login: {{a: {LOGIN[:-1]}, required_claims: {{}}}}}}", "oidc_login.a.required_claims", "is empty"),
+    ("endpoint: {public: true, public_cidrs: []}", "endpoint.public_cidrs", "is empty"),
+    (
+        "access_entries: {a: {principal: 'arn:aws:iam::111122223333:role/a', "
+        "policies: [{name: Admin, namespaces: []}]}}",
+        "access_entries.a.policies[0].namespaces",
+        "whole cluster",
+    ),
     (f"oidc_login: {{a: {LOGIN}, b: {LOGIN}}}", "oidc_login", "Keep one"),
     (
         f"oidc_login: {{a: {LOGIN[:-1]}, groups_prefix: 'system:'}}}}",

@@ -1,5 +1,27 @@
 """Checks that span several fields. Importing a module here registers its checks with their models."""
 
-from eks_components.spec.checks import access, addons, cluster, compute, groups, iam, network, node, volumes
+from eks_components.spec.checks import (
+    access,
+    addons,
+    cluster,
+    compute,
+    groups,
+    iam,
+    narrowing,
+    network,
+    node,
+    volumes,
+)
 
-__all__ = ["access", "addons", "cluster", "compute", "groups", "iam", "network", "node", "volumes"]
+__all__ = [
+    "access",
+    "addons",
+    "cluster",
+    "compute",
+    "groups",
+    "iam",
+    "narrowing",
+    "network",
+    "node",
+    "volumes",
+]

@@ -1,0 +1,33 @@
+"""Lists and mappings that narrow access. Deleting the last item of one must not open everything."""
+
+from eks_components.errors import Problem
+from eks_components.spec.access import AccessPolicySpec, OidcLoginSpec
+from eks_components.spec.base import Settings, check
+from eks_components.spec.checks.common import Found
+from eks_components.spec.network import EndpointSpec
+
+
+def _written_but_empty(model: Settings, name: str, effect: str, ways: str) -> Found:
+    if name in model.model_fields_set and not getattr(model, name):
+        yield Problem((name,), f"is empty, which would {effect}. {ways} If you mean that, remove the key.")
+
+
+@check(AccessPolicySpec)
+def namespaces_are_not_empty(policy: AccessPolicySpec) -> Found:
+    effect = "apply the policy to the whole cluster"
+    return _written_but_empty(policy, "namespaces", effect, "List a namespace, or remove the policy.")
+
+
+@check(EndpointSpec)
+def public_ranges_are_not_empty(endpoint: EndpointSpec) -> Found:
+    if endpoint.public:
+        effect = "open the endpoint to everyone"
+        yield from _written_but_empty(
+            endpoint, "public_cidrs", effect, "List a range, or set `public: false`."
+        )
+
+
+@check(OidcLoginSpec)
+def required_claims_are_not_empty(login: OidcLoginSpec) -> Found:
+    effect = "admit every user of the issuer"
+    return _written_but_empty(login, "required_claims", effect, "Name a claim, or remove the login.")
