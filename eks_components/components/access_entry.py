@@ -4,7 +4,8 @@ import pulumi_aws as aws
 from pulumi import CustomResource, ResourceOptions
 
 from eks_components.components.base import Component
-from eks_components.components.outputs import checked, refuse
+from eks_components.components.outputs import checked, gated, refuse
+from eks_components.components.principals import full_arn
 from eks_components.components.ref import ClusterRef
 from eks_components.render import iam
 from eks_components.spec import AccessEntrySpec, AccessPolicySpec
@@ -27,8 +28,9 @@ class AccessEntry(Component):
                     f"{principal} already has an access entry ({other}), and EKS allows one. Merge them.",
                 )
 
-        principal, standard = checked(spec.principal, only_entry), spec.type == "STANDARD"
+        written, standard = checked(spec.principal, only_entry), spec.type == "STANDARD"
         super().__init__(name, opts, cluster.order.lookups)
+        principal = checked(gated(full_arn(name, spec.principal, self.lookups), written), only_entry)
         self.resource = aws.eks.AccessEntry(
             name,
             cluster_name=cluster.name,

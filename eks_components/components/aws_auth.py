@@ -13,8 +13,8 @@ from pulumi import Output, Resource, ResourceOptions
 from eks_components.components import cluster_access
 from eks_components.components.base import Component
 from eks_components.components.cluster import Cluster
-from eks_components.components.guards import Lock
 from eks_components.components.kubeconfig import kubernetes_provider
+from eks_components.components.locks import Fixed, Lock
 from eks_components.components.node_role import NodeRole
 from eks_components.components.outputs import Refusal, gated, known, refuse, text, wait
 from eks_components.errors import InputError, Problem
@@ -59,15 +59,12 @@ class AwsAuth(Component):
         self._caller: str | None = wait(self.lookups.caller if role_arn is None else role_arn)
         rows, stranger = self._rows(), self._stranger()
         # Someone with no access cannot read the live rows. They may deploy, if ours are unchanged.
-        unchanged = Lock(
-            name,
-            fixed={
-                "aws_auth": text(rows.apply(asdict)).apply(names.digest),
-                "generation": str(cluster.spec.generation),
-            },
-            refusal=stranger and f"it rewrites aws-auth, and {_no_access(stranger)}",
-            opts=self.child(),
-        )
+        fixed = {
+            "aws_auth": text(rows.apply(asdict)).apply(names.digest),
+            "generation": str(cluster.spec.generation),
+        }
+        refusal = stranger and f"it rewrites aws-auth, and {_no_access(stranger)}"
+        unchanged = Lock(name, Fixed(fixed, refusal), opts=self.child())
         self._kubernetes = kubernetes_provider(
             name,
             cluster.ref,
@@ -149,7 +146,7 @@ class AwsAuth(Component):
         """The caller, if nothing in the spec lets them call the cluster."""
         cluster, record = self._cluster, self._cluster.record
         listed = [
-            *cluster_access.callers(cluster.spec, record),
+            *cluster_access.callers(cluster_access.entries(cluster.spec, record), record),
             *(r.arn for r in (*self._spec.roles, *self._spec.users)),
         ]
         if (

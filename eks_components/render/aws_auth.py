@@ -109,6 +109,20 @@ def merge(ours: Rows, live: Content, existing_roles: Sequence[str] = ()) -> Cont
     return Content(data, {OWNED_ANNOTATION: json.dumps(owned)})
 
 
+def mapped(content: Content, ours: Rows, but: Sequence[str]) -> dict[str, str]:
+    """Whom `content` lets in, as `nodes`, `account` or `person`, less the roles `but` and retiring rows."""
+    wanted = set(map(_principal, (*ours.nodes, *ours.roles, *ours.users)))
+    retiring = set(_read_owned(content.annotations).get("others", [])) - wanted
+    left_out = {without_path(arn).lower() for arn in but} | retiring
+    found = {str(account): "account" for account in _read_rows(content.data, "mapAccounts")}
+    for row in (*_read_rows(content.data, "mapRoles"), *_read_rows(content.data, "mapUsers")):
+        fields = {key.lower(): value for key, value in row.items()} if isinstance(row, Mapping) else {}
+        arn = str(fields.get("rolearn") or fields.get("userarn") or "")
+        if arn and arn == without_path(arn) and arn.lower() not in left_out:  # With a path, it is nobody's.
+            found[arn] = "nodes" if "system:nodes" in fields.get("groups", ()) else "person"
+    return found
+
+
 def _principal(row: Any) -> str:
     """What a row maps. The authenticator ignores the case of keys and of ARNs."""
     if not isinstance(row, Mapping):

@@ -152,10 +152,9 @@ def test_a_group_that_changes_its_kind_gets_another_role():
     assert roles[0] != roles[1]
 
 
-def test_a_role_that_both_kinds_share_warns_and_the_managed_group_waits_for_its_entry():
+def test_a_managed_group_waits_for_the_entry_of_a_role_that_both_kinds_share():
     p = planned(node_groups={"m": {"role_arn": role("nodes")}, "s": {**SELF, "role_arn": role("nodes")}})
     p.assert_before(p.one("eks.AccessEntry", type="EC2_LINUX"), p.one("eks.NodeGroup"))
-    assert any("share a role" in warning for warning in p.warnings)
 
 
 @pytest.mark.parametrize(

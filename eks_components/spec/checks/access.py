@@ -119,7 +119,7 @@ def one_login_provider(spec: ControlPlaneSpec) -> Found:
 def config_map_mode_has_no_entries(spec: ControlPlaneSpec) -> Found:
     if spec.auth_mode != "CONFIG_MAP":
         return
-    for name in ("access_entries", "admins", "auto_mode", "hybrid_nodes"):
+    for name in ("access_entries", "admins", "hand_over", "auto_mode", "hybrid_nodes"):
         if getattr(spec, name, None):
             fix = "Use API_AND_CONFIG_MAP or API, or remove it."
             yield wrong(spec, name, f"needs access entries, which `auth_mode: CONFIG_MAP` lacks. {fix}")
