@@ -9,6 +9,7 @@ from eks_components.adopt.fields import Report
 from eks_components.spec.access import ENTRY_TYPES, RESERVED_USERS
 
 _ADMINS = "system:masters"
+_OR_KEEP = "or keep aws-auth: no `--access-entries`, and an auth mode other than `API`."
 
 
 def entries_for(mappings: Mappings, report: Report, taken: Container[str] = ()) -> Tree:
@@ -21,9 +22,10 @@ def entries_for(mappings: Mappings, report: Report, taken: Container[str] = ()) 
                 key = free_key(f"{key}-mapped", entries)
             entries[key] = entry
     for account in mappings.accounts:
-        report.dropped(
+        report.mistake(
             getattr(account, "path", ()),
-            f"no access entry admits a whole account ({account}). Add one for each of its principals.",
+            f"no access entry admits a whole account ({account}). "
+            f"Map each of its principals instead, {_OR_KEEP}",
         )
     return entries
 
@@ -31,14 +33,11 @@ def entries_for(mappings: Mappings, report: Report, taken: Container[str] = ()) 
 def _entry(row: Row, report: Report) -> Tree | None:
     name = row.arn.rpartition("/")[2]
     if name.startswith("AWSServiceRoleFor"):
-        report.dropped(row.path, f"{name} is a service-linked role, which cannot have an access entry.")
-        return None
-    if name.startswith("AWSReservedSSO_") and row.arn.count("/") == 1:
-        report.note(
+        report.mistake(
             row.path,
-            "aws-auth names a role without its path, but an access entry needs it. "
-            f"Use the ARN from `aws iam get-role --role-name {name}`.",
+            f"{name} is a service-linked role, which cannot have an access entry. Delete the row, {_OR_KEEP}",
         )
+        return None
     if row.node_kind:
         report.note(
             row.path,
@@ -57,9 +56,10 @@ def _entry(row: Row, report: Report) -> Tree | None:
 def _groups(row: Row, report: Report) -> list[str]:
     for group in row.groups:
         if group.startswith(RESERVED_USERS) and group != _ADMINS:
-            report.dropped(
+            report.mistake(
                 (*row.path, "groups"),
-                f"an access entry cannot name the group {group!r}. Bind its rights to a group of your own.",
+                f"an access entry cannot name the group {group!r}. "
+                f"Bind its rights to a group of your own and name that, {_OR_KEEP}",
             )
     return [group for group in row.groups if not group.startswith(RESERVED_USERS)]
 
@@ -74,9 +74,9 @@ def _username(row: Row, report: Report) -> str | None:
         fault = "needs a colon before its placeholder"
     else:
         return row.username
-    report.dropped(
+    report.mistake(
         (*row.path, "username"),
-        f"the user name of an access entry {fault}, so EKS chooses one in place of {name!r}. "
-        "Check your role bindings for that name.",
+        f"the user name of an access entry {fault}, unlike {name!r}. "
+        f"Change it here and in your role bindings, {_OR_KEEP}",
     )
     return None

@@ -70,7 +70,7 @@ def last_of_each(rows: list[Row], report: Report) -> list[Row]:
     kept: dict[str, Row] = {}
     for row in rows:
         if earlier := kept.pop(row.arn.lower(), None):
-            report.dropped(earlier.path, f"a later row maps {row.arn} too, and only the last counts.")
+            report.no_effect(earlier.path, f"a later row maps {row.arn} too, and only the last counts.")
         kept[row.arn.lower()] = row
     return list(kept.values())
 
@@ -88,7 +88,7 @@ def _check_keys(data: Fields) -> None:
                 f"so these rows give nobody access. Rename the key to `{right}`, or delete it.",
             )
         else:
-            data.drop(key, "the authenticator ignores this key.")
+            data.no_effect(key, "the authenticator ignores this key.")
 
 
 def _parse_section(data: Fields, key: str) -> object:
@@ -118,8 +118,11 @@ def _row(fields: Fields, arn_key: str) -> Row | None:
         has = ", ".join(f"`{key}`" for key in fields) or "nothing"
         fields.report.mistake(fields.path, f"has {has} but no `{arn_key}`, so it maps nobody. Add that key.")
         return None
-    for path in fields.unread():
-        fields.report.dropped(path, "the authenticator ignores this key.")
+    for _, key in fields.unread():
+        if key.lower() in (arn_key, "username", "groups"):
+            fields.refuse(key, f"is also given as `{spelt[key.lower()]}`, and only one counts. Delete one.")
+        else:
+            fields.no_effect(key, "the authenticator ignores this key.")
     for group in groups:
         if re.search(r"\s-\s", group):
             fields.refuse(
@@ -127,10 +130,10 @@ def _row(fields: Fields, arn_key: str) -> Row | None:
                 f"the authenticator reads the single group {group!r}, because one item is indented by a "
                 "space too many. Line the dashes up.",
             )
-    if arn != without_path(arn):
-        fields.note(
-            spelt[arn_key],
-            f"{arn} has a path, so this row matches nobody today. The library removes the path, "
-            "and the role then gets this access.",
+    if arn != without_path(arn):  # A spec would remove the path, and so give access that nobody has.
+        fields.report.no_effect(
+            fields.path,
+            f"{arn} has a path, so this row matches nobody. To give that access, write {without_path(arn)}.",
         )
+        return None
     return Row(arn, username, tuple(groups), fields.path)

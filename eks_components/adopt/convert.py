@@ -22,7 +22,7 @@ _ANY_CLUSTER = {"name": "any", "version": "1.35", "auth_mode": "API_AND_CONFIG_M
 @dataclass(frozen=True)
 class Conversion:
     spec: Tree
-    notes: list[Problem]  # Each field that the spec does not hold, and what else needs attention.
+    notes: list[Problem]  # Each field that has no effect, and what to do next.
 
     @property
     def text(self) -> str:
@@ -41,7 +41,7 @@ def convert(path: Path, *, access_entries: bool = False) -> Conversion:
         spec, context = _convert_config_map(root, access_entries), _ANY_CLUSTER
     else:
         raise InputError(f"{path}: {_what_it_is_not(root, kind, api)}")
-    report.finish(root, "the spec has no such setting, or it has no effect beside the file's other fields.")
+    report.finish(root)
     if not report.mistakes:
         _check(context | spec, report)
     if report.mistakes:
@@ -65,6 +65,7 @@ def _convert_config_map(root: Fields, access_entries: bool) -> Tree:
         root.refuse(
             "metadata", f"names {namespace}/{name}, but EKS reads only kube-system/aws-auth. Give that."
         )
+    root.no_effect("immutable", "it says nothing of who has access.")
     if "data" not in root:
         root.refuse("data", "is missing, so there is nothing to convert. Is the file complete?")
     mappings = read_mappings(root.section("data"))

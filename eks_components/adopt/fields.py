@@ -1,6 +1,6 @@
-"""Reading another tool's file so that no field is dropped without a word.
+"""Reading another tool's file so that no field is lost.
 
-A field counts as carried over once it is read. `Report.finish` lists all that never was.
+A field is carried over once it is read, or is known to have no effect. `Report.finish` refuses all the rest.
 """
 
 import re
@@ -10,6 +10,7 @@ from typing import Any
 
 from eks_components.adopt.source import typed
 from eks_components.errors import KeyPath, Problem
+from eks_components.spec.messages import nearest
 from eks_components.spec.scalars import as_switch
 
 
@@ -21,7 +22,7 @@ class Sourced(str):
 
 @dataclass
 class Report:
-    """What the user has to know about one file: mistakes, and all that the spec does not hold."""
+    """What the user has to know about one file: mistakes, and the fields that have no effect."""
 
     source: str
     line_of: Callable[[KeyPath], int | None] = lambda path: None
@@ -32,15 +33,15 @@ class Report:
     def note(self, path: KeyPath, message: str) -> None:
         self.notes.append(Problem(path, message, self.source, self.line_of(path)))
 
-    def dropped(self, path: KeyPath, reason: str) -> None:
-        self.note(path, f"not carried over: {reason}")
+    def no_effect(self, path: KeyPath, reason: str) -> None:
+        self.note(path, f"not carried over, as it has no effect: {reason}")
 
     def mistake(self, path: KeyPath, message: str) -> None:
         self.mistakes.append(Problem(path, message, self.source, self.line_of(path)))
 
-    def finish(self, root: "Fields", reason: str) -> None:
-        for path in root.unread():
-            self.dropped(path, reason)
+    def finish(self, root: "Fields") -> None:
+        for fields, key in root.unread():
+            fields.refuse(key, fields.why_unread(key))
         self.notes = sorted(dict.fromkeys(self.notes), key=lambda note: note.line or 0)
 
 
@@ -54,12 +55,14 @@ class Fields:
             report.mistake(path, f"{_shown(data)} is not a mapping. Write `key: value` lines under it.")
         self._data: Mapping[str, Any] = data if isinstance(data, Mapping) else {}
         self._read: set[str] = set()
+        self._looked_for: set[str] = set()
         self._children: dict[KeyPath, Fields] = {}
 
     def __bool__(self) -> bool:
         return bool(self._data)
 
     def __contains__(self, key: str) -> bool:
+        self._looked_for.add(key)
         return self._data.get(key) is not None
 
     def __iter__(self) -> Iterator[str]:
@@ -111,21 +114,42 @@ class Fields:
             name = item.required(name_key)
             if named.setdefault(name, item) is not item and name:
                 item.refuse(name_key, f"{name!r} is listed twice. Merge the two.")
+                item._read.update(item)
         return named
 
     def is_mapping(self, key: str) -> bool:
         return isinstance(self._data.get(key), Mapping)
 
-    def drop(self, key: str, reason: str) -> None:
-        """Report `key`, if the file has it, with a better reason than the general one."""
-        if self.raw(key) is not None:
-            self._children.pop((*self.path, key), None)
-            self.report.dropped((*self.path, key), reason)
+    def asks(self, key: str) -> bool:
+        """Whether the field holds anything. eksctl's own output has many that are blank."""
+        return key in self and not _is_blank(self._data[key])
 
-    def drop_all(self, reason: str) -> None:
+    def no_effect(self, key: str, reason: str) -> None:
+        """Leave out a field that changes nothing, whatever its value."""
+        if self.asks(key):
+            self.report.no_effect((*self.path, key), reason)
+        self._set_aside(key)
+
+    def spare(self, keys: str, reason: str) -> None:
+        """Those of `keys` that nothing has read by now have no effect."""
+        for key in keys.split():
+            if key not in self._read:
+                self.no_effect(key, reason)
+
+    def unsupported(self, key: str, message: str, *, unless: str | None = None) -> None:
+        """Refuse a field that no spec can hold, `unless` it has the value that a spec gives anyway."""
+        if self.asks(key) and self._data[key] != unless:
+            self.refuse(key, message)
+        self._set_aside(key)
+
+    def refuse_if_on(self, key: str, message: str) -> None:
+        if self.flag(key):
+            self.refuse(key, message)
+
+    def refuse_all(self, message: str) -> None:
         self._read.update(self._data)
         self._children.clear()
-        self.report.dropped(self.path, reason)
+        self.report.mistake(self.path, message)
 
     def note(self, key: str, message: str) -> None:
         self.report.note((*self.path, key), message)
@@ -134,12 +158,24 @@ class Fields:
         self._read.add(key)
         self.report.mistake((*self.path, key), message)
 
-    def unread(self) -> Iterator[KeyPath]:
-        for key, value in self._data.items():
-            if key not in self._read and value is not None:
-                yield (*self.path, key)
-        for child in self._children.values():
-            yield from child.unread()
+    def unread(self) -> list[tuple["Fields", str]]:
+        own = [(self, key) for key in self if key not in self._read and not _is_blank(self._data[key])]
+        return own + [found for child in self._children.values() for found in child.unread()]
+
+    def why_unread(self, key: str) -> str:
+        known = {name.lower(): name for name in (self._read | self._looked_for) - self._data.keys()}
+        if right := known.get(key.lower()):
+            return f"is spelt `{right}`. eksctl passes over any other letter case in silence. Correct it."
+        near = nearest(key.lower(), known, cutoff=0.85)
+        return (
+            "cannot be carried over: no setting gives it beside the file's other fields."
+            + (f" Did you mean `{known[near]}`?" if near else "")
+            + " Delete it to convert the rest. `overrides` in the spec can then set any provider argument."
+        )
+
+    def _set_aside(self, key: str) -> None:
+        self._read.add(key)
+        self._children.pop((*self.path, key), None)
 
     def _child(self, data: Any, path: KeyPath) -> "Fields":
         if path not in self._children:
@@ -167,6 +203,10 @@ class Fields:
         if value is not None and result is None:
             self.refuse(key, f"{_shown(value)} is not {wanted}. Write {wanted}.")
         return result
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or value in ("", [], {})
 
 
 def _whole_number(value: Any) -> int | None:

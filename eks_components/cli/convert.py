@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def command(file: Path, access_entries: bool) -> int:
-    """The spec goes to stdout, and all that is not carried over to stderr."""
+    """The spec goes to stdout, and the notes to stderr."""
     from eks_components.adopt.convert import convert
 
     conversion = convert(file, access_entries=access_entries)

@@ -11,6 +11,7 @@ from tests.support.repository import ROOT
 
 PROGRAMS = Path(__file__).parent / "terraform"
 SHARED = ROOT.parent / "shared"
+HEAD = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n"
 
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the public samples are not beside the checkout"

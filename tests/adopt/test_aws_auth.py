@@ -47,8 +47,8 @@ def test_of_two_rows_for_one_role_the_last_counts(converted):
 
 
 def test_what_the_authenticator_ignores_is_reported(converted):
-    _, result = converted(mapRoles=f"- {{rolearn: {ROLE}/team/a, group: [ops]}}", owner="me")
-    assert result.exit_code == 0
+    spec, result = converted(mapRoles=f"- {{rolearn: {ROLE}/team/a, group: [ops]}}", owner="me")
+    assert (result.exit_code, spec) == (0, {"aws_auth": {}})  # A spec would give the role access.
     for part in ("data.mapRoles[0].group: not carried", "data.owner: not carried", "has a path"):
         assert part in result.stderr
 
@@ -63,6 +63,7 @@ def test_what_the_authenticator_ignores_is_reported(converted):
         ({"mapRoles": f"rolearn: {ROLE}/a"}, "is not a list"),
         ({"mapRoles": f"- {{rolearn: {ROLE}/a, groups: ops}}"}, "groups: 'ops' is not a list"),
         ({"mapUsers": f"- rolearn: {ROLE}/a"}, "has `rolearn` but no `userarn`"),
+        ({"mapRoles": f"- {{rolearn: {ROLE}/a, groups: [a], Groups: [b]}}"}, "only one counts"),
         ({"mapAccounts": "- 12345"}, "data.mapAccounts[0]"),
     ],
 )
@@ -96,26 +97,20 @@ def test_access_entries_give_the_same_access(converted):
     assert "not carried over" not in result.stderr
 
 
-def test_what_no_access_entry_can_hold_is_reported(converted):
-    spec, result = converted(
-        "--access-entries",
-        mapRoles=f"""
-- {{rolearn: {ROLE}/a, username: '{{{{SessionName}}}}', groups: [system:monitoring]}}
-- {{rolearn: {ROLE}/AWSServiceRoleForBatch, username: batch}}
-- {{rolearn: {ROLE}/AWSReservedSSO_Dev_1, username: 'system:dev'}}
-""",
-        mapAccounts="- 111122223333",
-    )
-    assert spec["access_entries"]["a"] == {"principal": f"{ROLE}/a"}
-    for part in (
-        "colon",
-        "'system:monitoring'",
-        "service-linked",
-        "get-role",
-        "'system:dev'",
-        "whole account",
-    ):
-        assert part in result.stderr
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"mapRoles": f"- {{rolearn: {ROLE}/a, username: '{{{{SessionName}}}}'}}"}, "colon"),
+        ({"mapRoles": f"- {{rolearn: {ROLE}/a, username: 'system:dev'}}"}, "'system:dev'"),
+        ({"mapRoles": f"- {{rolearn: {ROLE}/a, groups: [system:monitoring]}}"}, "'system:monitoring'"),
+        ({"mapRoles": f"- {{rolearn: {ROLE}/AWSServiceRoleForBatch, username: batch}}"}, "service-linked"),
+        ({"mapAccounts": "- 111122223333"}, "whole account"),
+    ],
+)
+def test_what_no_access_entry_can_hold_is_refused_and_can_stay_in_aws_auth(converted, data, message):
+    _, result = converted("--access-entries", **data)
+    assert (result.exit_code, result.stdout, message in result.stderr) == (2, "", True)
+    assert converted(**data)[0]["aws_auth"]
 
 
 MISTAKES = {

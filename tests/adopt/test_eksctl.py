@@ -6,10 +6,8 @@ from eks_components.adopt.convert import convert
 from eks_components.errors import InputError
 from eks_components.spec import parse_spec
 from eks_components.testing import plan_spec
-from tests.adopt.support import SHARED, needs_shared, run
+from tests.adopt.support import HEAD, SHARED, needs_shared, run
 
-HEAD = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\n"
-METADATA = 'metadata: {name: shop, version: "1.34"}\n'
 OWN_VPC = """
 vpc:
   id: vpc-0a1b2c3d
@@ -19,17 +17,6 @@ vpc:
 """
 LOGIN = "{name: sso, issuerURL: 'https://sso.example.com', clientID: eks}"
 ROLE = "arn:aws:iam::111122223333:role"
-
-
-@pytest.fixture
-def converted(tmp_path):
-    def go(body, metadata=METADATA, **options):
-        path = tmp_path / "cluster.yaml"
-        path.write_text(HEAD + metadata + body)
-        result = convert(path, **options)
-        return parse_spec(result.text), {note.key: note.message for note in result.notes}
-
-    return go
 
 
 def test_a_bare_file_keeps_the_defaults_of_eksctl(converted):
@@ -183,11 +170,6 @@ accessConfig:
 """)
 
 
-def test_a_field_that_is_not_known_is_reported_by_its_path(converted):
-    _, notes = converted("nodeGroups: [{name: a, iam: {withAddonPolicy: {ebs: true}}}]")
-    assert "not carried over" in notes["nodeGroups[0].iam.withAddonPolicy"]
-
-
 @pytest.mark.parametrize(
     ("body", "key"),
     [
@@ -225,7 +207,7 @@ nodeGroups:
   - {name: a, clusterDNS: 10.100.0.53, kubeletExtraConfig: {clusterDNS: [10.100.0.10]}}
   - name: b
     amiFamily: Bottlerocket
-    ssh: {publicKeyName: ops}
+    ssh: {publicKeyName: ops, sourceSecurityGroupIds: [sg-0a1b2c3d]}
     bottlerocket: {enableAdminContainer: true, settings: {host-containers: {admin: {enabled: false}}}}
 """)
     a, b = spec.node_groups.values()
@@ -267,9 +249,21 @@ nodeGroups: [{name: b, instanceType: t3.large, cpuCredits: unlimited, maxInstanc
 
 
 REFUSED = {
-    "17-permissions-boundary.yaml": "is not the ARN of an IAM policy",
+    "02-custom-vpc-cidr-no-nodes.yaml": "vpc.autoAllocateIPv6",
+    "10-encrypted-volumes.yaml": "a key is not looked up",
+    "13-iamserviceaccounts.yaml": "Add `roleOnly: true`",
+    "17-permissions-boundary.yaml": "Add `roleOnly: true`",
+    "20-bottlerocket.yaml": "names nobody who may connect",
+    "23-kubeflow-spot-instance.yaml": "withAddonPolicies.albIngress",
+    "24-nodegroup-subnets.yaml": "a subnet is not looked up",
+    "29-cluster-with-karpenter.yaml": "installs no chart",
+    "32-windows-nodes-with-containerd.yaml": "overrideBootstrapCommand",
+    "33-local-zones.yaml": "no subnets in Local Zones",
+    "35-iamidentitymappings.yaml": "needs a Kubernetes Role",
     "35-outposts.yaml": "does not support a control plane on AWS Outposts",
     "37-outposts-fully-private.yaml": "does not support a control plane on AWS Outposts",
+    "38-cluster-subnets-sgs.yaml": "belongs to an existing VPC",
+    "47-auto-mode-with-ack-kro-capabilities.yaml": "EKS Capabilities",
 }
 
 

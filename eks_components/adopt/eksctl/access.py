@@ -28,7 +28,11 @@ def _creator(access: Fields, mode: str) -> Tree:
         return {}  # By default the first deployer is an admin here too.
     if mode == "API":
         return {"admins": []}
-    access.drop(key, f"in {mode} mode the deployer writes aws-auth, so it stays an admin.")
+    access.refuse(
+        key,
+        f"in {mode} mode the deployer writes aws-auth, so it stays an admin. "
+        "Delete this, or set `authenticationMode: API`.",
+    )
     return {}
 
 
@@ -52,25 +56,35 @@ def _policy(policy: Fields) -> Tree:
     scope = policy.section("accessScope")
     kind, namespaces = scope.text("type"), scope.texts("namespaces")
     wanted = "namespace" if namespaces else "cluster"
-    if kind not in (None, wanted):  # A guess could widen the policy to the whole cluster.
-        scope.refuse("type", f"is {kind!r}. Write `namespace` with `namespaces`, or `cluster` with none.")
+    # A guess could widen the policy to the whole cluster.
+    if kind != wanted and (kind or ("namespaces" in scope and not namespaces)):
+        scope.refuse(
+            "type",
+            scope.refuse(
+                "type", "must be `namespace` with some `namespaces`, or `cluster` with none. Correct it."
+            ),
+        )
     return compact(name=policy.required("policyARN"), namespaces=namespaces)
 
 
 def _mappings(config: Fields) -> Mappings:
-    rows, accounts = [], []
+    rows: list[Row] = []
+    accounts = []
     for mapping in config.sections("iamIdentityMappings"):
-        if "serviceName" in mapping:
-            mapping.drop_all(
+        if mapping.asks("serviceName"):
+            mapping.refuse_all(
                 f"the mapping for the service {mapping.text('serviceName')!r} needs a Kubernetes Role and "
-                "RoleBinding. Make those yourself, and add its row to `aws_auth.roles`."
+                "RoleBinding. Delete it, make those yourself, "
+                "and add its row to `aws_auth.roles`."
             )
         elif account := mapping.text("account"):
             accounts.append(account)
         else:
-            mapping.drop("noDuplicateARNs", "a spec never has two rows for one ARN.")
-            groups = tuple(mapping.texts("groups"))
-            rows.append(Row(mapping.required("arn"), mapping.text("username"), groups, mapping.path))
+            arn, groups = mapping.required("arn"), tuple(mapping.texts("groups"))
+            if any(row.arn == arn for row in rows) and mapping.flag("noDuplicateARNs"):
+                mapping.refuse("noDuplicateARNs", f"an earlier item maps {arn} too. Keep one of the two.")
+            rows.append(Row(arn, mapping.text("username"), groups, mapping.path))
+        mapping.spare("noDuplicateARNs", "a spec never has two rows for one ARN.")
     rows = last_of_each(rows, config.report)
     return Mappings(
         roles=[row for row in rows if ":role/" in row.arn],
@@ -83,7 +97,7 @@ def oidc_login(config: Fields) -> Tree:
     providers: Tree = {}
     for name, provider in config.sections_by("identityProviders", "name").items():
         if (kind := provider.text("type")) not in (None, "oidc"):
-            provider.drop_all(f"EKS has no identity provider of the type {kind!r}.")
+            provider.refuse_all(f"EKS has no identity provider of the type {kind!r}. Write `type: oidc`.")
             continue
         providers[name] = compact(
             issuer_url=provider.required("issuerURL"),

@@ -3,7 +3,7 @@
 from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.identities import pod_identity
-from eks_components.adopt.eksctl.policies import attached_policies
+from eks_components.adopt.eksctl.policies import attached_policies, refuse_short_names
 from eks_components.adopt.fields import Fields
 from eks_components.adopt.source import parse_yaml, typed
 from eks_components.errors import InputError
@@ -20,13 +20,15 @@ _ACCOUNTS = {
         "CloudWatchAgentServerPolicy",
     ),
 }
-_IRSA_KEYS = ("attachPolicy", "attachPolicyARNs", "wellKnownPolicies", "serviceAccountRoleARN")
+_NEED_NO_ROLE = ("coredns", "kube-proxy", "metrics-server", "eks-pod-identity-agent", "snapshot-controller")
+_OWN_IDENTITY = "Give it `podIdentityAssociations`, with the name of its service account."
 
 
 def addon_settings(config: Fields, context: Context, groups: Tree, *, auto_mode: bool) -> Tree:
     """The settings `addons` and `cni`."""
     options = config.section("addonsConfig")
     listed = config.sections_by("addons", "name")
+    options.flag("autoApplyPodIdentityAssociations")  # It may have no add-on to apply to.
     for name, addon in listed.items():
         config.report.origins["addons", name] = addon.path
     addons: Tree = {name: _addon(name, fields, options, context) or True for name, fields in listed.items()}
@@ -46,6 +48,7 @@ def _runs_any_pod(group: Tree) -> bool:
 
 
 def _addon(name: str, addon: Fields, options: Fields, context: Context) -> Tree:
+    addon.spare("owners publishers types", "it only narrows eksctl's search for the add-on.")
     return compact(
         version=addon.text("version"),
         values=_values(addon),
@@ -68,29 +71,46 @@ def _values(addon: Fields) -> Tree:
 
 
 def _identity(name: str, addon: Fields, options: Fields, context: Context) -> Tree | None:
+    asked = addon.flag("useDefaultPodIdentityAssociations")
+    usual_wanted = asked or options.flag("autoApplyPodIdentityAssociations")
     if associations := addon.sections("podIdentityAssociations"):
         for extra in associations[1:]:
-            extra.drop_all("an add-on has one identity. Add this one to `workload_identities`.")
+            extra.refuse_all(
+                "an add-on has one identity here. Move this one to `iam.podIdentityAssociations`."
+            )
+        _refuse_irsa(addon, "cannot go with `podIdentityAssociations`. Delete one of the two.")
         return pod_identity(associations[0], context)
     if name not in _ACCOUNTS:
-        for key in _IRSA_KEYS:
-            addon.drop(key, f"set `addons.{name}.identity`, with the name of the add-on's service account.")
+        _refuse_irsa(addon, f"the service account of {name} is not looked up. Delete this. {_OWN_IDENTITY}")
+        if usual_wanted and name not in _NEED_NO_ROLE:
+            addon.refuse(
+                "useDefaultPodIdentityAssociations" if asked else "name",
+                f"the role that AWS recommends for {name} is not looked up. {_OWN_IDENTITY} "
+                "If it needs none, turn the default associations off.",
+            )
         return None
     namespace, account, usual_policy = _ACCOUNTS[name]
     identity = compact(namespace=unless(namespace, "kube-system"), service_account=account)
     usual = {"policies": {usual_policy.rpartition("/")[2]: usual_policy}}
     if name == "vpc-cni" and context.ipv6:
         usual = {}  # AWS has no policy for it. The node role's own serves the CNI.
-    asked = addon.flag("useDefaultPodIdentityAssociations")
-    if (asked or options.flag("autoApplyPodIdentityAssociations")) and usual:
-        return identity | {"role": usual}
+    if usual_wanted and usual:
+        _refuse_irsa(addon, f"cannot go with the default associations. Delete this. {_OWN_IDENTITY}")
+        return identity | {"role": compact(permissions_boundary=addon.text("permissionsBoundary"), **usual)}
     if not context.irsa:
-        for key in _IRSA_KEYS:
-            addon.drop(key, "it needs `iam.withOIDC: true`.")
+        _refuse_irsa(addon, "needs `iam.withOIDC: true`. Add that.")
         return None
     if role_arn := addon.text("serviceAccountRoleARN"):
+        refuse_short_names(addon.section("wellKnownPolicies"), "serviceAccountRoleARN")
         return identity | {"mode": "irsa", "role_arn": role_arn}
     if policies := attached_policies(addon, context) or usual:
         role = compact(permissions_boundary=addon.text("permissionsBoundary"), **policies)
         return identity | {"mode": "irsa", "role": role}
     return None
+
+
+def _refuse_irsa(addon: Fields, message: str) -> None:
+    for key in ("attachPolicy", "attachPolicyARNs", "serviceAccountRoleARN"):
+        addon.unsupported(key, message)
+    for name in (short_names := addon.section("wellKnownPolicies")):
+        short_names.refuse_if_on(name, message)

@@ -18,12 +18,12 @@ _OLDEST_OFFERED = (1, 32)
 
 _NO_COUNTERPART = {
     "capabilities": "this library does not support EKS Capabilities.",
-    "gitops": "this library installs no Flux. Bootstrap it once the cluster is up.",
+    "gitops": "this library installs no Flux. You can bootstrap it once the cluster is up.",
     "kubeAPIServerConfig": "this library does not configure the API server.",
     "kubeControllerManagerConfig": "this library does not configure the controller manager.",
     "kubeSchedulerConfig": "this library does not configure the scheduler.",
-    "localZones": "this library makes no subnets in Local Zones. Use a VPC of your own, and give "
-    "the group its `subnet_ids`.",
+    "localZones": "this library makes no subnets in Local Zones. A group can name one of your own VPC.",
+    "outpost": "this library does not support a control plane on AWS Outposts.",
 }
 
 
@@ -34,9 +34,17 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
     name = metadata.required("name")
     region = _region(metadata)
     network, subnets = network_settings(config, region)
-    context = Context(name, region, irsa=iam.flag("withOIDC"), ipv6=network.get("ip_family") == "ipv6")
+    context = Context(
+        name,
+        region,
+        irsa=iam.flag("withOIDC"),
+        ipv6=network.get("ip_family") == "ipv6",
+        vpc_cidr=network["network"].get("cidr"),
+    )
     groups = node_groups(config, subnets, context)
     auto_mode = _auto_mode(config.section("autoModeConfig"))
+    metadata.no_effect("annotations", "eksctl ignores them.")
+    config.section("vpc").spare("sharedNodeSecurityGroup", "no group gets it.")
     return compact(
         name=name,
         version=_version(config),
@@ -54,7 +62,7 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
         scaling_tier=config.section("controlPlaneScalingConfig").text("tier"),
         auto_mode=auto_mode,
         hybrid_nodes=_hybrid_nodes(config.section("remoteNetworkConfig")),
-        karpenter=_karpenter(config.section("karpenter"), context),
+        karpenter=_karpenter(config.section("karpenter"), context) if "karpenter" in config else None,
         node_groups=groups,
         fargate_profiles=_fargate_profiles(config, subnets),
         **addon_settings(config, context, groups, auto_mode=auto_mode is not None),
@@ -65,13 +73,7 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
 
 def _unsupported(config: Fields) -> None:
     for key, reason in _NO_COUNTERPART.items():
-        config.drop(key, reason)
-    if "outpost" in config:
-        config.refuse(
-            "outpost",
-            "this library does not support a control plane on AWS Outposts. "
-            "Delete this section to convert the rest as a cluster in the region.",
-        )
+        config.unsupported(key, f"{reason} Delete this section to convert the rest.")
 
 
 def _region(metadata: Fields) -> str:
@@ -98,7 +100,7 @@ def _version(config: Fields) -> str:
 def _cluster_role(iam: Fields) -> Tree:
     boundary = iam.text("serviceRolePermissionsBoundary")
     if role_arn := iam.text("serviceRoleARN"):
-        iam.drop("serviceRolePermissionsBoundary", "the cluster role is your own.")
+        iam.no_effect("serviceRolePermissionsBoundary", "the cluster role is your own.")
         return {"role_arn": role_arn}
     controller = iam.flag("vpcResourceControllerPolicy", default=True)
     policies = {"vpc-resource-controller": "AmazonEKSVPCResourceController"} if controller else {}
@@ -110,19 +112,21 @@ def _logs(logging: Fields) -> Tree:
     if "*" in types or "all" in types:
         types = list(get_args(LogType))
     if not types:
-        logging.drop("logRetentionInDays", "no type of log is enabled.")
+        logging.no_effect("logRetentionInDays", "no type of log is enabled.")
         return {"types": []}
     return {"types": types, "retention_days": logging.number("logRetentionInDays", 0)}
 
 
 def _auto_mode(auto: Fields) -> Tree | bool | None:
     if not auto.flag("enabled"):
+        auto.spare("nodePools nodeRoleARN permissionsBoundaryARN", "Auto Mode is off.")
         return None
     role_arn = auto.text("nodeRoleARN")
     settings = compact(
         role_arn=role_arn,
         role=None if role_arn else compact(permissions_boundary=auto.text("permissionsBoundaryARN")),
     )
+    auto.spare("permissionsBoundaryARN", "the nodes' role is your own.")
     if "nodePools" in auto:
         settings["node_pools"] = auto.texts("nodePools")
     return settings or True
@@ -136,8 +140,10 @@ def _hybrid_nodes(remote: Fields) -> Tree | None:
         return None
     iam = remote.section("iam")
     if (iam.text("provider") or "SSM").upper() != "SSM":
-        iam.drop("provider", "make the trust anchor yourself, and set `hybrid_nodes.trust_anchor_arn`.")
-    remote.drop("vpcGatewayID", "attach the gateway and add its routes yourself.")
+        anchor = "no trust anchor is made. Delete this, make one, and set `hybrid_nodes.trust_anchor_arn`."
+        iam.refuse("provider", anchor)
+        iam.unsupported("caBundleCert", anchor)
+    remote.unsupported("vpcGatewayID", "no gateway is attached. Delete this, and add the routes yourself.")
     return compact(
         node_cidrs=cidrs("remoteNodeNetworks"),
         pod_cidrs=cidrs("remotePodNetworks"),
@@ -145,14 +151,15 @@ def _hybrid_nodes(remote: Fields) -> Tree | None:
     )
 
 
-def _karpenter(karpenter: Fields, context: Context) -> Tree | None:
-    if not karpenter:
-        return None
-    chart = "install the chart yourself, with the stack's output `karpenter_values`."
-    karpenter.drop("version", chart)
-    karpenter.drop("createServiceAccount", chart)
-    if not karpenter.flag("withSpotInterruptionQueue"):
-        karpenter.note("withSpotInterruptionQueue", "is off, but this library always makes the queue.")
+def _karpenter(karpenter: Fields, context: Context) -> Tree:
+    chart = (
+        "the library makes Karpenter's roles and queue, but installs no chart. Delete this, leaving at least "
+        "`karpenter: {}`, and install the chart with the stack's output `karpenter_values`."
+    )
+    karpenter.unsupported("version", chart)
+    karpenter.refuse_if_on("createServiceAccount", chart)
+    if not karpenter.flag("withSpotInterruptionQueue", default=True):
+        karpenter.refuse("withSpotInterruptionQueue", "the library always makes the queue. Delete this.")
     return compact(namespace="karpenter", mode="irsa" if context.irsa else None)
 
 
@@ -174,4 +181,8 @@ def _fargate_profiles(config: Fields, subnets: Subnets) -> Tree:
             role=compact(permissions_boundary=boundary),
             tags=profile.labels("tags"),
         )
+        profile.no_effect("status", "eksctl writes it, and never reads it.")
+    iam.spare(
+        "fargatePodExecutionRoleARN fargatePodExecutionRolePermissionsBoundary", "no Fargate profile gets it."
+    )
     return profiles

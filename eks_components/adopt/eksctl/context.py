@@ -14,6 +14,7 @@ class Context:
     region: str
     irsa: bool
     ipv6: bool
+    vpc_cidr: str | None  # Of a VPC that the library makes.
     overrides: dict[str, Tree] = field(default_factory=dict)
 
     @property

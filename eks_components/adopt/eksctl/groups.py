@@ -6,7 +6,7 @@ from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.machines import machine_settings, operating_system
 from eks_components.adopt.eksctl.network import Subnets
-from eks_components.adopt.eksctl.policies import role_policies
+from eks_components.adopt.eksctl.policies import refuse_short_names, role_policies
 from eks_components.adopt.fields import Fields
 
 _NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy")
@@ -39,14 +39,31 @@ def node_groups(config: Fields, subnets: Subnets, context: Context) -> Tree:
             autoscaler_tags=group.flag("propagateASGTags") or None,
             **_place(group, subnets),
             **_role(group.section("iam"), managed, context),
-            tags=group.labels("tags"),
+            tags=_name_tag(group, context) | group.labels("tags"),
         )
         if template:
+            _refuse_beside_template(group)
             groups[key] = settings | operating_system(group) | {"launch_template": template}
         else:
             groups[key] = settings | machine_settings(group, managed, key, context)
             groups[key] |= _security_groups(group, config.section("vpc"), subnets)
     return groups
+
+
+def _name_tag(group: Fields, context: Context) -> Tree:
+    prefix, name = group.text("instancePrefix"), group.text("instanceName")
+    if not (prefix or name):
+        return {}
+    name = name or f"{context.name}-{group.text('name')}-Node"
+    return {"Name": f"{prefix}-{name}" if prefix else name}
+
+
+def _refuse_beside_template(group: Fields) -> None:
+    """eksctl's own output has these switches beside a template too."""
+    message = "cannot go with `launchTemplate`. Put it in the template, and delete it here."
+    for key in ("disablePodIMDS", "efaEnabled"):
+        group.refuse_if_on(key, message)
+    group.section("ssh").refuse_if_on("allow", message)
 
 
 def _launch_template(group: Fields) -> Tree | None:
@@ -62,11 +79,18 @@ def _launch_template(group: Fields) -> Tree | None:
 
 
 def _instance_types(group: Fields, listed: list[str]) -> list[str] | None:
-    group.drop("instanceSelector", "instance types are not looked up. List them in `instance_types`.")
     if listed:
+        group.no_effect("instanceSelector", "the group has a list of instance types.")
         if group.text("instanceType") not in (None, "mixed"):
-            group.drop("instanceType", "the group has a list of instance types.")
+            group.refuse(
+                "instanceType", "the group also has a list of instance types. Delete one of the two."
+            )
         return listed
+    group.unsupported(
+        "instanceSelector",
+        "instance types are not looked up. List them in `instanceTypes`, as "
+        "`eksctl create cluster --dry-run` does for you.",
+    )
     if single := group.text("instanceType"):
         return [single]
     return None if "launchTemplate" in group else ["m5.large"]
@@ -78,7 +102,9 @@ def _capacity(group: Fields, spot: bool) -> str | None:
     if kind == "capacity-block":
         return "capacity_block"
     if kind:
-        market.drop("marketType", "only `capacity-block` is a market type here.")
+        market.refuse(
+            "marketType", "only `capacity-block` is a market type here. Write that, or delete this."
+        )
     return "spot" if spot else None
 
 
@@ -88,6 +114,7 @@ def _managed(group: Fields, key: str, context: Context) -> Tree:
     repairs = repair.flag("enabled")
     if repairs and (limits := _repair_limits(repair)):
         context.overrides[f"eks.NodeGroup/{key}"] = {"node_repair_config": limits}
+    repair.spare(" ".join([*_REPAIR_LIMITS, "nodeRepairConfigOverrides"]), "node repair is off.")
     return compact(
         instance_types=_instance_types(group, group.texts("instanceTypes")),
         capacity=_capacity(group, group.flag("spot")),
@@ -116,14 +143,18 @@ def _self_managed(group: Fields, key: str, context: Context) -> Tree:
     mix = group.section("instancesDistribution")
     on_demand = mix.number("onDemandPercentageAboveBaseCapacity", 100)
     spot = on_demand != 100
-    if arguments := _auto_scaling_arguments(group):
+    group.no_effect("updateConfig", "eksctl reads it only for a managed group.")
+    arguments = _auto_scaling_arguments(group)
+    if spot and (pools := mix.number("spotInstancePools")):
+        arguments["mixed_instances_policy"] = {"instances_distribution": {"spot_instance_pools": pools}}
+    if arguments:
         context.overrides[f"autoscaling.Group/{key}"] = arguments
     settings = compact(
         instance_types=_instance_types(group, mix.texts("instanceTypes")), capacity=_capacity(group, spot)
     )
     if not spot:
         for name in ("onDemandBaseCapacity", "spotAllocationStrategy", "maxPrice", "spotInstancePools"):
-            mix.drop(name, "every node is on-demand, as `onDemandPercentageAboveBaseCapacity` is 100.")
+            mix.no_effect(name, "every node is on-demand, as `onDemandPercentageAboveBaseCapacity` is 100.")
         return settings
     return settings | {
         "spot": compact(
@@ -136,20 +167,21 @@ def _self_managed(group: Fields, key: str, context: Context) -> Tree:
 
 
 def _auto_scaling_arguments(group: Fields) -> Tree:
+    mix = group.section("instancesDistribution")
     collections = group.sections("asgMetricsCollection")
     metrics = [name for collection in collections for name in collection.texts("metrics")]
     for collection in collections:
         if not collection.texts("metrics"):
-            collection.drop_all("name the metrics that you want.")
+            collection.refuse_all("stands for all metrics, which are not looked up. List them in `metrics`.")
         elif collection.text("granularity") != "1Minute":
-            collection.drop("granularity", "Auto Scaling offers `1Minute` alone.")
+            collection.refuse("granularity", "Auto Scaling offers `1Minute` alone. Write that.")
     return compact(
         target_group_arns=group.texts("targetGroupARNs"),
         load_balancers=group.texts("classicLoadBalancerNames"),
         enabled_metrics=metrics,
         suspended_processes=group.texts("asgSuspendProcesses"),
         max_instance_lifetime=group.number("maxInstanceLifetime"),
-        capacity_rebalance=group.section("instancesDistribution").flag("capacityRebalance") or None,
+        capacity_rebalance=mix.flag("capacityRebalance") if "capacityRebalance" in mix else None,
     )
 
 
@@ -177,12 +209,10 @@ def _taints(group: Fields) -> list[Tree]:
 
 def _place(group: Fields, subnets: Subnets) -> Tree:
     for key in ("localZones", "outpostARN"):
-        group.drop(
-            key, "the nodes run in the region's own zones. To place them, give the group `subnet_ids`."
-        )
+        group.unsupported(key, "has no setting. Name subnets of your own VPC in `subnets` in place of this.")
     public = not group.flag("privateNetworking")
     if "subnets" in group and (named := subnets.named(group, "subnets")):
-        group.drop("availabilityZones", "the group names its subnets.")
+        group.unsupported("availabilityZones", "the group also names its subnets. Delete one of the two.")
         return {"subnet_ids": named}
     zones = group.texts("availabilityZones")
     if not subnets.known:
@@ -205,16 +235,21 @@ def _security_groups(group: Fields, vpc: Fields, subnets: Subnets) -> Tree:
     if shared and subnets.known and (own := vpc.text("sharedNodeSecurityGroup")):
         ids.append(own)
     local = chosen.flag("withLocal", default=True)
-    if shared != local:
-        chosen.drop(
-            "withLocal" if shared else "withShared", "nodes get the one group that the cluster shares."
+    if local and not shared:
+        chosen.refuse(
+            "withShared",
+            "nodes get the one group that the cluster shares, or only your own. Delete this, or set "
+            "`withLocal: false` too and list your groups in `attachIDs`.",
         )
+    elif shared and not local:
+        chosen.no_effect("withLocal", "nodes get only the group that the cluster shares.")
     return compact(security_group_ids=ids, cluster_security_group=None if shared or local else False)
 
 
 def _role(iam: Fields, managed: bool, context: Context) -> Tree:
     profile = None if managed else iam.text("instanceProfileARN")
     if role_arn := iam.text("instanceRoleARN"):
+        refuse_short_names(iam.section("withAddonPolicies"), "instanceRoleARN")
         return compact(role_arn=role_arn, instance_profile_arn=profile)
     if profile:
         iam.refuse("instanceProfileARN", "its role is not looked up. Add `instanceRoleARN` beside it.")

@@ -2,10 +2,10 @@
 
 from eks_components.adopt.draft import Tree, compact, free_key
 from eks_components.adopt.eksctl.context import Context
-from eks_components.adopt.eksctl.policies import attached_policies, role_policies
+from eks_components.adopt.eksctl.policies import attached_policies, refuse_short_names, role_policies
 from eks_components.adopt.fields import Fields
 
-_SERVICE_ACCOUNT_IS_YOURS = "the library makes the role alone. Create the ServiceAccount yourself"
+_SERVICE_ACCOUNT_IS_YOURS = "the library makes no ServiceAccount, so create it with your workload"
 
 
 def workload_identities(iam: Fields, context: Context) -> Tree:
@@ -24,17 +24,17 @@ def workload_identities(iam: Fields, context: Context) -> Tree:
 
 def _service_account(account: Fields, context: Context) -> Tree | None:
     if role_arn := account.text("attachRoleARN"):
-        account.drop_all(
-            f"its role exists, so AWS needs nothing. Annotate the ServiceAccount with {role_arn}."
-        )
+        account.refuse_all(f"{_SERVICE_ACCOUNT_IS_YOURS}, annotated with {role_arn}. Delete this item.")
         return None
     metadata = account.section("metadata")
-    for key in ("labels", "annotations"):
-        metadata.drop(key, f"{_SERVICE_ACCOUNT_IS_YOURS}.")
-    if account.flag("roleOnly"):
-        account.note("roleOnly", "needs no setting: the library always makes the role alone.")
-    else:
-        account.note("metadata", f"{_SERVICE_ACCOUNT_IS_YOURS}, annotated with `eks.amazonaws.com/role-arn`.")
+    if not account.flag("roleOnly"):
+        account.refuse(
+            "roleOnly",
+            f"{_SERVICE_ACCOUNT_IS_YOURS}, annotated with `eks.amazonaws.com/role-arn`. "
+            "Add `roleOnly: true` to this item to convert its role.",
+        )
+    metadata.spare("labels annotations", "with `roleOnly` there is no ServiceAccount.")
+    account.no_effect("status", "eksctl writes it, and never reads it.")
     return compact(
         namespace=metadata.text("namespace") or "default",
         service_account=metadata.required("name"),
@@ -49,13 +49,16 @@ def _service_account(account: Fields, context: Context) -> Tree | None:
 
 
 def pod_identity(association: Fields, context: Context) -> Tree:
-    if association.flag("createServiceAccount"):
-        association.drop("createServiceAccount", f"{_SERVICE_ACCOUNT_IS_YOURS}.")
+    association.refuse_if_on("createServiceAccount", f"{_SERVICE_ACCOUNT_IS_YOURS}. Delete this.")
+    association.refuse_if_on(
+        "disableSessionTags", "has no setting. Delete it, and set `disable_session_tags` in `overrides`."
+    )
     identity = {
         "namespace": association.text("namespace") or "kube-system",
         "service_account": association.required("serviceAccountName"),
     }
     if role_arn := association.text("roleARN"):
+        refuse_short_names(association.section("wellKnownPolicies"), "roleARN")
         return identity | {"role_arn": role_arn}
     arns, document = association.texts("permissionPolicyARNs"), association.document("permissionPolicy")
     role = compact(
@@ -64,4 +67,8 @@ def pod_identity(association: Fields, context: Context) -> Tree:
         **role_policies(arns, document, association.section("wellKnownPolicies"), context),
         tags=association.labels("tags"),
     )
+    if (name := association.text("permissionPolicyName")) and document:
+        role["inline_policies"][name] = role["inline_policies"].pop("attached")
+    elif name:
+        association.no_effect("permissionPolicyName", "there is no `permissionPolicy`.")
     return identity | compact(role=role)

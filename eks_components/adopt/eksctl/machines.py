@@ -5,6 +5,7 @@ import re
 from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.fields import Fields
+from eks_components.spec.images import CONTAINER_DISKS
 
 _FAMILIES: dict[str, Tree] = {
     "amazonlinux2023": {},
@@ -12,6 +13,7 @@ _FAMILIES: dict[str, Tree] = {
     "bottlerocket": {"os": "bottlerocket"},
     "bottlerocketfips": {"os": "bottlerocket", "os_variant": "fips"},
 }
+_SSH_KEYS = ("publicKeyName", "publicKeyPath", "publicKey")
 
 
 def machine_settings(group: Fields, managed: bool, key: str, context: Context) -> Tree:
@@ -22,12 +24,21 @@ def machine_settings(group: Fields, managed: bool, key: str, context: Context) -
         image = {"os": os, "ami_id": ami}
     if arguments := _template_arguments(group, managed):
         context.overrides[f"ec2.LaunchTemplate/{key}"] = arguments
-    group.drop(
-        "overrideBootstrapCommand", "the library's bootstrap runs. See `kubelet` and `user_data_template`."
+    group.unsupported(
+        "overrideBootstrapCommand",
+        "the library writes the bootstrap. Delete this, and put what it does in the spec's `kubelet`, "
+        "`pre_script` or `user_data_template`.",
     )
-    group.drop("containerRuntime", "every supported image runs containerd.")
-    group.drop("volumeName", "the library knows the device of each OS.")
-    ssh = _ssh(group)
+    group.unsupported(
+        "containerRuntime", "every supported image runs containerd. Delete this.", unless="containerd"
+    )
+    group.unsupported(
+        "volumeName",
+        f"the group's disk is {CONTAINER_DISKS[os]}. Delete this, and list any other in `additionalVolumes`.",
+        unless=CONTAINER_DISKS[os],
+    )
+    group.section("placement").no_effect("spreadLevel", "eksctl reads it only for an Outpost.")
+    ssh = _ssh(group, context)
     return compact(
         **image,
         disk_gb=group.number("volumeSize", 80),
@@ -74,10 +85,12 @@ def _template_arguments(group: Fields, managed: bool) -> Tree:
 def _volume(volume: Fields) -> Tree:
     key = volume.text("volumeKmsKeyID")
     if key and not key.startswith("arn:"):
-        volume.drop(
-            "volumeKmsKeyID", f"the provider needs an ARN. Set `kms_key_arn` to that of the key {key}."
-        )
-        key = None
+        volume.refuse("volumeKmsKeyID", f"a key is not looked up. Give the ARN of {key}.")
+    volume.unsupported(
+        "snapshotID",
+        "has no setting, and the disk would be blank. Give the group a `launchTemplate` of your own with "
+        "this disk, or delete this and set the template's `block_device_mappings` in the spec's `overrides`.",
+    )
     return compact(
         type=unless(volume.text("volumeType"), "gp3"),
         iops=volume.number("volumeIOPS"),
@@ -93,41 +106,52 @@ def _bootstrap(group: Fields, os: str) -> Tree:
     dns = group.text("clusterDNS")
     if os == "al2023":
         if dns:
-            group.section("kubeletExtraConfig").drop("clusterDNS", "the group has its own `clusterDNS`.")
+            group.section("kubeletExtraConfig").no_effect("clusterDNS", "the group has its own `clusterDNS`.")
         kubelet = compact(config=group.document("kubeletExtraConfig") | compact(clusterDNS=dns and [dns]))
     else:
-        group.drop("kubeletExtraConfig", "only AL2023 takes a kubelet configuration. Use `kubelet.args`.")
+        group.unsupported(
+            "kubeletExtraConfig", "only AL2023 takes it here. Delete it, and use the spec's `kubelet.args`."
+        )
         kubelet = compact(args=dns and [f"--cluster-dns={dns}"])
     return compact(pre_script="\n".join([*lines, ""]) if commands else None, kubelet=kubelet)
 
 
 def _bottlerocket(group: Fields, ssh: bool) -> Tree:
     for key in ("preBootstrapCommands", "kubeletExtraConfig", "clusterDNS"):
-        group.drop(key, "Bottlerocket takes only `bottlerocket_settings`.")
+        group.unsupported(
+            key, "Bottlerocket takes only its own settings. Move it to `bottlerocket.settings`."
+        )
     bottlerocket = group.section("bottlerocket")
     settings = bottlerocket.document("settings")
     given = bottlerocket.section("settings")
     containers = given.document("host-containers")
     admin = given.section("host-containers").document("admin")
     if "enabled" in admin:
-        bottlerocket.drop("enableAdminContainer", "`settings` says whether the admin container runs.")
+        bottlerocket.no_effect("enableAdminContainer", "`settings` says whether the admin container runs.")
     elif bottlerocket.flag("enableAdminContainer", default=ssh):  # SSH is served by the admin container.
         settings["host-containers"] = containers | {"admin": admin | {"enabled": True}}
     return compact(bottlerocket_settings=settings)
 
 
-def _ssh(group: Fields) -> Tree:
+def _ssh(group: Fields, context: Context) -> Tree:
     ssh = group.section("ssh")
-    key_given = any(key in ssh for key in ("publicKeyName", "publicKeyPath", "publicKey"))
-    if not ssh.flag("allow", default=key_given):
+    if not ssh.flag("enableSsm", default=True):
+        ssh.refuse("enableSsm", "cannot be off, in eksctl either. Delete it.")
+    if not ssh.flag("allow", default=any(map(ssh.asks, _SSH_KEYS))):
+        ssh.spare(" ".join([*_SSH_KEYS, "sourceSecurityGroupIds"]), "SSH is off.")
         return {}
     name = ssh.text("publicKeyName")
     if not name:
-        ssh.drop_all("no key is uploaded. Make an EC2 key pair, then set `ssh_key` and `ssh_from`.")
+        ssh.refuse_all("no key is uploaded. Make an EC2 key pair, and give it as `publicKeyName` alone.")
         return {}
     sources = ssh.texts("sourceSecurityGroupIds")
+    if not sources and group.flag("privateNetworking") and context.vpc_cidr:
+        sources = [context.vpc_cidr]
     if not sources:
-        ssh.note("allow", "the key is installed, but no port is opened. List who may connect in `ssh_from`.")
+        ssh.refuse_all(
+            "names nobody who may connect, so eksctl opens the port to the internet, or to the whole VPC. "
+            "Add `sourceSecurityGroupIds`, or delete `ssh` and set the spec's `ssh_key` and `ssh_from`."
+        )
     return compact(ssh_key=name, ssh_from=sources)
 
 

@@ -7,7 +7,7 @@ from eks_components.adopt.fields import Fields
 
 _NAT = {"single": "single", "highlyavailable": "per_zone", "disable": "none"}
 _PRIVATE_CLUSTER_ENDPOINTS = ("ec2", "ecr.api", "ecr.dkr", "s3", "sts")
-_OWN_VPC = "it belongs to an existing VPC, and the file has no `vpc.id` with `vpc.subnets`."
+_OWN_VPC = "belongs to an existing VPC. Add `vpc.id` and `vpc.subnets`, or delete this."
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Subnets:
     def named(self, fields: Fields, key: str) -> list[str]:
         """The ids of a list of subnets, each given by its id or by its key under `vpc.subnets`."""
         if not self.known:
-            fields.drop(key, _OWN_VPC)
+            fields.unsupported(key, _OWN_VPC)
             return []
         aliases = {subnet.alias: subnet.id for subnet in self.known}
         ids = []
@@ -44,7 +44,9 @@ class Subnets:
             if name in aliases or name.startswith("subnet-"):
                 ids.append(aliases.get(name, name))
             else:
-                fields.report.dropped((*fields.path, key, index), f"`vpc.subnets` has no id for {name!r}.")
+                fields.report.mistake(
+                    (*fields.path, key, index), f"`vpc.subnets` has no id for {name!r}. Add it."
+                )
         return ids
 
 
@@ -52,20 +54,32 @@ def network_settings(config: Fields, region: str) -> tuple[Tree, Subnets]:
     vpc, kubernetes = config.section("vpc"), config.section("kubernetesNetworkConfig")
     subnets = _subnets(vpc)
     private = config.section("privateCluster").flag("enabled")
+    _check_vpc_endpoints(config.section("privateCluster"), own_vpc=bool(subnets.known))
+    vpc.no_effect("manageSharedNodeSecurityGroupRules", "nodes reach each other through the cluster's group.")
+    network = _existing_vpc(config, subnets) if subnets.known else _new_vpc(config, region, private)
     settings = compact(
-        network=_existing_vpc(config, subnets) if subnets.known else _new_vpc(config, region, private),
+        network=network,
         ip_family=unless((kubernetes.text("ipFamily") or "ipv4").lower(), "ipv4"),
         service_cidr=kubernetes.text("serviceIPv4CIDR"),
-        endpoint=_endpoint(vpc, private),
+        endpoint=_endpoint(vpc, private, has_nat=network.get("nat") != "none"),
         security_group_ids=_security_groups(vpc, subnets),
     )
-    if settings["network"].get("nat") == "none" and not settings["endpoint"]["private"]:
-        vpc.section("clusterEndpoints").note(
-            "privateAccess",
-            "with no NAT gateway, private subnets need the private endpoint, so the spec has it on.",
-        )
-        settings["endpoint"]["private"] = True
     return settings, subnets
+
+
+def _check_vpc_endpoints(cluster: Fields, *, own_vpc: bool) -> None:
+    if not cluster.flag("enabled"):
+        cluster.spare("additionalEndpointServices skipEndpointCreation", "the cluster is not private.")
+        return
+    skipped = cluster.flag("skipEndpointCreation")
+    if own_vpc and not skipped:
+        cluster.refuse(
+            "enabled",
+            "the library adds no endpoints to a VPC of your own. "
+            "Make them, and add `skipEndpointCreation: true`.",
+        )
+    elif skipped and not own_vpc:
+        cluster.refuse("skipEndpointCreation", "would leave the nodes of a new VPC no way to AWS. Delete it.")
 
 
 def _subnets(vpc: Fields) -> Subnets:
@@ -75,12 +89,15 @@ def _subnets(vpc: Fields) -> Subnets:
         for alias in listed:
             subnet = listed.section(alias)
             if subnet_id := subnet.text("id"):
-                subnet.drop("cidr", "the subnet's id is enough.")
+                subnet.no_effect("cidr", "the subnet's id is enough.")
                 known.append(Subnet(subnet_id, alias, subnet.text("az") or alias, topology == "public"))
             elif "id" in vpc:
-                subnet.drop_all("a subnet is not looked up by its range or zone. Give its `id`.")
+                subnet.refuse_all("a subnet is not looked up by its range or zone. Give its `id`.")
             else:
-                subnet.drop_all("the library lays out the subnets of a new VPC itself.")
+                subnet.refuse_all(
+                    "the library lays out a new VPC itself. "
+                    "Delete `subnets`, and list the zones in `availabilityZones`."
+                )
     if "id" in vpc and not known:
         vpc.refuse(
             "id", "an existing VPC needs its subnets. List them, each with its `id`, in `vpc.subnets`."
@@ -92,9 +109,9 @@ def _subnets(vpc: Fields) -> Subnets:
 
 def _existing_vpc(config: Fields, subnets: Subnets) -> Tree:
     vpc = config.section("vpc")
-    for key in ("cidr", "nat"):
-        vpc.drop(key, "the VPC is your own, and stays as it is.")
-    config.drop("availabilityZones", "the subnets decide the zones.")
+    for key in ("cidr", "nat", "autoAllocateIPv6", "ipv6Cidr", "ipv6Pool"):
+        vpc.no_effect(key, "the VPC is your own, and stays as it is.")
+    config.no_effect("availabilityZones", "the subnets decide the zones.")
     private = subnets.ids(public=False)
     usual = private if vpc.flag("controlPlaneOnPrivateSubnets") else private + subnets.ids(public=True)
     return compact(
@@ -106,9 +123,17 @@ def _existing_vpc(config: Fields, subnets: Subnets) -> Tree:
 
 def _new_vpc(config: Fields, region: str, private: bool) -> Tree:
     vpc = config.section("vpc")
-    vpc.drop("controlPlaneSubnetIDs", _OWN_VPC)
+    vpc.unsupported("controlPlaneSubnetIDs", _OWN_VPC)
+    vpc.refuse_if_on(
+        "autoAllocateIPv6", "only an IPv6 cluster's VPC gets an IPv6 range. Delete this, or use your own VPC."
+    )
+    vpc.unsupported(
+        "hostnameType",
+        "nodes are named by their address. Delete this, or use your own VPC.",
+        unless="ip-name",
+    )
     if "controlPlaneOnPrivateSubnets" in vpc and not vpc.flag("controlPlaneOnPrivateSubnets"):
-        vpc.drop(
+        vpc.no_effect(
             "controlPlaneOnPrivateSubnets", "in a new VPC the control plane is always in private subnets."
         )
     gateway = vpc.section("nat").text("gateway") or ("Disable" if private else "Single")
@@ -125,15 +150,21 @@ def _new_vpc(config: Fields, region: str, private: bool) -> Tree:
     return network
 
 
-def _endpoint(vpc: Fields, private_cluster: bool) -> Tree:
+def _endpoint(vpc: Fields, private_cluster: bool, *, has_nat: bool) -> Tree:
     access = vpc.section("clusterEndpoints")
-    endpoint: Tree = {
-        "public": access.flag("publicAccess", default=not private_cluster),
-        "private": access.flag("privateAccess", default=private_cluster),
-    }
-    if endpoint["public"]:
-        return endpoint | compact(public_cidrs=vpc.texts("publicAccessCIDRs"))
-    vpc.drop("publicAccessCIDRs", "the public endpoint is off.")
+    public = access.flag("publicAccess", default=not private_cluster)
+    cidrs = vpc.texts("publicAccessCIDRs") if public else []
+    if public and "publicAccessCIDRs" in vpc and not cidrs:
+        vpc.refuse("publicAccessCIDRs", "is empty, which opens the endpoint to everyone. List your ranges.")
+    nodes_need_private = not has_nat or (bool(cidrs) and "0.0.0.0/0" not in cidrs)
+    private = access.flag("privateAccess", default=private_cluster or nodes_need_private)
+    endpoint = compact(public=public, private=private, public_cidrs=cidrs)
+    if private and not (vpc.asks("securityGroup") or vpc.asks("controlPlaneSecurityGroupIDs")):
+        endpoint |= compact(private_cidrs=vpc.texts("extraCIDRs") + vpc.texts("extraIPv6CIDRs"))
+    vpc.spare("publicAccessCIDRs", "the public endpoint is off.")
+    vpc.spare(
+        "extraCIDRs extraIPv6CIDRs", "the private endpoint is off, or has a security group of your own."
+    )
     return endpoint
 
 
@@ -141,7 +172,7 @@ def _security_groups(vpc: Fields, subnets: Subnets) -> list[str]:
     keys = ("securityGroup", "controlPlaneSecurityGroupIDs", "sharedNodeSecurityGroup")
     if not subnets.known:
         for key in keys:
-            vpc.drop(key, _OWN_VPC)
+            vpc.unsupported(key, _OWN_VPC)
         return []
     own = vpc.text("securityGroup")
     return [*([own] if own else []), *vpc.texts("controlPlaneSecurityGroupIDs")]

@@ -59,8 +59,19 @@ def role_policies(arns: list[str], document: Tree, short_names: Fields, context:
         elif name in _INLINE:
             inline[name] = _document(_INLINE[name], context.partition)
         else:
-            short_names.drop(name, "add the policy that this controller publishes to `role.policies`.")
+            short_names.refuse(
+                name,
+                "this library has no policy of that name. Make the policy that the controller publishes, "
+                "and list its ARN with the role's other policies in place of this.",
+            )
     return compact(policies=managed, inline_policies=inline)
+
+
+def refuse_short_names(short_names: Fields, role_key: str) -> None:
+    for name in short_names:
+        short_names.refuse_if_on(
+            name, f"cannot go with `{role_key}`. Attach it to that role, and delete this."
+        )
 
 
 def _document(actions: dict[str, list[str]], partition: str) -> Tree:

@@ -102,10 +102,7 @@ def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
             f"The rows of aws-auth stay as they are, but the spec does not list them: {why}"
         )
         return {}
-    # A row with a path matches nobody. In the spec it would lose its path, and so give access.
-    roles = [
-        row for row in mappings.roles if row.arn.lower() not in ours and row.arn == without_path(row.arn)
-    ]
+    roles = [row for row in mappings.roles if row.arn.lower() not in ours]
     people = Mappings([row for row in roles if not row.node_kind], mappings.users, mappings.accounts)
     nodes = [compact(arn=row.arn, kind=unless(row.node_kind, "linux")) for row in roles if row.node_kind]
     return people.settings() | compact(node_roles=nodes)
