@@ -20,6 +20,7 @@ from .eks.cluster_rules import BANNED_ZONES
 from .state import Region
 
 UNNAMED_VPC = "vpc-05eeded0000000000"
+SSO_PATH = "/aws-reserved/sso.amazonaws.com/"  # Every role of IAM Identity Center is under it.
 VPC_RANGES = ("10.0.0.0/16", "192.168.0.0/16", "172.16.0.0/16", "10.200.0.0/16")
 SERVICES = ("eks", "ec2", "eks-fargate-pods", "pods.eks", "ssm")
 POLICIES = (
@@ -173,7 +174,7 @@ def _by_arn(region: Region, mention: Mention) -> None:
         _key(region, resource)
     elif service == "iam" and kind in ("role", "user"):
         if not iam.name_is_taken(region, arn):  # aws-auth names a role without its path.
-            _principal(region, arn)
+            _principal(region, arn.replace(":role/AWSReservedSSO_", f":role{SSO_PATH}AWSReservedSSO_"))
     elif service == "iam" and kind == "policy" and arn not in region.iam.managed_policies:
         document = iam.allowing("s3:GetObject", Resource="*")
         region.iam.create_policy("", iam.path_and_name(arn)[0], document, name, [])

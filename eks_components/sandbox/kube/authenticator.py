@@ -1,6 +1,7 @@
 """Turn an IAM caller into a Kubernetes identity, as EKS does."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
 from eks_components.sandbox.kube.aws_auth import AwsAuth
 from eks_components.sandbox.kube.model import AccessEntry, Caller, Identity, Principal
@@ -14,6 +15,16 @@ class Authenticator:
     creator: Principal | None = None
     entries: tuple[AccessEntry, ...] = ()
     aws_auth: AwsAuth | None = None
+
+    def in_effect(self) -> "Authenticator":
+        """As the endpoint has it: EKS takes a moment to tell it of a new entry or policy."""
+        now = time.monotonic()
+        entries = tuple(
+            replace(entry, policies=[policy for policy in entry.policies if policy.works_from <= now])
+            for entry in self.entries
+            if entry.works_from <= now
+        )
+        return replace(self, entries=entries)
 
     def authenticate(self, caller: Caller, private_dns: str | None = None) -> Identity | None:
         """`private_dns` is that of the instance whose id is the caller's session name."""

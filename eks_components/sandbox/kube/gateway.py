@@ -28,6 +28,10 @@ _NEEDS_A_KUBELET = re.compile(
 )
 
 
+class NoRoute(Exception):
+    """The endpoint does not listen to this caller's address. EKS would leave the call to time out."""
+
+
 class Backend(Protocol):
     """What the gateway needs from its cluster."""
 
@@ -88,7 +92,11 @@ class _Request(Handler):
     def forward(self) -> None:
         body = self.read_body()
         path, _, query = self.path.partition("?")
-        identity = self._backend.admit(self.headers.get("Authorization", "").removeprefix("Bearer "))
+        try:
+            identity = self._backend.admit(self.headers.get("Authorization", "").removeprefix("Bearer "))
+        except NoRoute:
+            self.close_connection = True
+            return
         if _NEEDS_A_KUBELET.match(path):
             self._fail(HTTPStatus.NOT_IMPLEMENTED, "The sandbox's nodes are models: no container runs.")
             return

@@ -69,6 +69,7 @@ class AccessPolicy:
 
     arn: str
     namespaces: Sequence[str] | None = None
+    works_from: float = 0  # On the monotonic clock.
 
     @property
     def name(self) -> str:
@@ -82,6 +83,7 @@ class AccessEntry:
     username: str | None = None
     groups: Sequence[str] = ()
     policies: Sequence[AccessPolicy] = ()
+    works_from: float = 0  # On the monotonic clock.
 
     @property
     def effective_username(self) -> str:

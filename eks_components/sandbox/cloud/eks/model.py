@@ -61,6 +61,8 @@ class Entry:
     record: Json
     principal: Principal
     policies: dict[str, Json] = field(default_factory=dict)
+    works_from: dict[str, float] = field(default_factory=dict)
+    """When the entry and each policy reach the endpoint, by the ARN of the principal or policy."""
 
 
 @dataclass(eq=False)

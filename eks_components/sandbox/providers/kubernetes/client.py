@@ -15,6 +15,7 @@ from .kubeconfig import Context, Tokens, tls_context
 _BACKOFF = (0.25, 0.75, 1.75, 3.75, 7.75)
 _TIMEOUT = 32  # Seconds, as client-go allows for discovery.
 _BUSY = (429, 502, 503, 504)
+_NO_CREDENTIALS = "the server has asked for the client to provide credentials"
 
 
 class ApiError(ProviderError):
@@ -55,6 +56,18 @@ class Client:
         self._engine = engine
         self._kinds: dict[tuple[str, str], Kind] = {}
 
+    def probe(self) -> None:
+        """The plugin's one try, when it is configured. Only a server that is slow or busy gets another."""
+        for pause in (*_BACKOFF, None):
+            try:
+                self._send("GET", f"{self._server.path.removesuffix('/')}/api", None, "json")
+                return
+            except (ApiError, OSError, http.client.HTTPException) as error:
+                status = error.status if isinstance(error, ApiError) else None
+                if pause is None or not (status in _BUSY or isinstance(error, TimeoutError)):
+                    raise Unreachable(_NO_CREDENTIALS if status == 401 else error) from None
+                self._engine.sleep(pause)
+
     def kind(self, api_version: str, kind: str) -> Kind:
         """Discovery. A kind that is missing is asked for again, since its definition may be on its way."""
         if (api_version, kind) not in self._kinds:
@@ -72,8 +85,7 @@ class Client:
         except ApiError as error:
             if error.status == 404:
                 return []
-            asked = "the server has asked for the client to provide credentials"
-            raise Unreachable(asked if error.status == 401 else error) from None
+            raise Unreachable(_NO_CREDENTIALS if error.status == 401 else error) from None
 
     def request(
         self, method: str, path: str, body: Any = None, media: str = "json", **query: str | None

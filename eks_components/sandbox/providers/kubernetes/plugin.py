@@ -2,7 +2,7 @@
 
 import base64
 import os
-import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial, reduce
 from typing import Any
 
@@ -32,22 +32,28 @@ class KubernetesPlugin(Plugin):
     def __init__(self, package: str, engine: Engine) -> None:
         super().__init__(package, engine)
         self._settings: Properties = {}
-        self._objects: Objects | None = None
-        self._lock = threading.Lock()
+        self._probed: Future[Objects] = Future()
+        self._probed.set_exception(Unreachable("the provider is not configured"))
 
     def check_config(self, config: Properties) -> Properties:
-        settings.check(config)
+        settings.check(config, self.engine)
         return config
 
     def diff_config(self, old: Properties, new: Properties) -> Diff:
         return settings.diff(old, new, self.engine)
 
     def configure(self, config: Properties) -> None:
+        """Probes the cluster once. If it is refused, the cluster is unreachable for the rest of the run."""
         self._settings = config
+        prober = ThreadPoolExecutor(1)
+        self._probed = prober.submit(self._probe)
+        prober.shutdown(wait=False)
 
     def check(self, urn: Urn, old: Properties, new: Properties, seed: bytes) -> Properties:
         if urn.token.startswith("kubernetes:helm.sh/") or _type_of(urn)["kind"].endswith("List"):
             raise self.unsupported(urn.token)
+        if self._enabled("skipUpdateUnreachable") and self._probed.exception():
+            return old
         inputs: Properties = _type_of(urn) | _without_nulls(new)
         if inputs.get("metadata") is UNKNOWN:
             return inputs
@@ -68,12 +74,13 @@ class KubernetesPlugin(Plugin):
         return diff.diff(state.inputs, inputs, _is_patch(urn), mutable)
 
     def create(self, urn: Urn, inputs: Properties, options: Options) -> State:
-        if options.preview and has_unknowns(inputs):
+        if options.preview and (has_unknowns(inputs) or self._probed.exception()):
             return State("", inputs, inputs)
+        objects = self._cluster()
         manager = annotation(inputs, "patchFieldManager") or _new_manager()
         applies = "name" in inputs["metadata"] and (_is_patch(urn) or self._enabled("upsertExistingObjects"))
         try:
-            live = self._cluster().create(inputs, manager if applies else None, options.preview)
+            live = objects.create(inputs, manager if applies else None, options.preview)
         except (ApiError, Unreachable) as error:
             if options.preview and _hidden_by_preview(error):
                 return State("", inputs, inputs)
@@ -94,8 +101,8 @@ class KubernetesPlugin(Plugin):
             if old_manager and old_manager != manager and not options.preview:
                 objects.release(body, old_manager)
         except (ApiError, Unreachable) as error:
-            if isinstance(error, Unreachable) and (options.preview or self._enabled("skipUpdateUnreachable")):
-                return State(state.id, state.outputs | inputs if options.preview else state.outputs, inputs)
+            if isinstance(error, Unreachable) and options.preview:
+                return State(state.id, state.outputs | inputs, inputs)
             raise _failed(body, "updated", error) from None
         return State(state.id, _outputs(live, manager), inputs)
 
@@ -141,14 +148,15 @@ class KubernetesPlugin(Plugin):
             return None
 
     def _cluster(self) -> Objects:
-        with self._lock:
-            if self._objects is None:
-                try:
-                    client = Client(active_context(self._settings, self.engine), self.engine)
-                except ProviderError as error:
-                    raise Unreachable(error) from None
-                self._objects = Objects(client, self.engine, self._enabled("enablePatchForce"))
-            return self._objects
+        return self._probed.result()
+
+    def _probe(self) -> Objects:
+        try:
+            client = Client(active_context(self._settings, self.engine), self.engine)
+        except ProviderError as error:
+            raise Unreachable(error) from None
+        client.probe()
+        return Objects(client, self.engine, self._enabled("enablePatchForce"))
 
 
 def _is_patch(urn: Urn) -> bool:

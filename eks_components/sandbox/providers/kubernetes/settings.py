@@ -1,5 +1,6 @@
 """The provider's settings, and when a change to them means another cluster."""
 
+import json
 from typing import Any
 
 from ..plugin import Diff, Engine, InvalidInputs, ProviderError, changed_settings
@@ -21,7 +22,12 @@ def enabled(settings: Properties, name: str, engine: Engine) -> bool:
     return settings.get(name, engine.env.get(_ENV[name])) in (True, "true")
 
 
-def check(settings: Properties) -> None:
+def check(settings: Properties, engine: Engine) -> None:
+    of_stack = json.loads(engine.env.get("PULUMI_CONFIG") or "{}")
+    if settings.get("strictMode", of_stack.get("strictMode")) in (True, "true"):
+        for name in ("kubeconfig", "context"):
+            if not settings.get(name):
+                raise InvalidInputs(((name,), f'strict mode requires Provider "{name}" argument'))
     if settings.get("renderYamlToDirectory"):
         raise _refusal("renderYamlToDirectory", "the sandbox cannot render manifests")
     if settings.get("enableServerSideApply") in (False, "false"):
