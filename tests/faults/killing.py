@@ -133,7 +133,7 @@ class Victim:
 
 
 def _now():
-    return f"{datetime.now(UTC):%Y%m%d%H%M%S}"
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}"
 
 
 def _writes_aws_auth(moment, event):

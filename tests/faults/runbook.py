@@ -57,7 +57,7 @@ class Runbook:
     def _settle(self, entry, since, resources):
         resource = entry["resource"]
         commands = RECIPES.get((entry["type"], kind_of(resource)))
-        variables = {**_variables(resource.get("inputs", {})), "since": since}
+        variables = {**_variables(inputs := resource.get("inputs", {})), **_derived(inputs), "since": since}
         if commands and entry["type"] == "updating":
             (stored,) = [each for each in resources if each["urn"] == resource["urn"]]
             self._run(commands, variables | {"id": stored["id"]})
@@ -88,6 +88,14 @@ class Runbook:
         result = self.sandbox.run(["sh", "-ec", "\n".join(commands)], env=variables)
         assert result.returncode == 0 or NOT_FOUND.search(result.stderr), f"{commands}\n{result.stderr}"
         return result.returncode == 0
+
+
+def _derived(inputs):
+    tags = inputs.get("tags") or {}
+    if isinstance(tags, list):
+        tags = {tag["key"]: tag["value"] for tag in tags}
+    prefix = inputs.get("namePrefix") or inputs.get("nodeGroupNamePrefix") or ""
+    return {"group": tags.get("eks-components/group", ""), "generated": str(len(prefix) + 26)}
 
 
 def _variables(inputs):

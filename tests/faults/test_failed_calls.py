@@ -15,10 +15,10 @@ THROTTLED = ("Throttling", "ThrottlingException", "RequestLimitExceeded")
 def statuses(it):
     eks, (cluster,) = it.sandbox.client("eks"), it.cloud.clusters()
     names = eks.list_nodegroups(clusterName=cluster.name)["nodegroups"]
-    return [
+    return sorted(
         eks.describe_nodegroup(clusterName=cluster.name, nodegroupName=n)["nodegroup"]["status"]
         for n in names
-    ]
+    )
 
 
 def test_a_run_gets_through_although_its_calls_are_throttled(victim):

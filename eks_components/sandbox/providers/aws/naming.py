@@ -1,6 +1,8 @@
 """Auto-naming, and the order of a replacement, as in pulumi-aws."""
 
+import secrets
 from dataclasses import dataclass
+from typing import Any
 
 from ..plugin import InvalidInputs, name_suffix
 from ..values import Properties
@@ -75,6 +77,19 @@ def with_name(shape: Shape, logical_name: str, old: Properties, new: Properties,
         reason = f"could not make instance of '{key}': name '{logical_name}-' plus 7 random chars"
         raise InvalidInputs(((key,), f"{reason} is longer than maximum length {rule.limit}"))
     return {**inputs, key: name.lower() if rule.lower else name, DEFAULTS: [key]}
+
+
+def with_random_suffix(shape: Shape, planned: Any) -> Any:
+    """A planned resource, named from its prefix if it has one.
+
+    The provider promises only 26 hex digits. That this version starts them with the time must not show.
+    """
+    rule = _rule(shape)
+    prefix = rule and planned.get(f"{rule.attribute}_prefix")
+    if not (rule and prefix and isinstance(prefix, str)):
+        return planned
+    fifo = ".fifo" if planned.get("fifo_queue") is True or planned.get("fifo_topic") is True else ""
+    return planned | {rule.attribute: f"{prefix}{secrets.token_hex(13)}{fifo}"}
 
 
 def deletes_first(shape: Shape, inputs: Properties) -> bool:

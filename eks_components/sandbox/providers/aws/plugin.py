@@ -1,5 +1,7 @@
 """The `aws` plugin."""
 
+from dataclasses import replace
+
 from ..drift import refreshed
 from ..plugin import (
     Diff,
@@ -67,7 +69,8 @@ class AwsPlugin(Plugin):
         plan = resource.plan(Instance(), inputs, options)
         if options.preview:
             return State("", resource.outputs(plan.planned), inputs)
-        created, error = resource.apply(plan)
+        named = replace(plan.planned, value=naming.with_random_suffix(resource.shape, plan.planned.value))
+        created, error = resource.apply(replace(plan, planned=named))
         if created.value is None:
             raise ProviderError(error or f"the provider returned no state for the new {urn.token}")
         return _result(State(resource.identify(created), resource.outputs(created), inputs), error)
