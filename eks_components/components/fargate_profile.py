@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 import pulumi_aws as aws
-from pulumi import ResourceOptions
+from pulumi import Output, ResourceOptions
 
 from eks_components.components.compute import Compute
-from eks_components.components.guards import Lock
+from eks_components.components.locks import Fixed, Lock
 from eks_components.components.node_role import NodeRole
 from eks_components.components.outputs import text
 from eks_components.components.ref import ClusterRef
+from eks_components.components.started import stop_unless_started
 from eks_components.render import names
 from eks_components.render.merge import present
 from eks_components.spec import FargateProfileSpec
@@ -39,10 +40,12 @@ class FargateProfile(Compute):
             self.edges.append(
                 Lock(
                     name,
-                    scope=cluster.name.apply(lambda cluster_name: f"{cluster_name}/{spec.name}"),
-                    fixed={setting: text(value) for setting, value in fixed.items()},
-                    refusal=f"changing it replaces {name}, and the new one cannot be named {spec.name} too. "
-                    "Change or remove its `name`.",
+                    Fixed(
+                        {setting: text(value) for setting, value in fixed.items()},
+                        f"changing it replaces {name}, and the new one cannot be named {spec.name} too. "
+                        "Change or remove its `name`.",
+                        scope=cluster.name.apply(lambda cluster_name: f"{cluster_name}/{spec.name}"),
+                    ),
                     opts=self.child(),
                 )
             )
@@ -58,4 +61,9 @@ class FargateProfile(Compute):
         )
         cluster.order.compute.append(self.resource)
         self.name = self.resource.fargate_profile_name
+        # The provider reads the status last. Mocks give none either, but nor do they give such an id.
+        half_made = Output.all(self.resource.id, self.name, self.resource.status).apply(
+            lambda a: a[0].endswith(f":{a[1]}") and not a[2]
+        )
+        stop_unless_started(name, self.resource, self.resource.cluster_name, half_made)
         self.register_outputs({"name": self.name})

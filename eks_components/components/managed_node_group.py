@@ -3,15 +3,15 @@
 from typing import Any
 
 import pulumi_aws as aws
-from pulumi import Output
 
 from eks_components.components.base import timeouts
+from eks_components.components.live_groups import Found
 from eks_components.components.node_group import NodeGroup
-from eks_components.components.outputs import gated, refuse
+from eks_components.components.outputs import gated
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
-from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG, LiveSize
+from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG, REPLACES_TAG
 from eks_components.spec import images
 from eks_components.spec.node_group import EKS_EFFECTS
 
@@ -26,9 +26,6 @@ class ManagedNodeGroup(NodeGroup):
         # EKS wants a Capacity Block's one type in the template.
         type_in_template = own.has_instance_type if own else spec.capacity == "capacity_block"
         custom_image = images.has_own_image(spec)
-        template_id, template_version = self._template(
-            image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
-        )
         replacing = {
             "ami_type": images.ami_type(spec),
             "capacity_type": spec.capacity.upper(),
@@ -38,7 +35,10 @@ class ManagedNodeGroup(NodeGroup):
         }
         taints = [{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints]
         lock = self._lock(self.cluster.name, _by_setting(replacing, own.id if own else None))
-        live = self._live_size(lock)
+        template_id, template_version = self._template(
+            image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
+        )
+        found = self.live.find(lock.exists(), template_id, self.role_arn)
 
         self.resource = group = aws.eks.NodeGroup(
             self.logical_name,
@@ -54,7 +54,7 @@ class ManagedNodeGroup(NodeGroup):
                 "min_size": spec.min_size,
                 "max_size": spec.max_size,
                 # EKS takes the three only together, so leaving the live size alone means sending it.
-                "desired_size": live.apply(lambda size: scaling.desired_size(spec, size)),
+                "desired_size": found.apply(lambda live: scaling.desired_size(spec, live.size)),
             },
             update_config=(
                 {"max_unavailable": spec.max_unavailable}
@@ -65,7 +65,7 @@ class ManagedNodeGroup(NodeGroup):
             node_repair_config={"enabled": spec.node_repair},
             labels=spec.labels or None,
             taints=present(taints) or None,
-            tags=live.apply(self._group_tags),
+            tags=found.apply(self._group_tags),
             opts=self.child(
                 depends_on=self.edges,
                 delete_before_replace=False,  # The new nodes are Ready before the old ones go.
@@ -75,11 +75,12 @@ class ManagedNodeGroup(NodeGroup):
         )
         self.name = group.node_group_name
         self.auto_scaling_group_name = group.resources[0].autoscaling_groups[0].name
+        self._stop_on_failure(lock, found, group.cluster_name, group.arn)
         self._tag_auto_scaling_group()
 
-    def _group_tags(self, live: LiveSize | None) -> dict[str, Any]:
-        replaces = {REPLACES_TAG: live.replaces} if live and live.replaces else {}
-        return {**self.tags, DESIRED_SIZE_TAG: str(self.spec.desired_size), **replaces}
+    def _group_tags(self, live: Found) -> dict[str, Any]:
+        ours = {GROUP_TAG: self.live.mark, DESIRED_SIZE_TAG: str(self.spec.desired_size)}
+        return {**self.tags, **ours, **({REPLACES_TAG: live.replaces} if live.replaces else {})}
 
     def _release(self) -> Any:
         spec = self.spec
@@ -102,32 +103,6 @@ class ManagedNodeGroup(NodeGroup):
                     },
                     opts=self.child(),
                 )
-
-    def _live_names(self) -> Output[list[str]]:
-        answer = self.lookups.ask(aws.eks.get_node_groups_output, cluster_name=self.cluster.name)
-        return answer.apply(lambda groups: groups.names)
-
-    def _read_size(self, name: str) -> Output[LiveSize]:
-        answer = self.lookups.ask(
-            aws.eks.get_node_group_output, cluster_name=self.cluster.name, node_group_name=name
-        )
-
-        def size(group: Any) -> LiveSize:
-            tags = group.tags or {}
-            replaces = self._failed(name) if group.status == "CREATE_FAILED" else tags.get(REPLACES_TAG)
-            return LiveSize(int(group.scaling_configs[0].desired_size), tags.get(DESIRED_SIZE_TAG), replaces)
-
-        return answer.apply(size)
-
-    def _failed(self, name: str) -> str:
-        """Pulumi would count a group that failed to start as made, and delete the one that it replaces."""
-        if self.spec.name:
-            refuse(
-                self.logical_name,
-                f"{name} failed to start, and its replacement cannot have the same name. Change its `name`, "
-                "or delete it with `aws eks delete-nodegroup` and run `pulumi up --refresh`.",
-            )
-        return name
 
 
 def _by_setting(arguments: dict[str, Any], template_id: Any) -> dict[str, Any]:

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pulumi import CustomResource, Input, Output, ResourceOptions
 
 from eks_components.components.compute import Compute
-from eks_components.components.guards import Lock
 from eks_components.components.launch_template import launch_template
+from eks_components.components.live_groups import Found, LiveGroups
+from eks_components.components.locks import Fixed, Lock, Notice, Skew, Sticky
 from eks_components.components.node_role import NodeRole
-from eks_components.components.outputs import checked, known, refuse, refuse_all, text
+from eks_components.components.outputs import checked, refuse, refuse_all, text
 from eks_components.components.ref import ClusterRef
 from eks_components.components.security_group import add_rules, security_group, untagged
+from eks_components.components.started import stop_unless_started
 from eks_components.render import disks, names, user_data
-from eks_components.render.scaling import LiveSize
+from eks_components.render.live_groups import Declared
 from eks_components.spec import NodeGroupSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.base import given
 from eks_components.spec.images import has_own_image
@@ -50,6 +52,10 @@ class NodeGroup(Compute):
         self.machine_tags = {**cluster.defaults.tags, **spec.tags}
         self.tags = cluster.defaults.all_tags(spec.tags, spec.resource_tags)
         self.naming = names.choose(spec.name, spec.name_prefix, name, self.name_limit)
+        parent = opts.parent.pulumi_resource_type if opts and opts.parent else ""
+        self.live = LiveGroups(
+            Declared(name, f"{parent}${self.kind}", spec, self.naming), cluster, self.lookups
+        )
         cluster_version = checked(
             cluster.version,
             lambda version: refuse_all(
@@ -160,22 +166,26 @@ class NodeGroup(Compute):
         name, spec = self.logical_name, self.spec
         lock = Lock(
             name,
-            scope=Output.concat(scope, "/", spec.name or ""),
-            fixed={setting: text(value) for setting, value in replacing.items()} if spec.name else {},
-            refusal=spec.name
-            and f"changing it replaces {name}, and the new group cannot be named {spec.name} too. "
-            "Change or remove its `name`.",
-            watched={} if spec.launch_template else {"tags": text(self.machine_tags)},
-            notice=f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
-            versions=self._versions(),
-            sticky=self._sticky(),
+            Fixed(
+                {setting: text(value) for setting, value in replacing.items()} if spec.name else {},
+                spec.name
+                and f"changing it replaces {name}, and the new group cannot be named {spec.name} too. "
+                "Change or remove its `name`.",
+                scope=Output.concat(scope, "/", spec.name or ""),
+            ),
+            Notice(
+                {} if spec.launch_template else {"tags": text(self.machine_tags)},
+                f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
+            ),
+            Skew(self._versions()),
+            Sticky(self._sticky()),
             opts=self.child(depends_on=self.edges),
         )
         self.edges = [*self.edges, lock]
         return lock
 
     def _sticky(self) -> dict[str, str]:
-        """The arguments that the provider cannot unset, as `Lock` takes them."""
+        """The arguments that the provider cannot unset, as `Sticky` takes them."""
         name, own = self.logical_name, self.spec.launch_template
         if own is None:
             return disks.throughput_refusals(self.spec, name)
@@ -199,23 +209,14 @@ class NodeGroup(Compute):
             "nodes": self.version,
         }
 
-    def _live_size(self, lock: Lock) -> Output[LiveSize | None]:
-        """Read as late as can be, and only once the group may exist: never on a first preview."""
-        exists = Output.all(lock.exists(), known(self.cluster.endpoint)).apply(all)
-        return exists.apply(lambda yes: self._live_names().apply(self._size_of_ours) if yes else None)
-
-    def _size_of_ours(self, live: list[str] | None) -> Any:
-        exact, prefix = self.naming.get("name"), self.naming.get("name_prefix")
-        ours = [
-            name for name in live or [] if name == exact or (prefix and names.generated_from(name, prefix))
-        ]
-        return self._read_size(max(ours)) if ours else None  # The suffix starts with the time of creation.
-
-    def _live_names(self) -> Output[list[str]]:
-        raise NotImplementedError
-
-    def _read_size(self, name: str) -> Output[LiveSize]:
-        raise NotImplementedError
+    def _stop_on_failure(
+        self, lock: Lock, found: Output[Found], given: Output[Any], arn: Output[str]
+    ) -> None:
+        """The provider reads the ARN last. Mocks give none either, but there no lock exists."""
+        half_made = Output.all(lock.exists(), arn, self.name, found).apply(
+            lambda a: a[0] and not a[1] and a[2] not in a[3].names
+        )
+        stop_unless_started(self.logical_name, self.resource, given, half_made)
 
 
 def _version_text(version: Any) -> str:

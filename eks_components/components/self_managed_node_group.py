@@ -12,7 +12,7 @@ from eks_components.components.outputs import gated
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
-from eks_components.render.scaling import DESIRED_SIZE_TAG, LiveSize
+from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG
 from eks_components.spec import images
 
 
@@ -28,8 +28,9 @@ class SelfManagedNodeGroup(NodeGroup):
         mixed = (
             len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
         )
-        template_id, template_version = self._template(**({} if own else self._machine(mixed)))
         lock = self._lock("", {"generation": cluster.generation})
+        template_id, template_version = self._template(**({} if own else self._machine(mixed)))
+        found = self.live.find(lock.exists(), template_id, self.role_arn)
         # The version and role are checked against the cluster even where no argument holds them.
         cluster_name = gated(cluster.name, self.version, self.role_arn)
 
@@ -39,19 +40,22 @@ class SelfManagedNodeGroup(NodeGroup):
             min_size=spec.min_size,
             max_size=spec.max_size,
             # If left out, a new minimum has the provider wait in vain for exactly the size in its state.
-            desired_capacity=self._live_size(lock).apply(lambda live: scaling.desired_size(spec, live)),
+            desired_capacity=found.apply(lambda live: scaling.desired_size(spec, live.size)),
             vpc_zone_identifiers=self.subnet_ids,
             launch_template=None if mixed else {"id": template_id, "version": template_version},
             mixed_instances_policy=self._mixed_instances(template_id, template_version) if mixed else None,
             capacity_rebalance=spec.capacity == "spot",
             instance_refresh=self._instance_refresh(),
             wait_for_capacity_timeout=spec.timeouts.create,
-            tags=Output.all(cluster_name, self.tags).apply(lambda values: self._tags(*values)),
+            tags=Output.all(cluster_name, {**self.tags, GROUP_TAG: self.live.mark}).apply(
+                lambda values: self._tags(*values)
+            ),
             opts=self.child(
                 depends_on=self.edges, delete_before_replace=False, custom_timeouts=timeouts(spec.timeouts)
             ),
         )
         self.name = self.auto_scaling_group_name = group.name
+        self._stop_on_failure(lock, found, group.min_size, group.arn)
 
     def _machine(self, mixed: bool) -> dict[str, Any]:
         return {
@@ -129,16 +133,3 @@ class SelfManagedNodeGroup(NodeGroup):
         return [
             {"key": k, "value": v, "propagate_at_launch": k in passed_down} for k, v in sorted(every.items())
         ]
-
-    def _live_names(self) -> Output[list[str]]:
-        owned = {"name": "tag-key", "values": [Output.concat(CLUSTER_TAG, self.cluster.name)]}
-        # In spite of its name, this function lists Auto Scaling groups.
-        return self.lookups.ask(aws.autoscaling.get_ami_ids_output, filters=[owned]).apply(lambda a: a.names)
-
-    def _read_size(self, name: str) -> Output[LiveSize]:
-        return self.lookups.ask(aws.autoscaling.get_group_output, name=name).apply(
-            lambda group: LiveSize(
-                int(group.desired_capacity),
-                next((t.value for t in group.tags if t.key == DESIRED_SIZE_TAG), None),
-            )
-        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from eks_components.spec import NodeGroupSpec
 
 DESIRED_SIZE_TAG = "eks-components/desired-size"
+GROUP_TAG = "eks-components/group"  # Whose group it is: see `live_groups`.
 REPLACES_TAG = "eks-components/replaces"  # A new value replaces a managed group.
 
 PODS_WITH_PREFIXES = 110  # Kubernetes' own default, and AWS's advice below 30 vCPUs.
@@ -14,7 +15,6 @@ PODS_WITH_PREFIXES = 110  # Kubernetes' own default, and AWS's advice below 30 v
 class LiveSize:
     desired: int
     configured: str | None  # The `desired_size` that was last applied, from the group's tag.
-    replaces: str | None = None  # The last group under this key that failed to start.
 
 
 def size_edited(group: NodeGroupSpec, live: LiveSize) -> bool:
