@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from pulumi import ComponentResource, CustomTimeouts, ProviderResource, Resource, ResourceOptions
+from pulumi import ComponentResource, CustomTimeouts, Inputs, ProviderResource, Resource, ResourceOptions
 
 from eks_components.components.lookups import Lookups
+from eks_components.components.secrecy import hidden, keep_secrets
 from eks_components.spec import TimeoutsSpec
 
 ANY_AWS_TYPE = "aws:index:Resource"
@@ -21,6 +22,8 @@ class Component(ComponentResource):
         opts = opts or ResourceOptions()
         if lookups and lookups.provider and not _names_a_provider(opts):
             opts = ResourceOptions.merge(ResourceOptions(providers=[lookups.provider]), opts)
+        if not isinstance(opts.parent, Component):  # Last, so that it sees what the others made.
+            opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[keep_secrets]))
         super().__init__(f"eks-components:index:{self.kind}", name, None, opts)
         self.logical_name = name
         self._callers_edges = ResourceOptions(depends_on=opts.depends_on)
@@ -28,6 +31,9 @@ class Component(ComponentResource):
         provider = self.get_provider(ANY_AWS_TYPE)
         shared = lookups or (opts.parent.lookups if isinstance(opts.parent, Component) else None)
         self.lookups: Lookups = shared if shared and shared.provider is provider else Lookups(provider)
+
+    def register_outputs(self, outputs: Inputs) -> None:
+        super().register_outputs(hidden(outputs))
 
     def child(self, depends_on: Iterable[Resource | None] = (), **options: Any) -> ResourceOptions:
         """Options for a child. Pulumi does not pass a component's `depends_on` down, so this does."""

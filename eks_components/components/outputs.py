@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from pulumi import Output, Resource, RunError
-from pulumi.runtime.sync_await import _sync_await
 
+from eks_components.components.secrecy import hidden
 from eks_components.errors import Problem, SpecError
 from eks_components.render.transitions import UNSET
+from eks_components.spec.outputs import wait as wait
+from eks_components.spec.secrets import all_masked
 
 
 class Refusal(SpecError, RunError):
     """A mistake that a component found. Pulumi prints a `RunError` with no traceback."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        super().__init__(all_masked(problems))
 
 
 def refuse(key: str, message: str) -> NoReturn:
@@ -43,15 +48,7 @@ def gated(value: object, *gates: object) -> Output[Any]:
 
 def after(value: object, resources: Iterable[Resource]) -> Output[Any]:
     """`value`, such that whatever uses it depends on `resources`. It stays known in a preview."""
-    return gated(value, *(resource.urn for resource in resources))
-
-
-def wait(value: object) -> Any:
-    """Block until `value` resolves, as a synchronous invoke does. None if a preview cannot know it.
-
-    For the few values that decide which resources exist, which must not be decided inside `apply`.
-    """
-    return _sync_await(Output.from_input(value).future())
+    return gated(hidden(value), *(resource.urn for resource in resources))
 
 
 def known(value: Output[Any]) -> Output[bool]:
@@ -61,6 +58,6 @@ def known(value: Output[Any]) -> Output[bool]:
 
 def text(value: Any) -> Output[str]:
     """A setting as a guard stores it and shows it."""
-    return Output.from_input(value).apply(
+    return Output.from_input(hidden(value)).apply(
         lambda v: UNSET if v is None else v if isinstance(v, str) else json.dumps(v, sort_keys=True)
     )

@@ -23,6 +23,9 @@ SALT = "v1:S6PIq6KSliA=:v1:Pe4BExSjoVb9wONl:bU1Iis6ZQ0Q5wYO9S10f8UGPPXHEjA=="
 # The text `sandbox-secret`. It stands in for secrets that only the user's own key can decrypt.
 _SECRET = "v1:PU7xYkkSWjrQXa0d:aiOZCzlBGKS9gLTSDk82JIlv4rZuUEkf0QQNi3lR"
 
+# A program runs away from the stand-in, and this engine does not tell it where the stack's files are.
+ROOT_VARIABLE = "PULUMI_ROOT_DIRECTORY"
+
 _PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 _STACK_FILE = re.compile(r"Pulumi\.(?P<stack>[\w.-]+)\.(yaml|yml|json)")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from eks_components.sandbox.engine import Run
-from eks_components.sandbox.project import Project, find_project_file
+from eks_components.sandbox.project import ROOT_VARIABLE, Project, find_project_file
 from eks_components.sandbox.results import Event, Result
 from eks_components.sandbox.yaml_nodes import read_mapping
 
@@ -125,6 +125,7 @@ class Stack:
     def _run(self, arguments: list[str], role: str | None) -> Run:
         layout = self._sandbox.layout
         env = self._sandbox.env_for(role, self.region) | {"SPEC_FILE": str(self.spec_file)}
+        env[ROOT_VARIABLE] = str(self.directory)
         locks = layout.state / ".pulumi" / "locks" / "organization" / self._project.name / self.name
         arguments = [*arguments, f"--stack={self.name}"]
         return Run(self._sandbox.supervisor, layout, arguments, self.directory, env, locks)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
@@ -16,18 +16,25 @@ from pydantic import (
     ConfigDict,
     Field,
     ModelWrapValidatorHandler,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
     ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec import messages
-from eks_components.spec.outputs import check_when_resolved, spec_error
+from eks_components.spec.frozen import Spent, frozen
+from eks_components.spec.limits import size_of
+from eks_components.spec.outputs import check_when_resolved, opened, spec_error
 from eks_components.spec.outputs import is_output as is_output
 from eks_components.spec.scalars import as_switch, leaf_types, spell_choices
+from eks_components.spec.secret_settings import Setting
+from eks_components.spec.secrets import masked
 from eks_components.spec.signatures import signed
 
 Change = Literal[
@@ -61,7 +68,7 @@ def setting(default: Any, doc: str, change: Change | None = "update", **rules: A
     A callable default is a factory. `change` is None for a section, whose own fields say.
     """
     # A section's defaults need no validator of their own, and building one would slow down every start.
-    make = getattr(default, "model_construct", default)
+    make = partial(unchecked_new, default) if is_section(default) else default
     start = {"default_factory": lambda: make()} if callable(default) else {"default": default}
     return Field(**start, description=doc, json_schema_extra={"change": change} if change else None, **rules)
 
@@ -82,6 +89,25 @@ class Settings(BaseModel):
         if isinstance(value, Settings) and isinstance(default_of(type(self), name), Settings):
             return any(value.differs(field) for field in value.model_fields_set)
         return bool(value != default_of(type(self), name))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy with `update` in place of those settings, which is checked as a new spec is."""
+        if not update:
+            return super().model_copy(deep=deep)
+        written, changes = _before_merging(self), dict(update)
+        for name, entries in written.items():  # An entry that is passed on as it is stays as it was written.
+            if isinstance(new := changes.get(name), Mapping):
+                old = getattr(self, name)
+                changes[name] = {k: entries[k] if k in old and old[k] is v else v for k, v in new.items()}
+        return self.model_validate(given(self) | given(written) | changes)
+
+    @classmethod
+    def model_construct(cls, _fields_set: set[str] | None = None, **values: Any) -> Self:
+        """Unlike pydantic's, this checks the values."""
+        return cls.model_validate({k: v for k, v in values.items() if k in (_fields_set or values)})
+
+    def __repr_str__(self, join_str: str) -> str:
+        return masked(super().__repr_str__(join_str))
 
     @classmethod
     def _prepare(cls, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -111,6 +137,9 @@ class Settings(BaseModel):
         try:
             return validate(spell_choices(value, leaves))
         except ValidationError as error:
+            place = Setting(cls, name)
+            if place.keeps_secrets and (text := opened(value, place)) is not value:
+                return cls._field(text, validate, info)
             return _Refused(list(under((name,), messages.explain(error, value, leaves))))
 
     @model_validator(mode="wrap")
@@ -119,17 +148,30 @@ class Settings(BaseModel):
     def _model(cls, value: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         data = cls._long_form(value)
         with _inside() as outermost:
+            if outermost and (excess := size_of(data).excess):
+                raise spec_error([Problem((), f"the spec has {excess}, counting each repeat. Use fewer.")])
             model = cls._build(data, value, validate)
         if outermost:
             if problems := model._place(list(_all_problems(model)), data or {}):
                 raise spec_error(dict.fromkeys(problems))
             check_when_resolved(model, given)
+            for _, section in sections(model):
+                vars(section).update({name: frozen(held) for name, held in vars(section).items()})
         return model
+
+    @model_serializer(mode="wrap")
+    def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        """What was set is what was written, not what was merged."""
+        data, written = dump(self), _before_merging(self)
+        if written and (info.exclude_unset or info.exclude_defaults):
+            chosen = (name for name in written if name in (info.include or written))
+            data |= {name: given(written[name]) for name in chosen if name in data or not info.exclude}
+        return data
 
     @classmethod
     def _long_form(cls, value: Any) -> dict[Any, Any] | None:
         if isinstance(value, cls):
-            value = given(value)
+            value = given(value) | given(_before_merging(value))
         elif value is None:
             value = {}
         elif (on := as_switch(value)) is not None and on in cls.switch:
@@ -179,6 +221,9 @@ class Settings(BaseModel):
 
     if not TYPE_CHECKING:  # A type checker would take any attribute for granted.
 
+        def copy(self, *, update=None, deep=False):
+            return self.model_copy(update=update, deep=deep)
+
         def __getattr__(self, name):
             if name in type(self).model_fields:
                 raise Unreadable(name)
@@ -218,6 +263,11 @@ def given(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: given(item) for key, item in value.items()}
     return [given(item) for item in value] if isinstance(value, list) else value
+
+
+def _before_merging(model: Settings) -> dict[str, Any]:
+    """The fields that were merged into one another, as they were written."""
+    return next((held.written for held in vars(model).values() if isinstance(held, Spent)), {})
 
 
 def unchecked(model: S, **changes: Any) -> S:

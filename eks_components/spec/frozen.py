@@ -23,7 +23,7 @@ class FrozenList(list[Any]):
 
 
 class Spent(FrozenDict):
-    """Empty, in place of settings that were merged into others. It has those fields as they were `written`."""
+    """Empty, in place of settings that were merged into others. It has both as they were `written`."""
 
     def __init__(self, written: dict[str, Any]) -> None:
         self.written = written

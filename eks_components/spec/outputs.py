@@ -10,6 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.spec import secrets
+from eks_components.spec.secret_settings import NOT_KEPT, Place, Setting, setting_at, with_leaves
 
 _rechecking: ContextVar[bool] = ContextVar("rechecking", default=False)
 
@@ -23,7 +25,7 @@ def is_output(value: object) -> bool:
 def spec_error(problems: Iterable[Problem]) -> SpecError:
     """In a Pulumi program it is also a `RunError`, which the engine prints as a plain message."""
     run_error = getattr(sys.modules.get("pulumi"), "RunError", None)
-    return (_also(run_error) if run_error else SpecError)(problems)
+    return (_also(run_error) if run_error else SpecError)(secrets.all_masked(problems))
 
 
 @cache
@@ -33,6 +35,31 @@ def _also(base: type[Exception]) -> type[SpecError]:
 
     members = {"__module__": SpecError.__module__, "__reduce__": reduce}
     return type(SpecError.__name__, (SpecError, base), members)
+
+
+def wait(value: object) -> Any:
+    """Block until `value` resolves, as a synchronous invoke does. None if a preview cannot know it.
+
+    For the few values that decide which resources exist, which must not be decided inside `apply`.
+    """
+    from pulumi import Output
+    from pulumi.runtime.sync_await import _sync_await
+
+    return _sync_await(Output.from_input(value).future())
+
+
+def opened(value: Any, setting: Setting) -> Any:
+    """`value` with the text of each secret Output in its place, for a setting that is rendered as text.
+
+    One that a preview cannot know gets a placeholder, and what is made from that is unknown too.
+    """
+    known, texts = secrets.current(), {}
+    for path, leaf in secrets.leaves(value):
+        if is_output(leaf) and wait(leaf.is_secret()):
+            is_known = wait(leaf.is_known())
+            texts[path] = wait(leaf) if is_known else setting.placeholder(str(len(known.texts)), Place())
+            known.add(texts[path], setting.name, leaf)
+    return with_leaves(value, texts) if texts else value
 
 
 def is_mock_id(text: str) -> bool:
@@ -52,7 +79,10 @@ def check_when_resolved(root: BaseModel, as_input: Callable[[BaseModel], Any]) -
     data: Any = as_input(root) if found else None
     waiting = {path for path, *_ in found}
 
-    def resolved(path: KeyPath, section: BaseModel, section_path: KeyPath, value: Any) -> Any:
+    def resolved(path: KeyPath, section: BaseModel, section_path: KeyPath, both: list[Any]) -> Any:
+        value, is_secret = both
+        if is_secret:
+            _take_secret(value, path, setting_at(type(root), path))
         reduce(getitem, path[:-1], data)[path[-1]] = value
         waiting.discard(path)
         if value is None:
@@ -63,7 +93,18 @@ def check_when_resolved(root: BaseModel, as_input: Callable[[BaseModel], Any]) -
         return value
 
     for path, holder, section, section_path in found:
-        holder[path[-1]] = holder[path[-1]].apply(partial(resolved, path, section, section_path))
+        output, setting = holder[path[-1]], setting_at(type(root), path)
+        if setting and setting.keeps_secrets:
+            secrets.current().settings.add(setting.name)
+        both = output.all(output, output.is_secret())
+        holder[path[-1]] = both.apply(partial(resolved, path, section, section_path))
+
+
+def _take_secret(value: Any, path: KeyPath, setting: Setting | None) -> None:
+    if not (setting and setting.keeps_secrets):
+        fix = "If it may be shown, pass `pulumi.Output.unsecret(value)`, which replaces nothing."
+        raise spec_error([Problem(path, f"{NOT_KEPT} {fix}")])
+    secrets.current().add(value, setting.name)
 
 
 def _outputs(

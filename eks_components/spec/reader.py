@@ -3,18 +3,20 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from eks_components.errors import Problem, SpecError
+from eks_components.spec import secrets, stack_secrets
 from eks_components.spec.cluster import ClusterSpec
-from eks_components.spec.document import MAX_BYTES, Node, read_document
+from eks_components.spec.document import Node, read_document
 from eks_components.spec.outputs import spec_error
 from eks_components.spec.scalars import Unquoted
-
-CONFIG_KEY = "cluster"
+from eks_components.spec.stack_file import CONFIG_KEY as CONFIG_KEY
+from eks_components.spec.stack_file import config_entry as config_entry
+from eks_components.spec.stack_file import read_file as read_file
+from eks_components.spec.stack_file import written_entry
 
 
 def load_spec(path: str | os.PathLike[str]) -> ClusterSpec:
@@ -28,11 +30,18 @@ def parse_spec(text_or_mapping: str | bytes | Mapping[str, Any], source: str | N
         return _validate(text_or_mapping, source)
     source = source or "spec"
     node, problems = read_document(text_or_mapping, source)
-    if entry := _config_entry(node, CONFIG_KEY):
-        if isinstance(entry.value, str):
-            return parse_spec(entry.value, f"{source} `{CONFIG_KEY}`")
-        return _validate(_as_pulumi_reads(entry.value), source, entry, problems)
-    return _validate(node.value, source, node, problems)
+    if not (found := config_entry(node, source)):
+        return _validate(node.value, source, node, problems)
+    key, entry = found
+    if isinstance(entry.value, str):
+        return parse_spec(entry.value, f"{source} `{CONFIG_KEY}`")
+    if stack_secrets.is_secure(entry.value):
+        message = f"is encrypted as a whole. Save what `pulumi config get {key}` prints, and read that file."
+        raise spec_error([Problem(("config", key), message, source, entry.line)])
+    region = node.value["config"].get("aws:region")
+    data = stack_secrets.with_placeholders(entry.value, region if isinstance(region, str) else None)
+    problems += stack_secrets.refusals(stack_secrets.secure_paths(entry.value))
+    return _validate(_as_pulumi_reads(data), source, entry, problems)
 
 
 def spec_from_config(key: str = CONFIG_KEY) -> ClusterSpec:
@@ -42,48 +51,59 @@ def spec_from_config(key: str = CONFIG_KEY) -> ClusterSpec:
     namespace, _, name = key.rpartition(":")
     config = pulumi.Config(namespace or None)
     source, file_name = f"stack config `{key}`", f"Pulumi.{pulumi.get_stack()}.yaml"
-    text = config.get(name)
+    full_key, text = config.full_key(name), config.get(name)
     if text is None:
-        fix = f"Add `{config.full_key(name)}` under `config` in {file_name}."
+        fix = f"Add `{full_key}` under `config` in {file_name}."
         raise spec_error([Problem((), f"is not set. {fix}", source)])
+    is_secret = pulumi.runtime.is_config_secret(full_key)
     try:
         # Pulumi hands a mapping over as JSON. Its numbers are no longer as written, so they are not text.
         data = json.loads(text)
     except (ValueError, RecursionError):
-        data = text
-    if not isinstance(data, dict):
-        return parse_spec(text, source)
+        data = None
     try:
-        return _validate(data, source)
+        if is_secret:
+            return _with_secrets(
+                data if isinstance(data, dict) else _secret_text(text, source), full_key, source
+            )
+        return _validate(data, source) if isinstance(data, dict) else parse_spec(text, source)
     except SpecError as error:
-        entry = _written_entry(file_name, name, data)
-        raise (spec_error(_located(error.problems, file_name, entry)) if entry else error) from None
+        entry = written_entry(full_key)
+        if entry and isinstance(data, dict) and entry.children.keys() == data.keys():
+            raise spec_error(_located(error.problems, file_name, entry)) from None
+        raise
 
 
-def read_file(path: Path) -> bytes:
+def _secret_text(text: str, source: str) -> Any:
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        message = f"cannot be read: {error.strerror}. Check the path."
-        raise spec_error([Problem((), message, str(path))]) from None
+        node, problems = read_document(text, source)
+    except SpecError as error:  # The parser's own words quote the text.
+        message = "is a secret that is not valid YAML or JSON. Run `eks-components plan` on it to see why."
+        raise spec_error([Problem((), message, source, error.problems[-1].line)]) from None
+    if problems:
+        raise spec_error(problems)
+    return node.value
 
 
-def _config_entry(document: Node, name: str) -> Node | None:
-    """The value of a configuration key, if this is a stack file."""
-    config = document.children.get("config")
-    entries = config.children.items() if config and "version" not in document.children else ()
-    return next((entry for key, entry in entries if str(key).rpartition(":")[2] == name), None)
+def _with_secrets(data: Any, full_key: str, source: str) -> ClusterSpec:
+    import pulumi
 
-
-def _written_entry(file_name: str, name: str, data: Mapping[str, Any]) -> Node | None:
-    """Where `data` is written, for line numbers. Pulumi does not say which file it read."""
-    for directory in (Path.cwd(), Path.cwd().parent):
-        with suppress(SpecError):
-            entry = _config_entry(read_document(read_file(directory / file_name), None)[0], name)
-            if entry and entry.children.keys() == data.keys():
-                return entry
-    return None
+    entry, known = written_entry(full_key), secrets.current()
+    found = stack_secrets.sort_secrets(data, entry.value if entry else None)
+    for setting, value in found.kept:
+        known.add(value, setting.name)
+    # These are about to become names and ids, so only a refusal of the spec leaves them out.
+    unkept = [secrets.Secret(text, str(part)) for path, text in found.shown.items() for part in path or [""]]
+    known.texts += unkept
+    spec = _validate(data, source, found=found.problems)
+    known.texts = [secret for secret in known.texts if secret not in set(unkept)]
+    if found.shown:
+        pulumi.log.warn(
+            f"Pulumi.{pulumi.get_stack()}.yaml does not say which values of `{full_key}` are secret, so all "
+            f"that can be are kept secret. These cannot, and are shown: {stack_secrets.places(found.shown)}. "
+            "To choose, write the spec in that file and set each secret with `config set --secret --path`."
+        )
+    return spec
 
 
 def _as_pulumi_reads(value: Any) -> Any:

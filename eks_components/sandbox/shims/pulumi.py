@@ -8,7 +8,7 @@ from pathlib import Path
 from eks_components.errors import InputError
 from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.environment import Layout
-from eks_components.sandbox.project import Project, find_project_file
+from eks_components.sandbox.project import ROOT_VARIABLE, Project, find_project_file
 from eks_components.sandbox.shims import become
 
 _CWD_FLAGS = ("--cwd", "-C")
@@ -56,6 +56,7 @@ def _enter_stand_in(layout: Layout, arguments: list[str]) -> list[str]:
         for name in words[2:]:
             project.drop_if_unused(name.rpartition("/")[2])
     os.chdir(project.directory)
+    os.environ[ROOT_VARIABLE] = str(project.directory)
     return [
         word if value is None else f"{word}={_moved(project, word, cwd / value)}"
         for word, value in pairs
