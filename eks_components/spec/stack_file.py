@@ -86,7 +86,8 @@ def written_entry(key: str) -> Node | None:
     """What the running stack's file has for a full key. Pulumi does not say which file it read."""
     import pulumi
 
-    root = Path(pulumi.get_root_directory() or os.environ.get("PULUMI_ROOT_DIRECTORY") or ".").absolute()
+    told = (pulumi.get_root_directory(), os.environ.get("PULUMI_ROOT_DIRECTORY"))  # Not by every engine.
+    root = next((Path(path).absolute() for path in told if path and Path(path).is_dir()), Path.cwd())
     project = _project(root)
     document = _first(project[1] if project else root, f"Pulumi.{pulumi.get_stack()}")
     config = document.children.get("config") if document else None
