@@ -10,12 +10,18 @@ from pulumi import Output, ResourceOptions, ResourceTransformationArgs, Resource
 
 from eks_components.spec import secrets
 from eks_components.spec.base import given
+from eks_components.spec.outputs import wait
 from eks_components.spec.secrets import Secret
 
 # No secret gets into these. One that happens to equal a name must not hide that name everywhere.
 _NAMES = {"name", "name_prefix", "cluster_name", "node_group_name", "node_group_name_prefix", "__provider"}
 
 _TAGS = {"tags", "resource_tags", "public_subnet_tags", "private_subnet_tags"}
+_WITH_NO_TAGS_ALL_INPUT = {  # They use Terraform's newer framework, which refuses one.
+    "aws:eks/podIdentityAssociation:PodIdentityAssociation",
+    "aws:vpc/securityGroupEgressRule:SecurityGroupEgressRule",
+    "aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule",
+}
 # Outputs in which a provider repeats settings that went to another argument or another resource.
 _ECHOES = {
     "aws:ec2/securityGroup:SecurityGroup": (
@@ -38,16 +44,24 @@ def keep_secrets(args: ResourceTransformationArgs) -> ResourceTransformationResu
         return None
     echoes, settings = _ECHOES.get(args.type_, ([], set()))
     outputs = list(echoes) if known.settings & {*settings, "overrides"} else []
-    if "tags" in props and (has_output_tag or known.settings & {*_TAGS, "overrides"}):
-        outputs.append("tags_all")
     for key in sorted(props.keys() - _NAMES):
         if _found(props[key]):  # The engine does not redo the outputs of a resource that has no change.
             outputs.append(key)
         props[key] = hidden(props[key])
+    if "tags_all" in props and tags is not None and (has_output_tag or known.settings & {*_TAGS, "overrides"}):
+        outputs.append("tags_all")
+        if args.type_ not in _WITH_NO_TAGS_ALL_INPUT:
+            props["tagsAll"] = _secret_if(props["tags"])
     hiding = ResourceOptions(additional_secret_outputs=outputs)
     return ResourceTransformationResult(
         props, ResourceOptions.merge(args.opts, hiding) if outputs else args.opts
     )
+
+
+def _secret_if(tags: Any) -> Output[Any]:
+    """pulumi-aws overwrites the input `tagsAll` with a copy of the tags, which is secret if this was."""
+    is_secret = Output.from_input(Output.from_input(tags).is_secret())
+    return is_secret.apply(lambda yes: Output.secret({}) if yes else None)
 
 
 def hidden(value: Any) -> Any:
@@ -70,6 +84,12 @@ def made_from(value: Output[Any], *settings: Any) -> Output[Any]:
         value, [secret for secret in secrets.current().texts if secret.text in texts]
     )
     return marked
+
+
+def note_export(exported: Any, values: Any) -> None:
+    """Another stack's output is secret as a whole. The settings in it must stay so in this one."""
+    if wait(Output.from_input(exported).is_secret()):
+        secrets.current().add(values.get("defaults", values) if isinstance(values, dict) else values, "tags")
 
 
 def _marked(value: Any, found: Iterable[Secret]) -> Any:

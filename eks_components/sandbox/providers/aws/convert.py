@@ -13,7 +13,7 @@ _BOOLEANS = {"true": True, "false": False}
 
 def to_config(type_: Type, inputs: Properties) -> dict[str, Any]:
     """A program's inputs as a Terraform configuration. Whatever has no place in it is an error."""
-    config: dict[str, Any] = _to_terraform(type_, _public(inputs), (), strict=True)
+    config: dict[str, Any] = _to_terraform(type_, _public(inputs) | {"tagsAll": None}, (), strict=True)
     return config
 
 
