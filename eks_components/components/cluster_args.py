@@ -42,13 +42,17 @@ def feature_args(
     return dict(present(args))
 
 
-def vpc_config(spec: ControlPlaneSpec, node_subnet_ids: Any, security_group_ids: list[Any]) -> Any:
+def vpc_config(
+    spec: ControlPlaneSpec, node_subnet_ids: Any, security_group_ids: list[Any], admitted: Any = None
+) -> Any:
+    """`admitted` is the list of a public-only endpoint, with the addresses of the nodes."""
     endpoint, own_subnet_ids = spec.endpoint, spec.network.control_plane_subnet_ids
     everyone = ["0.0.0.0/0", "::/0"] if spec.ip_family == "ipv6" else ["0.0.0.0/0"]
+    callers = (endpoint.public_cidrs or everyone) if admitted is None else admitted
     return {
         "subnet_ids": node_subnet_ids if own_subnet_ids is None else own_subnet_ids,
         "security_group_ids": security_group_ids,
         "endpoint_private_access": endpoint.private,
         "endpoint_public_access": endpoint.public,
-        **({"public_access_cidrs": endpoint.public_cidrs or everyone} if endpoint.public else {}),
+        **({"public_access_cidrs": callers} if endpoint.public else {}),
     }

@@ -54,7 +54,7 @@ def hybrid_role(cluster: "Cluster") -> Role | None:
     role = _role(cluster, f"{cluster.logical_name}-hybrid", hybrid).build(
         Output.all(place, hybrid.trust_anchor_arn).apply(lambda args: iam.hybrid_trust(*args)),
         ["AmazonEC2ContainerRegistryPullOnly", *(["AmazonSSMManagedInstanceCore"] if uses_ssm else [])],
-        {"join": place.apply(iam.hybrid_policy)},
+        {"join": place.apply(lambda here: iam.hybrid_policy(here, cluster.record.name, uses_ssm=uses_ssm))},
         stem=f"{cluster.record.stem}-hybrid",
     )
     entry = AccessEntrySpec(principal=role.arn, type="HYBRID_LINUX")

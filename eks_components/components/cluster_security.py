@@ -10,6 +10,7 @@ import pulumi_aws as aws
 from pulumi import CustomResource, Input, Output
 
 from eks_components.components.base import Component
+from eks_components.components.outputs import wait
 from eks_components.components.ref import ClusterRef
 from eks_components.components.security_group import add_rules, security_group, untagged
 from eks_components.render import names
@@ -69,11 +70,27 @@ class ClusterSecurity:
             defaults = spec.node_security_group.default_rules
             node_rules = (self._node_rules(eks_group_id) if defaults else {}) | spec.node_security_group.rules
             rules += add_rules(owner, ref.per_generation(f"{name}-nodes"), self.nodes.id, node_rules, peers)
+            if spec.auto_mode and self.shut_out(eks_group_id) is not None:  # Its pods carry EKS's group.
+                from_eks = {"from-eks": RuleSpec(protocol="all", security_group=eks_group_id)}
+                rules += add_rules(owner, ref.per_generation(f"{name}-pods"), self.nodes.id, from_eks)
             if defaults:  # Fargate pods carry EKS's group too, so this is more than the API's port.
                 inbound = {"from-nodes": RuleSpec(protocol="all", security_group="nodes")}
                 rules += add_rules(owner, ref.per_generation(f"{name}-eks"), eks_group_id, inbound, peers)
         self._tag_eks_group(eks_group_id)
         return rules
+
+    def shut_out(self, eks_group_id: Output[str]) -> Output[str] | None:
+        """EKS's group, if the library's rules let the pods that carry it reach nodes on only a few ports."""
+        nodes = self._spec.node_security_group
+        if not (nodes and nodes.default_rules):
+            return None
+        for rule in nodes.rules.values():  # EC2 refuses a rule that the user has written already.
+            peer = rule.security_group
+            if rule.direction == "ingress" and rule.protocol == "all" and isinstance(peer, str):
+                by_word = peer == "control_plane" and not self.control_plane
+                if by_word or (peer.startswith("sg-") and peer == wait(eks_group_id)):
+                    return None
+        return eks_group_id
 
     def _api_callers(self) -> dict[str, str]:
         hybrid = self._spec.hybrid_nodes

@@ -1,7 +1,7 @@
 """A VPC for a cluster: public and private subnets in each zone, and the private ones' way out."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 import pulumi_aws as aws
@@ -49,9 +49,13 @@ class Network(Component):
         )
         pods = self._pod_subnets()
         internet = self._route_to_internet(public)
-        tables = self._private_tables(private, pods)
-        self._route_through_nat(tables, public, internet)
-        self._endpoints(private, tables)
+        self._private, self._tables = private, self._private_tables(private, pods)
+        # What the private subnets' traffic to the internet comes from.
+        self.egress_cidrs: list[Output[str]] = [self.vpc.ipv6_cidr_block] if self._ipv6 else []
+        self._route_through_nat(self._tables, public, internet)
+        self.endpoints: dict[str, Resource] = {}
+        default = subnets.NODE_ENDPOINTS if spec.nat == "none" else ()
+        self.add_endpoints(default if spec.endpoints is None else spec.endpoints)
 
         self.vpc_id = self.vpc.id
         self.public_subnet_ids = [subnet.id for subnet in public]
@@ -195,6 +199,7 @@ class Network(Component):
             # A gateway in a new subnet is made while the old one still holds the old address.
             opts=self.child(replace_on_changes=["tags.Subnet"]),
         )
+        self.egress_cidrs.append(Output.concat(address.public_ip, "/32"))
         return aws.ec2.NatGateway(
             name,
             allocation_id=address.id,
@@ -204,15 +209,13 @@ class Network(Component):
             opts=self.child(depends_on=[internet]),
         )
 
-    def _endpoints(self, private: list[aws.ec2.Subnet], tables: list[aws.ec2.RouteTable]) -> None:
-        spec = self.spec
-        default = subnets.NODE_ENDPOINTS if spec.nat == "none" else ()
-        services = default if spec.endpoints is None else spec.endpoints
-        group = self._endpoint_group() if set(services) - subnets.GATEWAY_ENDPOINTS else None
-        for service in services:
+    def add_endpoints(self, services: Iterable[str]) -> None:
+        """Give the VPC an endpoint for each of these services that has none."""
+        private, tables = self._private, self._tables
+        for service in (service for service in services if service not in self.endpoints):
             name = f"{self.logical_name}-{service}"
-            interface = group if service not in subnets.GATEWAY_ENDPOINTS else None
-            aws.ec2.VpcEndpoint(
+            interface = self._endpoint_group if service not in subnets.GATEWAY_ENDPOINTS else None
+            self.endpoints[service] = aws.ec2.VpcEndpoint(
                 name,
                 vpc_id=self.vpc.id,
                 service_name=self.lookups.region.apply(partial(subnets.endpoint_service, service)),
@@ -225,6 +228,7 @@ class Network(Component):
                 opts=self.child(),
             )
 
+    @cached_property
     def _endpoint_group(self) -> aws.ec2.SecurityGroup:
         name = f"{self.logical_name}-endpoints"
         group = security_group(

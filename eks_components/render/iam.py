@@ -91,16 +91,19 @@ def fargate_trust(place: Place) -> Document:
 
 
 def hybrid_trust(place: Place, trust_anchor_arn: str | None) -> Document:
-    if trust_anchor_arn:
+    if not trust_anchor_arn:
         return _trust(
-            {"Service": "rolesanywhere.amazonaws.com"},
-            ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"],
-            ArnEquals={"aws:SourceArn": trust_anchor_arn},
+            {"Service": "ssm.amazonaws.com"},
+            ["sts:AssumeRole"],
+            StringEquals={"aws:SourceAccount": place.account},
+            ArnEquals={"aws:SourceArn": place.arn("ssm", "*")},
         )
-    return _trust(
-        {"Service": "ssm.amazonaws.com"},
-        ["sts:AssumeRole"],
-        StringEquals={"aws:SourceAccount": place.account},
+    service, anchor = {"Service": "rolesanywhere.amazonaws.com"}, {"aws:SourceArn": trust_anchor_arn}
+    # The session's name becomes the node's, so a certificate may ask only for its own.
+    own_name = {"sts:RoleSessionName": "${aws:PrincipalTag/x509Subject/CN}"}
+    return document(
+        *_trust(service, ["sts:TagSession", "sts:SetSourceIdentity"], ArnEquals=anchor)["Statement"],
+        *_trust(service, ["sts:AssumeRole"], ArnEquals=anchor, StringEquals=own_name)["Statement"],
     )
 
 
@@ -132,7 +135,7 @@ def ipv6_cni_policy(place: Place) -> Document:
     """AWS has no managed policy for the CNI on IPv6."""
     describe = [
         f"ec2:Describe{what}"
-        for what in ("Instances", "InstanceTypes", "NetworkInterfaces", "Subnets", "Tags")
+        for what in ("Instances", "InstanceTypes", "NetworkInterfaces", "SecurityGroups", "Subnets", "Tags")
     ]
     return document(
         allow(["ec2:AssignIpv6Addresses", *describe]),
@@ -140,10 +143,17 @@ def ipv6_cni_policy(place: Place) -> Document:
     )
 
 
-def hybrid_policy(place: Place) -> Document:
+def hybrid_policy(place: Place, cluster: str, *, uses_ssm: bool) -> Document:
+    join = allow(
+        ["eks:DescribeCluster", "eks:ListAccessEntries", "eks-auth:AssumeRoleForPodIdentity"],
+        place.arn("eks", "cluster/*"),
+    )
+    if not uses_ssm:
+        return document(join)
+    # For `nodeadm uninstall`. An activation passes its tags on to the machines that it registers.
+    ours = {"ssm:resourceTag/EKSClusterARN": place.arn("eks", f"cluster/{cluster}")}
     return document(
-        allow(
-            ["eks:DescribeCluster", "eks:ListAccessEntries", "eks-auth:AssumeRoleForPodIdentity"],
-            place.arn("eks", "cluster/*"),
-        )
+        join,
+        allow(["ssm:DescribeInstanceInformation"]),
+        allow(["ssm:DeregisterManagedInstance"], place.arn("ssm", "managed-instance/*"), StringEquals=ours),
     )

@@ -1,5 +1,6 @@
 """What a `ClusterSpec` implies beyond what it lists: default add-ons, a home for CoreDNS, group order."""
 
+from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -15,21 +16,26 @@ from eks_components.spec.scheduling import (
 )
 
 
-def addons(spec: ClusterSpec) -> dict[str, AddonSpec]:
-    """The add-ons to make: first the pod identity agent, which others may need, then the other early ones."""
-    chosen = {name: AddonSpec() for name in _default_addons(spec)} | spec.addons
+def addons(
+    spec: ClusterSpec, staying: Iterable[str] = (), last_dns: Mapping[str, Any] | None = None
+) -> dict[str, AddonSpec]:
+    """The add-ons to make: first the pod identity agent, which others may need, then the other early ones.
+
+    `staying` are those that an earlier update implied, and `last_dns` is where it put CoreDNS.
+    """
+    chosen = {name: AddonSpec() for name in (*default_addons(spec), *staying)} | dict(spec.addons)
     chosen = {name: addon for name, addon in chosen.items() if addon.enabled}
-    for name, values in _needed_values(spec).items():
+    for name, values in {"vpc-cni": _cni_values(spec), "coredns": dns_values(spec, last_dns)}.items():
         if name in chosen:
             chosen[name] = unchecked(chosen[name], values=merged(values, chosen[name].values))
     order = sorted(chosen, key=lambda name: (name != POD_IDENTITY_AGENT, name not in EARLY_ADDONS, name))
     return {name: chosen[name] for name in order}
 
 
-def _default_addons(spec: ClusterSpec) -> list[str]:
+def default_addons(spec: ClusterSpec) -> list[str]:
     if auto_mode_alone(spec):
         return []  # Auto Mode's own nodes have all of these built in.
-    unwanted = {"vpc-cni": spec.cni != "vpc-cni", "coredns": why_coredns_is_left_out(spec)}
+    unwanted = {"vpc-cni": spec.cni != "vpc-cni", "coredns": why_dns_has_no_home(spec)}
     identities = [
         *spec.workload_identities.values(),
         *(addon.identity for addon in spec.addons.values() if addon.enabled),
@@ -43,16 +49,18 @@ def has_windows(spec: ClusterSpec) -> bool:
     return any(group.os == "windows" for group in spec.node_groups.values())
 
 
-def _needed_values(spec: ClusterSpec) -> dict[str, dict[str, Any]]:
-    needed: dict[str, dict[str, Any]] = {}
-    if has_windows(spec):
-        prefixes = {"enableWindowsPrefixDelegation": "true"} if spec.prefix_delegation else {}
-        needed["vpc-cni"] = {"enableWindowsIpam": "true", **prefixes}
+def _cni_values(spec: ClusterSpec) -> dict[str, Any]:
+    prefixes = {"enableWindowsPrefixDelegation": "true"} if spec.prefix_delegation else {}
+    return {"enableWindowsIpam": "true", **prefixes} if has_windows(spec) else {}
+
+
+def dns_values(spec: ClusterSpec, last: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """What puts CoreDNS in its place. If the spec has none for it, it stays where it `last` was."""
     if _coredns_runs_on_fargate(spec):
-        needed["coredns"] = {"computeType": "Fargate"}
-    elif tolerations := _tolerations(spec):
-        needed["coredns"] = {"tolerations": tolerations}
-    return needed
+        return {"computeType": "Fargate"}
+    if tolerations := _tolerations(spec):
+        return {"tolerations": tolerations}
+    return dict(last or {}) if why_dns_has_no_home(spec) else {}
 
 
 def _coredns_runs_on_fargate(spec: ClusterSpec) -> bool:
@@ -69,21 +77,41 @@ def _tolerations(spec: ClusterSpec) -> list[dict[str, str]]:
     return [{"key": key, "operator": "Exists"} for key in dict.fromkeys(keys)]
 
 
-def why_coredns_is_left_out(spec: ClusterSpec) -> str | None:
-    """With nowhere to run, it would hold the deploy for 20 minutes and then fail it."""
-    if "coredns" in spec.addons or spec.fargate_profiles or _tolerations(spec):
+def why_dns_has_no_home(spec: ClusterSpec) -> str | None:
+    """With nowhere to run, a new CoreDNS would hold the deploy for 20 minutes and then fail it."""
+    if spec.fargate_profiles or _tolerations(spec):
         return None
     return why_no_node_runs_dns(spec, at_first=True)
 
 
-def fargate_profiles(spec: ClusterSpec) -> dict[str, FargateProfileSpec]:
+def why_coredns_is_left_out(spec: ClusterSpec) -> str | None:
+    return None if "coredns" in spec.addons else why_dns_has_no_home(spec)
+
+
+def fargate_profiles(
+    spec: ClusterSpec, last_dns: Mapping[str, Any] | None = None
+) -> dict[str, FargateProfileSpec]:
     profiles = dict(spec.fargate_profiles)
-    if _coredns_runs_on_fargate(spec) and not fargate_runs_dns(spec) and "coredns" in addons(spec):
+    on_fargate = dns_values(spec, last_dns).get("computeType") == "Fargate"
+    if on_fargate and not fargate_runs_dns(spec) and spec.addons.get("coredns", AddonSpec()).enabled:
         selector = SelectorSpec(namespace=DNS_NAMESPACE, labels={"k8s-app": "kube-dns"})
         profiles["kube-dns" if "coredns" in profiles else "coredns"] = FargateProfileSpec(
             selectors=[selector]
         )
     return profiles
+
+
+def compute_subnets(spec: ClusterSpec) -> dict[str, Any]:
+    """The subnets of all that has nodes, by setting. None stands for the cluster's."""
+    parts: dict[str, Mapping[str, Any]] = {
+        "node_groups": spec.node_groups,
+        "fargate_profiles": fargate_profiles(spec),
+    }
+    return {
+        f"{section}.{key}.subnet_ids": part.subnet_ids
+        for section, members in parts.items()
+        for key, part in members.items()
+    } | ({"karpenter": None} if spec.karpenter else {})
 
 
 def group_order(spec: ClusterSpec) -> list[str]:

@@ -1,9 +1,12 @@
 """The Karpenter controller's policy, the events that it listens for, and its chart's values."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from eks_components.render.iam import Document, Place, allow, document
 from eks_components.render.names import CLUSTER_TAG
+from eks_components.spec import ClusterSpec
+from eks_components.spec.scheduling import karpenter_needs_a_group, repels_dns, running_linux_groups
 
 DISCOVERY_TAG = "karpenter.sh/discovery"
 
@@ -118,3 +121,37 @@ def chart_values(cluster: Any, endpoint: Any, queue: Any, service_account: str, 
         "settings": {"clusterName": cluster, "clusterEndpoint": endpoint, "interruptionQueue": queue},
         "serviceAccount": account,
     }
+
+
+def network_values(*, isolated: bool, custom_networking: bool) -> Document:
+    """With custom networking a node's first interface holds no pods."""
+    reserved = {"reservedENIs": "1"} if custom_networking else {}
+    return {"settings": {**({"isolatedVPC": True} if isolated else {}), **reserved}}
+
+
+def auto_mode_values(pools: Sequence[str] | None) -> Document:
+    """The chart keeps the controller off every node of a NodePool, though Auto Mode's are not its own."""
+    if pools is None:
+        return {}
+    no_pool = {"key": "karpenter.sh/nodepool", "operator": "DoesNotExist"}
+    built_in = {"key": "karpenter.sh/nodepool", "operator": "In", "values": list(pools)}
+    any_auto = {"key": "eks.amazonaws.com/compute-type", "operator": "In", "values": ["auto"]}
+    terms = [{"matchExpressions": [wish]} for wish in (no_pool, built_in if pools else any_auto)]
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
+    return {"affinity": {"nodeAffinity": required}}
+
+
+def group_values(spec: ClusterSpec) -> Document:
+    """What fits the controller to the groups, if they are all that it has. The chart wants two hosts."""
+    groups = running_linux_groups(spec)
+    if not (groups and karpenter_needs_a_group(spec)):
+        return {}
+    values: Document = {}
+    hosts = [group for group in groups.values() if not any(map(repels_dns, group.taints))]
+    if not hosts:
+        hosts = [groups[min(groups)]]
+        keys = dict.fromkeys(["CriticalAddonsOnly", *(taint.key for taint in hosts[0].taints)])
+        values["tolerations"] = [{"key": key, "operator": "Exists"} for key in keys]
+    if sum(group.desired_size or 0 for group in hosts) < 2:
+        values["replicas"] = 1
+    return values

@@ -11,7 +11,17 @@ NODE_ENDPOINTS = (
     "s3", "sts",
 )  # fmt: skip
 GATEWAY_ENDPOINTS = frozenset({"s3", "dynamodb"})
-_RENAMED_IN_CHINA = frozenset({"autoscaling", "ec2", "ecr.api", "ecr.dkr", "eks", "eks-auth", "sqs", "sts"})
+KARPENTER_ENDPOINTS = ("ec2", "eks", "sqs", "ssm")
+
+# By the start of a region's name: what the names of some services start with there, and which those are.
+_ECR = ("ecr.api", "ecr.dkr")
+_RENAMED = {
+    "cn-": ("cn.com.amazonaws", {*_ECR, "autoscaling", "ec2", "eks", "eks-auth", "sqs", "sts"}),
+    "us-iso-": ("gov.ic.c2s", {*_ECR, "autoscaling", "ec2"}),
+    "us-isob-": ("gov.sgov.sc2s", {*_ECR, "autoscaling", "ec2"}),
+    "eu-isoe-": ("uk.adc-e.cloud", {*_ECR}),
+    "us-isof-": ("gov.ic.hci.csp", {*_ECR}),
+}
 
 
 def _part(cidr: str, bits: int, index: int) -> str:
@@ -35,5 +45,7 @@ def ipv6_cidr(vpc_cidr: str, zone: int, *, public: bool) -> str:
 def endpoint_service(service: str, region: str) -> str:
     if "amazonaws" in service:
         return service
-    china = "cn." if region.startswith("cn-") and service in _RENAMED_IN_CHINA else ""
-    return f"{china}com.amazonaws.{region}.{service}"
+    for start, (prefix, services) in _RENAMED.items():
+        if region.startswith(start) and service in services:
+            return f"{prefix}.{region}.{service}"
+    return f"com.amazonaws.{region}.{service}"

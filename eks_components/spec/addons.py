@@ -13,6 +13,24 @@ POD_IDENTITY_AGENT = "eks-pod-identity-agent"
 # Nodes need these, and as DaemonSets they turn active with no node. Any other add-on waits for compute.
 EARLY_ADDONS = frozenset({"vpc-cni", "kube-proxy", POD_IDENTITY_AGENT})
 
+# Those that fail without AWS permissions: their namespace, their service account and AWS's policy for it.
+USUAL_ROLES = {
+    "aws-ebs-csi-driver": ("kube-system", "ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy"),
+    "aws-efs-csi-driver": ("kube-system", "efs-csi-controller-sa", "service-role/AmazonEFSCSIDriverPolicy"),
+    "amazon-cloudwatch-observability": (
+        "amazon-cloudwatch",
+        "cloudwatch-agent",
+        "CloudWatchAgentServerPolicy",
+    ),
+}
+# Those whose pods with permissions belong to a DaemonSet, which no Fargate profile takes.
+ON_EVERY_NODE = EARLY_ADDONS | {
+    "amazon-cloudwatch-observability",
+    "aws-mountpoint-s3-csi-driver",
+    "aws-network-flow-monitoring-agent",
+    "fluent-bit",
+}
+
 AddonVersion = Annotated[
     str,
     v.shape(
@@ -34,7 +52,7 @@ class AddonSpec(Settings):
 
     switch = ENABLED_OR_NOT
 
-    enabled: bool = setting(True, "False leaves out an add-on that is on by default.")
+    enabled: bool = setting(True, "False leaves out, or deletes, an add-on that the library would add.")
     version: AddonVersion | None = setting(
         None,
         "A version, or `latest` to take each new one. "
@@ -46,4 +64,9 @@ class AddonSpec(Settings):
     )
     keep: bool = setting(False, "Leave its Kubernetes objects running when the add-on is removed.")
     identity: AddonIdentitySpec | None = setting(None, "AWS permissions for its pods.", None)
+    default_role: bool = setting(
+        True,
+        "With no `identity`, the EBS, EFS and CloudWatch add-ons get a role with AWS's policy for them, "
+        "unless they were adopted. False makes none.",
+    )
     tags: v.Tags = setting(dict, "More tags.")

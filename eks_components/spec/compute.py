@@ -66,6 +66,9 @@ class KarpenterSpec(RoleChoice):
     service_account: v.ServiceAccount = setting("karpenter", "Its service account.", "replace")
     mode: Literal["pod_identity", "irsa"] = setting("pod_identity", "A controller on Fargate needs `irsa`.")
     controller_role: RoleSpec = setting(RoleSpec, "The controller's role.", None)
+    isolated: bool = setting(
+        False, "Your own VPC has no way to the internet. It needs endpoints for `ssm` and `sqs` too."
+    )
 
 
 class HybridNodesSpec(RoleChoice):

@@ -1,5 +1,6 @@
 """Settings of the VPC, the API endpoint and security groups."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
@@ -9,6 +10,11 @@ from eks_components.spec.base import ON_OR_ABSENT, Settings, setting
 from eks_components.spec.narrowing import Narrowed, narrowing
 
 IpFamily = Literal["ipv4", "ipv6"]
+
+
+def is_edge_zone(zone: str) -> bool:
+    """A Local Zone or a Wavelength Zone, whose name goes on after its region's: us-west-2-lax-1a."""
+    return bool(re.search(r"-\d+-[a-z]", zone))
 
 
 def _protocol(value: Any) -> Any:
@@ -93,6 +99,10 @@ class EndpointSpec(Narrowed):
     private_cidrs: v.Unique[v.Cidr] = setting(
         list, "Ranges, such as a VPN's, that may reach the private endpoint."
     )
+
+    def limits_nodes(self) -> bool:
+        """Whether nodes have to use the public endpoint, and only some addresses may."""
+        return not self.private and bool(self.public_cidrs) and "0.0.0.0/0" not in (self.public_cidrs or ())
 
 
 class RuleSpec(Settings):

@@ -1,10 +1,15 @@
 """Whether a spec has somewhere for pods, and CoreDNS above all, to run. What might work passes."""
 
+from collections.abc import Iterable, Mapping
+
 from eks_components.spec.cluster import ClusterSpec
+from eks_components.spec.compute import SelectorSpec
 from eks_components.spec.node_group import NodeGroupSpec, TaintSpec
 
 DNS_NAMESPACE = "kube-system"
 DNS_LABELS = {"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"}
+KARPENTER_LABELS = {"app.kubernetes.io/name": "karpenter", "app.kubernetes.io/instance": "karpenter"}
+USE_IRSA = "Use `mode: irsa`, and set `irsa: true`."
 _TOLERATED_BY_DNS = ("CriticalAddonsOnly", "node-role.kubernetes.io/control-plane")
 
 
@@ -24,9 +29,45 @@ def _has_other_nodes(spec: ClusterSpec) -> bool:
     return bool(spec.auto_mode or spec.hybrid_nodes or spec.aws_auth.node_roles) or node_entries
 
 
+def _selectors(spec: ClusterSpec) -> list[SelectorSpec]:
+    return [selector for profile in spec.fargate_profiles.values() for selector in profile.selectors]
+
+
+def fargate_runs(spec: ClusterSpec, namespace: str, labels: Mapping[str, str]) -> bool:
+    return any(selector.covers(namespace, labels) for selector in _selectors(spec))
+
+
 def fargate_runs_dns(spec: ClusterSpec) -> bool:
-    selectors = (selector for profile in spec.fargate_profiles.values() for selector in profile.selectors)
-    return any(selector.covers(DNS_NAMESPACE, DNS_LABELS) for selector in selectors)
+    return fargate_runs(spec, DNS_NAMESPACE, DNS_LABELS)
+
+
+def takes_namespace(selectors: Iterable[SelectorSpec], namespace: str) -> bool:
+    """Whether all its pods go to Fargate, whatever nodes there are."""
+    return any(selector.covers(namespace, {}) for selector in selectors)
+
+
+def where_pod_identity_fails(spec: ClusterSpec, namespace: str) -> str | None:
+    """The only place that the namespace's pods have, if the agent cannot run there."""
+    if takes_namespace(_selectors(spec), namespace):
+        return "Fargate"
+    if spec.karpenter or _has_other_nodes(spec) or any(g.os != "windows" for g in spec.node_groups.values()):
+        return None
+    if any(selector.covers(namespace, selector.labels) for selector in _selectors(spec)):
+        return "Fargate"
+    return "Windows" if spec.node_groups else None
+
+
+def karpenter_needs_a_group(spec: ClusterSpec) -> bool:
+    """Whether its controller, which keeps off the nodes that it starts, has nothing else to run on."""
+    karpenter = spec.karpenter
+    return karpenter is not None and not (
+        _has_other_nodes(spec) or fargate_runs(spec, karpenter.namespace, KARPENTER_LABELS)
+    )
+
+
+def running_linux_groups(spec: ClusterSpec) -> dict[str, NodeGroupSpec]:
+    groups = spec.node_groups.items()
+    return {key: group for key, group in groups if group.os != "windows" and group.desired_size != 0}
 
 
 def why_no_node_runs_dns(spec: ClusterSpec, *, at_first: bool = False) -> str | None:

@@ -1,7 +1,8 @@
 """Checks that each add-on exists, has somewhere to run, and that nodes get a network."""
 
-from eks_components.errors import Problem
-from eks_components.spec.addons import EARLY_ADDONS, AddonSpec, name_complaint
+from eks_components.errors import KeyPath, Problem
+from eks_components.spec.addon_values import clashes, cni_needs
+from eks_components.spec.addons import EARLY_ADDONS, USUAL_ROLES, AddonSpec, name_complaint
 from eks_components.spec.base import check, under
 from eks_components.spec.checks.common import Found, each, is_adopted, no_effect
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
@@ -13,7 +14,35 @@ from eks_components.spec.scheduling import auto_mode_alone, has_compute, why_no_
 def disabled_addon_has_no_settings(addon: AddonSpec) -> Found:
     if not addon.enabled:
         reason = "with `enabled: false`. Remove one of them."
-        yield from no_effect(addon, "version values conflicts keep identity tags", reason)
+        yield from no_effect(addon, "version values conflicts keep identity default_role tags", reason)
+
+
+@check(ClusterSpec)
+def only_a_usual_role_is_declined(spec: ClusterSpec) -> Found:
+    for name, addon in spec.addons.items():
+        if addon.enabled and (addon.identity or name not in USUAL_ROLES):
+            reason = "with `identity`" if addon.identity else "on an add-on that gets no role by default"
+            yield from under(("addons", name), no_effect(addon, "default_role", f"{reason}. Remove it."))
+
+
+@check(ClusterSpec)
+def cni_values_undo_no_setting(spec: ClusterSpec) -> Found:
+    if cni := spec.addons.get("vpc-cni"):
+        needs = cni_needs(
+            prefixes=spec.prefix_delegation,
+            custom_networking=bool(spec.network.pod_cidr) or spec.network.pod_subnet_ids is not None,
+            ipv6=spec.ip_family == "ipv6",
+            windows=any(group.os == "windows" for group in spec.node_groups.values()),
+        )
+        yield from under(("addons", "vpc-cni"), clashes(cni.values, needs))
+
+
+@check(ClusterSpec)
+def dns_values_keep_it_on_fargate(spec: ClusterSpec) -> Found:
+    dns = spec.addons.get("coredns")
+    if dns and spec.fargate_profiles and not spec.node_groups and why_no_node_runs_dns(spec):
+        needs: dict[KeyPath, str] = {("computeType",): "a cluster with only Fargate"}
+        yield from under(("addons", "coredns"), clashes(dns.values, needs, "Fargate"))
 
 
 @check(ClusterSpec)

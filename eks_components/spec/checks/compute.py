@@ -6,11 +6,13 @@ from eks_components.errors import Problem
 from eks_components.spec import versions
 from eks_components.spec.base import check, readable, under
 from eks_components.spec.checks.common import Found, each, field_of_each, repeats, wrong
+from eks_components.spec.checks.network import USE_PRIVATE_ENDPOINT
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.compute import FargateProfileSpec
 from eks_components.spec.messages import choose, listed, show
 from eks_components.spec.network import NetworkSpec
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.scheduling import karpenter_needs_a_group, running_linux_groups
 
 MAX_SELECTORS = 5
 _MOST_SUGGESTIONS = 10  # Each searches all the keys.
@@ -60,6 +62,31 @@ def _in_network(group: NodeGroupSpec, network: NetworkSpec) -> Found:
             yield Problem(
                 path, f"{show(zone)} is not a zone of the VPC. Use one of: {listed(network.zones)}."
             )
+
+
+@check(ClusterSpec)
+def public_nodes_reach_the_endpoint(spec: ClusterSpec) -> Found:
+    for path, public in field_of_each(spec, "node_groups", "public"):
+        if public and spec.endpoint.limits_nodes():
+            reason = "gives nodes public addresses that `endpoint.public_cidrs` cannot list."
+            yield Problem(path, f"true {reason} {USE_PRIVATE_ENDPOINT}")
+
+
+@check(ClusterSpec)
+def karpenter_has_somewhere_to_run(spec: ClusterSpec) -> Found:
+    if spec.karpenter and karpenter_needs_a_group(spec) and not running_linux_groups(spec):
+        yield Problem(
+            ("karpenter",),
+            "its controller has nowhere to run, as it keeps off the nodes that it starts. Add a Linux group "
+            f"with nodes, `auto_mode`, or a Fargate profile for {spec.karpenter.namespace}.",
+        )
+
+
+@check(ClusterSpec)
+def only_your_vpc_is_said_to_be_isolated(spec: ClusterSpec) -> Found:
+    if spec.karpenter and spec.karpenter.isolated and spec.network.vpc_id is None:
+        fix = "Remove it: in a VPC that the library makes, `network.nat` decides."
+        yield Problem(("karpenter", "isolated"), f"true has no effect without `network.vpc_id`. {fix}")
 
 
 @check(ClusterSpec)

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from eks_components.errors import KeyPath, Problem, dotted_key
+from eks_components.spec.addons import ON_EVERY_NODE
 from eks_components.spec.base import Settings, Unreadable, check, is_output, sections
-from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats, wrong
+from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec
 from eks_components.spec.iam import AddonIdentitySpec, RoleChoice, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.scheduling import KARPENTER_LABELS, USE_IRSA, fargate_runs, where_pod_identity_fails
 
 _NOT_IN_IAM_TAGS = re.compile(r"[^\w\s.:/=+@-]")
 
@@ -123,10 +125,16 @@ def one_role_for_a_service_account(spec: ClusterSpec) -> Found:
 
 
 @check(ClusterSpec)
-def karpenter_on_fargate_needs_irsa(spec: ClusterSpec) -> Found:
-    karpenter = spec.karpenter
-    if karpenter and karpenter.mode == "pod_identity" and not spec.node_groups and not spec.auto_mode:
-        profiles = spec.fargate_profiles.values()
-        if any(s.covers(karpenter.namespace, {}) for profile in profiles for s in profile.selectors):
-            problem = wrong(karpenter, "mode", "does not work on Fargate. Use `irsa`, and set `irsa: true`.")
-            yield Problem(("karpenter", *problem.path), problem.message)
+def pod_identity_has_its_agent(spec: ClusterSpec) -> Found:
+    """The agent runs only on Linux nodes."""
+    for path, mode, account in _identities(spec):
+        if mode == "irsa" or (path[0] == "addons" and path[1] in ON_EVERY_NODE):
+            continue
+        namespace = account.partition("/")[0]
+        if path == ("karpenter",):
+            place = "Fargate" if fargate_runs(spec, namespace, KARPENTER_LABELS) else None
+        else:
+            place = where_pod_identity_fails(spec, namespace)
+        if place:
+            reason = f"does not work on {place}, where these pods of {namespace} would run."
+            yield Problem((*path, "mode"), f'"pod_identity" {reason} {USE_IRSA}')

@@ -10,7 +10,7 @@ from eks_components.spec.checks.common import Found, each, no_effect, not_both, 
 from eks_components.spec.cluster import ControlPlaneSpec
 from eks_components.spec.compute import HybridNodesSpec
 from eks_components.spec.messages import listed, show
-from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec, is_edge_zone
 from eks_components.spec.node_group import NodeGroupSpec
 
 PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
@@ -18,6 +18,7 @@ SHARED = "100.64.0.0/10"
 _NOT_FOR_A_VPC = ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4")
 MAX_PUBLIC_CIDRS = 40
 MAX_CONTROL_PLANE_GROUPS = 4
+USE_PRIVATE_ENDPOINT = "Set `endpoint.private: true`, so that nodes reach the API inside the VPC."
 
 
 def _block_of(cidr: str, blocks: tuple[str, ...]) -> str | None:
@@ -53,6 +54,17 @@ def control_plane_has_two_subnets(network: NetworkSpec) -> Found:
 def zones_share_a_region(network: NetworkSpec) -> Found:
     if isinstance(network.zones, list) and len({tuple(z[:-1].split("-")[:3]) for z in network.zones}) > 1:
         yield wrong(network, "zones", "are in different regions. Use zones of the provider's region.")
+
+
+@check(ControlPlaneSpec)
+def zones_can_hold_a_control_plane(spec: ControlPlaneSpec) -> Found:
+    for index, zone in enumerate(spec.network.zones if isinstance(spec.network.zones, list) else ()):
+        if is_edge_zone(zone):
+            yield Problem(
+                ("network", "zones", index),
+                f"{show(zone)} is a Local or Wavelength Zone, where EKS cannot put a control plane. "
+                "Remove it. For nodes there, give their group a subnet of your own in `subnet_ids`.",
+            )
 
 
 @check(NetworkSpec)

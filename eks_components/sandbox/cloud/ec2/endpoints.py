@@ -45,7 +45,7 @@ def _settings(call: Call) -> Json:
 
 def _check(call: Call, record: Json) -> None:
     ec2, name = call.region.ec2, record["ServiceName"]
-    if f"amazonaws.{call.region.name}." not in name and ".vpce." not in name:
+    if f".{call.region.name}." not in name and ".vpce." not in name:
         raise AwsError("InvalidServiceName", f"The Vpc Endpoint Service '{name}' does not exist")
     for group in record["Groups"]:
         GROUPS.get(call.region, group["GroupId"])

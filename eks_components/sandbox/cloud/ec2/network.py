@@ -49,6 +49,13 @@ def way_out(region: Region, subnet: Any) -> str | None:
     return "internet" if region.ec2.get_vpc(subnet.vpc_id).is_default else None
 
 
+def nat_addresses(region: Region, subnet: Any) -> list[str]:
+    """The public addresses of the NAT gateway that the subnet's default route leads to."""
+    routes = route_table(region, subnet).routes
+    gateways = [r.nat_gateway for r in routes if r.destination_cidr_block == "0.0.0.0/0" and r.nat_gateway]
+    return [item["publicIp"] for gateway in gateways for item in gateway.address_set if item.get("publicIp")]
+
+
 def nat_gateways(region: Region) -> list[Any]:
     return [gateway for gateway in region.ec2.nat_gateways.values() if gateway.state != "deleted"]
 

@@ -9,6 +9,7 @@ from ruamel.yaml.error import YAMLError
 from .. import iam
 from ..calls import Call, Json, now, serves
 from . import pod_identity
+from .addon_schemas import schema_of, violations
 from .checks import in_use, invalid, not_found
 from .model import Addon, Cluster, cluster_of, health, running_cluster
 from .versions import ADDONS, VERSIONS, AddonKind, addon_fits, addon_kind, addon_version
@@ -35,10 +36,11 @@ def _configuration(record: Json) -> Json:
         values = None
     if not isinstance(values, dict):
         raise invalid("ConfigurationValue provided in request is not a JSON or YAML object")
-    # The one rule of the add-ons' schemas that is modelled, as it is the one most often broken.
-    env = values.get("env", {}) if record["addonName"] == "vpc-cni" else {}
-    if not isinstance(env, dict) or not all(isinstance(value, str) for value in env.values()):
-        raise invalid("ConfigurationValue provided in request is not supported: env values must be strings")
+    if found := list(violations(schema_of(record["addonName"]), values)):
+        raise invalid(
+            "ConfigurationValue provided in request is not supported: "
+            f"Json schema validation failed with error: [{', '.join(found)}]"
+        )
     return values
 
 
@@ -108,10 +110,30 @@ def create_addon(call: Call) -> Json:
     return {"addon": record}
 
 
+def _lacks_credentials(cluster: Cluster, record: Json) -> bool:
+    """The EBS controller calls EC2 once it has started. A pod is two hops from its node's role."""
+    if record["addonName"] != "aws-ebs-csi-driver" or record.get("serviceAccountRoleArn"):
+        return False
+    account = _kind(record["addonName"]).service_account
+    instances = (instance for fleet in cluster.region.fleets.values() for instance in fleet.instances)
+    return not (
+        "eks.amazonaws.com/role-arn" in record.get("configurationValues", "")
+        or any(item["serviceAccount"] == account for item in cluster.associations.values())
+        or any(
+            instance.recipe.data.get("MetadataOptions", {}).get("HttpPutResponseHopLimit", 2) > 1
+            for instance in instances
+            if instance.recipe.cluster is cluster
+        )
+    )
+
+
 def _advance(cluster: Cluster, addon: Addon) -> None:
     if not addon.installed:
         return
     pods = cluster.kube.addon_health(addon.record["addonName"])
+    if pods.healthy and addon.was_active and _lacks_credentials(cluster, addon.record):
+        _set_status(addon, "DEGRADED", "InsufficientNumberOfReplicas", "its pods have no AWS credentials")
+        return
     if pods.healthy:
         addon.was_active = True
         _set_status(addon, "ACTIVE")
@@ -126,7 +148,7 @@ def _advance(cluster: Cluster, addon: Addon) -> None:
 @serves("eks")
 def describe_addon(call: Call) -> Json:
     _advance(*_addon(call))
-    if _addon(call)[1].record["status"] == "DEGRADED":
+    if _addon(call)[1].record["status"] == "DEGRADED" and not _addon(call)[1].was_active:
         call.cloud.linger()
     addon = _addon(call)[1]
     return {"addon": addon.record | ({"status": "UPDATING"} if addon.updates.busy else {})}
@@ -208,6 +230,6 @@ def describe_addon_configuration(call: Call) -> Json:
     policies = [f"arn:{call.region.partition}:iam::aws:policy/{kind.policy}"] if kind.policy else []
     identity = {"serviceAccount": kind.service_account, "recommendedManagedPolicies": policies}
     return call.params | {
-        "configurationSchema": json.dumps({"type": "object"}),
+        "configurationSchema": json.dumps(schema_of(call["addonName"])),
         "podIdentityConfiguration": [identity] if kind.service_account else [],
     }
