@@ -6,6 +6,8 @@ from typing import NamedTuple
 from eks_components.spec.node_group import Accelerator, Architecture, NodeGroupSpec
 
 _FAMILY = re.compile(r"(?P<series>[a-z]+)(?P<generation>[0-9]+)(?P<options>[a-z]*)")
+# AWS makes no more families on Xen, so this one list is complete.
+_XEN = re.compile(r"(c[134]|cc2|cr1|d2|f1|g2|g3s?|h1|hs1|i[23]|m[1-4]|p[23]|r[34]|t[12]|x1e?)\.(?!metal)")
 
 
 class Machine(NamedTuple):
@@ -39,3 +41,22 @@ def machine_of(group: NodeGroupSpec) -> Machine:
         group.architecture or (machines[0].architecture if machines else "x86_64"),
         group.accelerator or accelerator,
     )
+
+
+def is_nitro(instance_type: str) -> bool:
+    """Only Nitro machines, bare metal included, can be given address prefixes."""
+    return not _XEN.match(instance_type)
+
+
+def is_burstable(instance_type: str) -> bool:
+    return bool(re.match(r"t\d", instance_type))
+
+
+def reserved_in_one_zone(group: NodeGroupSpec) -> str | None:
+    """The setting that ties the group to the zone of a reservation, if one does."""
+    reservation = group.capacity_reservation
+    if group.launch_template is not None:
+        return "capacity" if group.capacity == "capacity_block" and group.kind == "managed" else None
+    if reservation is None or reservation.id is None or group.capacity == "spot":
+        return None
+    return "capacity" if group.capacity == "capacity_block" else "capacity_reservation"

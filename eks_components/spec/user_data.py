@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eks_components.errors import KeyPath, Problem
+from eks_components.spec.node_group import NodeGroupSpec
 
 MAX_USER_DATA_BYTES = 16 * 1024  # EC2's limit, before base64.
 PLACEHOLDER = r"\{\{\s*(\w+)\s*\}\}"
@@ -24,3 +25,15 @@ def leaves(data: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
     if isinstance(data, dict | list):
         for key, item in data.items() if isinstance(data, dict) else enumerate(data):
             yield from leaves(item, (*path, key))
+
+
+def stated_pod_limit(group: NodeGroupSpec) -> tuple[str, int] | None:
+    """The setting that gives the pod limit, and its value."""
+    limits = {
+        "max_pods": group.max_pods,
+        "kubelet.config.maxPods": group.kubelet.config.get("maxPods"),
+        "bottlerocket_settings.kubernetes.max-pods": group.bottlerocket_settings.get("kubernetes", {}).get(
+            "max-pods"
+        ),
+    }
+    return next(((name, limit) for name, limit in limits.items() if isinstance(limit, int) and limit), None)

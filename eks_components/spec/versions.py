@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from eks_components.errors import Problem
 from eks_components.spec.images import has_own_image
+from eks_components.spec.instances import is_nitro
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.steps import MAX_SKEW
 from eks_components.steps import minor as minor
@@ -62,3 +63,9 @@ def image_support(group: NodeGroupSpec, version: str) -> Iterator[Problem]:
 def address_family(group: NodeGroupSpec, ip_family: str) -> Iterator[Problem]:
     if group.os == "windows" and ip_family == "ipv6":
         yield Problem(("os",), '"windows" cannot join an IPv6 cluster. Use Linux, or `ip_family: ipv4`.')
+    for index, name in enumerate(group.instance_types if ip_family == "ipv6" else ()):
+        if not is_nitro(name):
+            fix = "Use a newer type, such as t3.large or m6i.large."
+            yield Problem(
+                ("instance_types", index), f'"{name}" is not a Nitro type, which pods need for IPv6. {fix}'
+            )

@@ -167,14 +167,13 @@ def test_self_managed_spot_mixes_instances_and_refreshes_them():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_efa_placement_and_reservations_reach_the_template(kind):
+def test_efa_and_reservations_reach_the_template(kind):
     p = group(
         {"lookups": {"ec2.getInstanceType": {"efaSupported": True, "maximumNetworkCards": 4}}},
         kind=kind,
         instance_types=["p4d.24xlarge"],
         subnet_ids=["subnet-0a1b2c3d4e5f60001"],
         efa=True,
-        placement={"strategy": "cluster"},
         capacity="capacity_block",
         capacity_reservation={"id": "cr-0123456789abcdef0"},
     )
@@ -182,7 +181,6 @@ def test_efa_placement_and_reservations_reach_the_template(kind):
         "LaunchTemplate",
         instanceType="p4d.24xlarge",
         instanceMarketOptions={"marketType": "capacity-block"},
-        placement={"groupName": p.one("PlacementGroup", strategy="cluster").outputs["name"]},
         capacityReservationSpecification={
             "capacityReservationTarget": {"capacityReservationId": "cr-0123456789abcdef0"}
         },

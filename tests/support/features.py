@@ -43,7 +43,6 @@ COMPUTE = {
             "instance_types": ["p4d.24xlarge"],
             "subnet_ids": NETWORK["subnet_ids"][:1],
             "efa": True,
-            "placement": {"strategy": "cluster"},
             "capacity": "capacity_block",
             "capacity_reservation": {"id": "cr-0123456789abcdef0"},
         },

@@ -155,8 +155,8 @@ def test_scripts_run_before_and_after_the_bootstrap():
         (f"\ufeff\n{SCRIPT}", [("text/x-shellscript", SCRIPT)]),
         ("#cloud-config\nruncmd: []", [("text/cloud-config", "#cloud-config\nruncmd: []")]),
         (
-            "apiVersion: node.eks.aws/v1alpha1",
-            [("application/node.eks.aws", "apiVersion: node.eks.aws/v1alpha1")],
+            "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig",
+            [("application/node.eks.aws", "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig")],
         ),
     ],
 )

@@ -1,9 +1,10 @@
 """The user data of a node group, as pure functions. Each OS has a bootstrapper in a module of its own."""
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from eks_components.errors import Problem, SpecError
+from eks_components.render import hardware
 from eks_components.render.user_data import al2, al2023, bottlerocket, template, windows
 from eks_components.render.user_data.node import ClusterFacts, Node
 from eks_components.spec import NodeGroupSpec
@@ -30,7 +31,14 @@ _TYPICAL_CLUSTER = ClusterFacts(
 _TYPICAL_MAX_PODS = 110
 
 
-def render(group: NodeGroupSpec, cluster: ClusterFacts | None, max_pods: int | None) -> str | None:
+def render(
+    group: NodeGroupSpec,
+    cluster: ClusterFacts | None,
+    max_pods: int | None,
+    reserved: Mapping[str, str] | None = None,
+    *,
+    renewed: bool = True,
+) -> str | None:
     """The user data, or None if there is nothing to say. Raises `SpecError` if EC2 or EKS would refuse it.
 
     `cluster` is needed where `bootstraps_itself(group)`. `max_pods` is used where `takes_max_pods(group)`.
@@ -43,6 +51,8 @@ def render(group: NodeGroupSpec, cluster: ClusterFacts | None, max_pods: int | N
         group,
         cluster if bootstraps_itself(group) else None,
         (max_pods or group.max_pods) if takes_max_pods(group) else None,
+        reserved or {},
+        renewed,
     )
     text = template.render(node) if group.user_data_template else _BOOTSTRAPPERS[group.os](node)
     if text is not None and (size := len(text.encode())) > MAX_USER_DATA_BYTES:
@@ -58,11 +68,8 @@ def encode(text: str) -> str:
 def problems(group: NodeGroupSpec) -> list[Problem]:
     """What only rendering can tell, judged before the cluster exists. Paths are relative to the group."""
     try:
-        render(
-            group,
-            _TYPICAL_CLUSTER,
-            group.max_pods or (_TYPICAL_MAX_PODS if bootstraps_itself(group) else None),
-        )
+        limit = group.max_pods or (_TYPICAL_MAX_PODS if bootstraps_itself(group) else None)
+        render(group, _TYPICAL_CLUSTER, limit, hardware.reserved(limit, vcpus=96) if limit else None)
     except SpecError as error:
         return list(error.problems)
     return []

@@ -3,16 +3,14 @@
 import re
 import shlex
 
-from eks_components.render.user_data.mime import SHELL, Part, multipart, parts_of
+from eks_components.render.user_data.mime import Part, multipart, parts_of
 from eks_components.render.user_data.node import ClusterFacts, Node, service_word
+from eks_components.spec.scripts import SHELL
 
 
 def render(node: Node) -> str | None:
     bootstrap = [Part(SHELL, _bootstrap(node, node.cluster))] if node.cluster else []
-    group = node.group
-    return multipart(
-        [*parts_of(group.pre_script, "pre_script"), *bootstrap, *parts_of(group.post_script, "post_script")]
-    )
+    return multipart([*parts_of(node, "pre_script"), *bootstrap, *parts_of(node, "post_script")])
 
 
 def _bootstrap(node: Node, cluster: ClusterFacts) -> str:
@@ -25,10 +23,16 @@ def _bootstrap(node: Node, cluster: ClusterFacts) -> str:
     }
     if node.max_pods:
         options["--use-max-pods"] = "false"  # Or the script sets the limit of the instance type.
-    if flags := node.kubelet_flags():
+    if flags := node.kubelet_flags(*_reserved(node)):
         options["--kubelet-extra-args"] = _unit_value(" ".join(map(service_word, flags)))
     words = [word for option in options.items() for word in option]
     return f"#!/bin/bash\nset -euo pipefail\n{shlex.join(['/etc/eks/bootstrap.sh', cluster.name, *words])}\n"
+
+
+def _reserved(node: Node) -> list[str]:
+    """The flag replaces all that bootstrap.sh has reserved, so it names more than memory."""
+    amounts = ",".join(f"{name}={amount}" for name, amount in sorted(node.reserved.items()))
+    return [f"--kube-reserved={amounts}"] if amounts else []
 
 
 def _unit_value(text: str) -> str:

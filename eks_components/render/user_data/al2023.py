@@ -7,18 +7,20 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from eks_components.render.user_data.mime import NODE_CONFIG, Part, multipart, parts_of
+from eks_components.render.merge import merged
+from eks_components.render.user_data.mime import Part, multipart, parts_of
 from eks_components.render.user_data.node import Node, in_key_order, service_word
+from eks_components.spec.scripts import NODE_CONFIG, NODE_CONFIG_HEAD
 
 _BARE = re.compile(r"[A-Za-z][A-Za-z0-9_.:/+=-]*")
 
 
 def render(node: Node) -> str | None:
     spec = _without_empty({"cluster": _cluster(node), "kubelet": _kubelet(node)})
-    document = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec}
+    document = {**NODE_CONFIG_HEAD, "spec": spec}
     ours = [Part(NODE_CONFIG, _yaml(document))] if spec else []
     # Later NodeConfig parts win, so one of the user's can refine ours.
-    return multipart([*ours, *parts_of(node.group.pre_script, "pre_script")])
+    return multipart([*ours, *parts_of(node, "pre_script")])
 
 
 def _cluster(node: Node) -> dict[str, str]:
@@ -33,9 +35,11 @@ def _cluster(node: Node) -> dict[str, str]:
 
 
 def _kubelet(node: Node) -> dict[str, Any]:
-    limit = {"maxPods": node.max_pods} if node.max_pods else {}
+    ours: dict[str, Any] = {"maxPods": node.max_pods} if node.max_pods else {}
+    if node.reserved:  # nodeadm reckons it from the type's own limit, whatever `maxPods` says.
+        ours["kubeReserved"] = {"memory": node.reserved["memory"]}
     flags = [*node.registration_flags(), *map(service_word, node.group.kubelet.args)]
-    return _without_empty({"config": in_key_order(limit | node.group.kubelet.config), "flags": flags})
+    return _without_empty({"config": in_key_order(merged(ours, node.group.kubelet.config)), "flags": flags})
 
 
 def _without_empty(data: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ def render(node: Node) -> str | None:
 
 
 def _kubernetes(node: Node) -> dict[str, Any]:
+    # Bottlerocket makes its reserved memory follow this limit by itself.
     settings: dict[str, Any] = {"max-pods": node.max_pods} if node.max_pods else {}
     if node.cluster is None:
         return settings

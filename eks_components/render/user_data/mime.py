@@ -7,19 +7,20 @@ from email.message import EmailMessage, MIMEPart
 from hashlib import sha256
 
 from eks_components.errors import Problem, SpecError
-from eks_components.render.user_data.node import as_unix_text
+from eks_components.render.user_data.node import Node
+from eks_components.spec.scripts import (
+    BARE,
+    CLOUD_CONFIG,
+    INCLUDE,
+    MIME,
+    NODE_CONFIG,
+    SHELL,
+    as_unix_text,
+    kind_of,
+)
 
-NODE_CONFIG = "application/node.eks.aws"
-SHELL = "text/x-shellscript"
 _BOUNDARY = "//"
 _POLICY = policy.default.clone(max_line_length=100)
-# How cloud-init tells a part's type from its first line.
-_TYPES = {
-    "#cloud-config": "text/cloud-config",
-    "#cloud-boothook": "text/cloud-boothook",
-    "#include": "text/x-include-url",
-    "#!": SHELL,
-}
 
 
 @dataclass(frozen=True)
@@ -29,21 +30,29 @@ class Part:
     headers: tuple[tuple[str, str], ...] = ()
 
 
-def parts_of(script: str | None, setting: str) -> list[Part]:
+def parts_of(node: Node, setting: str) -> list[Part]:
     """A user's script as parts. MIME input is flattened: nodeadm does not look into nested documents."""
+    script = getattr(node.group, setting)
     if not script or not script.strip():
         return []
     script = as_unix_text(script)
+    kind = kind_of(script) if node.renewed else _inherited_kind(script)
+    if kind == MIME:
+        return list(_flatten(script.lstrip(), setting))
+    if kind == BARE:  # cloud-init cannot run a script that names no interpreter.
+        return [Part(SHELL, f"#!/bin/bash\n{script}")]
+    return [Part(kind, script if kind == NODE_CONFIG else script.lstrip())]
+
+
+def _inherited_kind(script: str) -> str:
+    """Release 0.1.0 went by the first characters alone."""
     start = script.lstrip()
-    if start.lower().startswith(("mime-version:", "content-type:")):
-        return list(_flatten(start, setting))
-    for marker, content_type in _TYPES.items():
-        if start.startswith(marker):
-            return [Part(content_type, start)]
+    if (kind := kind_of(script)) in (MIME, SHELL):
+        return kind
     if "apiVersion: node.eks.aws/" in script and start.startswith(("---", "apiVersion:", "kind:")):
-        return [Part(NODE_CONFIG, script)]
-    # cloud-init cannot run a script that names no interpreter.
-    return [Part(SHELL, f"#!/bin/bash\n{script}")]
+        return NODE_CONFIG
+    kinds = {"#cloud-config": CLOUD_CONFIG, "#cloud-boothook": "text/cloud-boothook", "#include": INCLUDE}
+    return next((kind for marker, kind in kinds.items() if start.startswith(marker)), BARE)
 
 
 def _flatten(document: str, setting: str) -> Iterator[Part]:

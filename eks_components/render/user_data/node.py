@@ -32,6 +32,10 @@ class Node:
     group: NodeGroupSpec
     cluster: ClusterFacts | None
     max_pods: int | None
+    reserved: Mapping[str, str]
+    """Kubelet's `kubeReserved`, to suit `max_pods`. Empty leaves it to the image."""
+    renewed: bool
+    """False for user data that stays as it was found: see `render.inherited`."""
 
     def registration_flags(self) -> list[str]:
         """Labels and taints for kubelet. Sorted, so that reordering them in the spec rolls no node."""
@@ -42,10 +46,10 @@ class Node:
         lists = {"--node-labels": labels, "--register-with-taints": taints}
         return [f"{flag}={','.join(items)}" for flag, items in lists.items() if items]
 
-    def kubelet_flags(self) -> list[str]:
+    def kubelet_flags(self, *more: str) -> list[str]:
         """All the flags, for a bootstrap script that takes nothing else."""
         limit = [f"--max-pods={self.max_pods}"] if self.max_pods else []
-        return [*self.registration_flags(), *limit, *self.group.kubelet.args]
+        return [*self.registration_flags(), *limit, *more, *self.group.kubelet.args]
 
 
 def service_word(flag: str) -> str:
@@ -53,11 +57,6 @@ def service_word(flag: str) -> str:
     if not re.search(r"""[\s"'\\]""", flag):
         return flag
     return '"' + re.sub(r'["\\]', r"\\\g<0>", flag) + '"'
-
-
-def as_unix_text(script: str) -> str:
-    """Saved on Windows, `#!/bin/bash\\r` names no program, and a byte order mark hides the `#!`."""
-    return script.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def in_key_order(data: Any) -> Any:

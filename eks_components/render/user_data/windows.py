@@ -4,7 +4,8 @@ import re
 from subprocess import list2cmdline
 
 from eks_components.errors import KeyPath, Problem, SpecError
-from eks_components.render.user_data.node import ClusterFacts, Node, as_unix_text
+from eks_components.render.user_data.node import ClusterFacts, Node
+from eks_components.spec.scripts import as_unix_text
 
 _WRAPPED = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"</?powershell>", re.IGNORECASE)

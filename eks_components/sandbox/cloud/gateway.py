@@ -31,6 +31,7 @@ MODELS = [  # Importing one registers its handlers.
     "ec2.images",
     "ec2.instances",
     "ec2.launch_templates",
+    "ec2.launches",
     "ec2.network",
     "ec2.endpoints",
     "ec2.security_groups",

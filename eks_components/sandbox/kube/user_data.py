@@ -103,7 +103,7 @@ def _al2023(data: bytes, from_eks: Kubelet | None) -> Kubelet:
 def _node_config(text: str) -> Json:
     yaml = YAML(typ="safe", pure=True)
     yaml.version = (1, 1)  # As Go reads it: `yes` is true.
-    document = yaml.load(text)
+    document = next(yaml.load_all(text), None)  # Go reads the first, and no further.
     if (document.get("apiVersion"), document.get("kind")) != ("node.eks.aws/v1alpha1", "NodeConfig"):
         raise BootFailure("nodeadm exits: its configuration is not a node.eks.aws/v1alpha1 NodeConfig")
     return document.get("spec") or {}

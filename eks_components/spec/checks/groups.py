@@ -6,7 +6,7 @@ from eks_components.errors import Problem
 from eks_components.spec.base import check, under
 from eks_components.spec.checks.common import Found, each, no_effect, not_both, wrong
 from eks_components.spec.images import has_own_image
-from eks_components.spec.instances import machine_of, machine_of_type
+from eks_components.spec.instances import is_burstable, machine_of, machine_of_type, reserved_in_one_zone
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec, PlacementSpec, ReservationSpec
 from eks_components.spec.scope import holder_of, ignored_settings
@@ -152,7 +152,10 @@ def close_nodes_share_a_zone(group: NodeGroupSpec) -> Found:
     """Several subnets may be in one zone, so they pass."""
     if group.subnet_ids is None and len(group.zones) != 1:
         complaint = "needs all the nodes in one zone. Name one in `zones`, or give `subnet_ids`."
-        if group.efa:
+        if reserved := reserved_in_one_zone(group):
+            fix = "Name that zone in `zones`, or give its subnet as `subnet_ids`."
+            yield wrong(group, reserved, f"has machines in one zone, and launches fail in any other. {fix}")
+        elif group.efa:
             yield wrong(group, "efa", complaint)
         elif group.placement.strategy == "cluster":
             yield from under(("placement",), [wrong(group.placement, "strategy", complaint)])
@@ -168,6 +171,18 @@ def capacity_suits_the_reservation(group: NodeGroupSpec) -> Found:
             yield wrong(group, "instance_types", "are several, and a Capacity Block has one. Keep that one.")
     elif group.capacity == "spot" and reservation and reservation.preference != "none":
         yield wrong(group, "capacity_reservation", "has no effect with `capacity: spot`. Remove one of them.")
+
+
+@check(NodeGroupSpec)
+def placement_group_suits_the_machines(group: NodeGroupSpec) -> Found:
+    if group.capacity == "capacity_block" and group.launch_template is None:
+        complaint = "cannot go with a Capacity Block, whose machines are placed together already. Remove it."
+        for name in filter(group.placement.differs, ("strategy", "group_name")):
+            yield from under(("placement",), [wrong(group.placement, name, complaint)])
+    elif group.placement.strategy == "cluster":
+        for name in filter(is_burstable, group.instance_types):
+            complaint = f"does not take {name}. Use `spread` or `partition`, or another type."
+            yield from under(("placement",), [wrong(group.placement, "strategy", complaint)])
 
 
 @check(ReservationSpec)

@@ -1,0 +1,80 @@
+"""What a launch template may say and EC2 still refuses at launch, and the account's metadata defaults."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from moto.ec2.models.instance_types import INSTANCE_TYPES
+
+from ..calls import Call, Json, serves
+from .tables import RESERVATIONS
+
+if TYPE_CHECKING:
+    from ..autoscaling.fleet import Instance
+    from ..state import Region
+
+_METADATA_KEY = re.compile(r"[0-9a-zA-Z\-_+=,.@:]{1,255}")
+_DEFAULTS = "instance metadata defaults"
+
+
+def failures(region: Region, instance: Instance, ip_family: str) -> Iterator[str]:
+    """Why this instance would not start, or would be of no use in a cluster of that family."""
+    data, facts = instance.recipe.data, INSTANCE_TYPES.get(instance.type, {})
+    options = _defaults(region) | {k: v for k, v in data.get("MetadataOptions", {}).items() if v}
+    if options.get("InstanceMetadataTags") == "enabled":
+        # EKS tags the instances of a managed group so, whatever the template says.
+        for key in (*instance.tags, "kubernetes.io/cluster/"):
+            if not _METADATA_KEY.fullmatch(key):
+                yield f"'{key}' is not a valid tag key while tags are in the instance's metadata"
+    yield from _reservation_failures(region, instance)
+    if facts:
+        yield from _interface_failures(instance.type, data.get("NetworkInterfaces", []), facts["NetworkInfo"])
+    if ip_family == "ipv6" and facts.get("Hypervisor") == "xen":
+        yield f"{instance.type} is not a Nitro instance, so the CNI can give it no IPv6 prefix"
+
+
+def _reservation_failures(region: Region, instance: Instance) -> Iterator[str]:
+    data = instance.recipe.data
+    in_a_block = data.get("InstanceMarketOptions", {}).get("MarketType") == "capacity-block"
+    if in_a_block and data.get("Placement", {}).get("GroupName"):
+        yield "a Capacity Block cannot be launched into a placement group"
+    target = data.get("CapacityReservationSpecification", {}).get("CapacityReservationTarget", {})
+    if id_ := target.get("CapacityReservationId"):
+        # No spec says where a seeded reservation is, so it is wherever it is first used.
+        zone = RESERVATIONS.get(region, id_).setdefault("AvailabilityZone", instance.zone)
+        if zone != instance.zone:
+            yield f"the capacity reservation {id_} is in {zone}, not in {instance.zone}"
+
+
+def _interface_failures(name: str, interfaces: list[Json], network: Json) -> Iterator[str]:
+    cards = {card["NetworkCardIndex"]: card for card in network["NetworkCards"]}
+    kinds = [interface.get("InterfaceType") or "interface" for interface in interfaces]
+    for interface, kind in zip(interfaces, kinds, strict=True):
+        index = interface.get("NetworkCardIndex", 0)
+        if kind not in cards.get(index, {}).get("InterfaceTypes", ()):
+            yield f"network card {index} of {name} takes no interface of type {kind}"
+    most = network.get("EfaInfo", {}).get("MaximumEfaInterfaces", 0)
+    if (count := len(kinds) - kinds.count("interface")) > most:
+        yield f"{name} takes {most} EFA interfaces, not {count}"
+
+
+def _defaults(region: Region) -> Json:
+    found: Json = region.tables[_DEFAULTS].setdefault("account", {})
+    return found
+
+
+@serves("ec2")
+def modify_instance_metadata_defaults(call: Call) -> Json:
+    defaults = _defaults(call.region)
+    given = call.pick("HttpTokens", "HttpPutResponseHopLimit", "HttpEndpoint", "InstanceMetadataTags")
+    defaults |= given
+    for key in (key for key, value in given.items() if value in ("no-preference", -1)):
+        del defaults[key]
+    return {"Return": True}
+
+
+@serves("ec2")
+def get_instance_metadata_defaults(call: Call) -> Json:
+    return {"AccountLevel": dict(_defaults(call.region))}
