@@ -56,6 +56,9 @@ class Platform(Component):
             opts=self.child(),
         )
         self.ref = ref = self.cluster.ref
+        ref.order.imported_templates.update(
+            f"{name}-{key}" for key in spec.node_groups if f"ec2.LaunchTemplate/{key}" in spec.imports
+        )
 
         group_roles = {key: self._group_role(key, group) for key, group in spec.node_groups.items()}
         profile_roles = {key: self._role(f"{key}-fargate", p, "fargate") for key, p in profiles.items()}

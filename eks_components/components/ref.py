@@ -49,6 +49,7 @@ class Order:
     entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.
     principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
     aws_auth: "AwsAuth | None" = None
+    imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
     needs_cni: bool = False
     guards_skew: bool = False  # This program moves the control plane, and does not force it.
     auto_mode: bool = False

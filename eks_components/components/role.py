@@ -64,6 +64,11 @@ class Role(Component):
     def _role(self, trust: Input[iam.Document], stem: str) -> aws.iam.Role:
         spec = self._spec
         boundary = spec.permissions_boundary
+        tags, spellings = self._defaults.all_tags(spec.tags), dict[str, str]()
+        for key in tags:
+            if (other := spellings.setdefault(key.lower(), key)) != key:
+                fix = "IAM refuses the two on one role. Spell them alike, or keep one."
+                refuse(self.logical_name, f'the tags "{other}" and "{key}" differ only in case. {fix}')
         return aws.iam.Role(
             self.logical_name,
             **names.choose(spec.name, spec.name_prefix, stem, names.ROLE_LIMIT),
@@ -71,7 +76,7 @@ class Role(Component):
             description=spec.description,
             assume_role_policy=Output.json_dumps(trust),
             permissions_boundary=self._defaults.permissions_boundary if boundary is None else boundary,
-            tags=self._defaults.all_tags(spec.tags) or None,
+            tags=tags or None,
             opts=self.child(delete_before_replace=False),  # What uses the old role is still running.
         )
 
