@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from eks_components.components import cluster_access, cluster_roles, kubeconfig
+from eks_components.components import cluster_roles, kubeconfig
+from eks_components.components.access import Access
 from eks_components.components.access_entry import AccessEntry
 from eks_components.components.applied import applied
 from eks_components.components.base import Component, timeouts
 from eks_components.components.cluster_args import feature_args, vpc_config
 from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
-from eks_components.components.guards import Lock
 from eks_components.components.identity import identify
 from eks_components.components.network import Network
-from eks_components.components.outputs import after, refuse
+from eks_components.components.oidc_login import attach_login
+from eks_components.components.outputs import refuse
 from eks_components.components.ref import ClusterRef, Defaults, Order
 from eks_components.render.karpenter import DISCOVERY_TAG
 from eks_components.spec import ClusterSpec, ControlPlaneSpec, NetworkSpec
@@ -36,6 +37,7 @@ class Cluster(Component):
 
     It runs in `network` if given, else in the VPC that `spec.network` names or describes.
     `windows` and `karpenter` prepare it for those; `adopted` says that it is being imported.
+    With `defer_login`, the caller attaches `oidc_login` after its compute.
     """
 
     kind = "Cluster"
@@ -49,6 +51,7 @@ class Cluster(Component):
         windows: bool = False,
         karpenter: bool = False,
         adopted: bool = False,
+        defer_login: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         _check_arguments(spec, network)
@@ -56,7 +59,7 @@ class Cluster(Component):
         self.spec = spec
         self._kubernetes: pulumi_kubernetes.Provider | None = None
         self.identity, self.record = identify(self, spec, network, adopted)
-        entries = cluster_access.entries(spec, self.record)
+        self.access = Access(self)
         pods = network.spec if network else spec.network
         self.defaults = Defaults(
             tags=spec.tags,
@@ -85,11 +88,13 @@ class Cluster(Component):
         ref.order.before_addons.append(applied(self, spec, self.record, self.resource))
         rules = security.finish(ref, eks_group_id)
         self.access_entries = {
-            key: AccessEntry(f"{name}-{key}", ref, entry, opts=self.child()) for key, entry in entries.items()
+            key: AccessEntry(f"{name}-{key}", ref, entry, opts=self.child())
+            for key, entry in self.access.entries.items()
         }
         self.hybrid_role = cluster_roles.hybrid_role(self)
         cluster_roles.auto_mode_entry(self)
-        self._oidc_login()
+        if not defer_login:  # What is attached by hand later cannot be waited for, so it waits.
+            ref.order.before_addons += attach_login(self)
 
         # Nodes need their routes and rules to join, and until their last interface is released.
         ref.order.before_compute += [
@@ -100,7 +105,7 @@ class Cluster(Component):
         # Calls to the cluster need an open port and an entry, in a destroy as in a create.
         access: list[Resource] = [*rules, *(r for e in self.access_entries.values() for r in e.resources)]
         self.name, self.arn, self.endpoint = ref.name, self.resource.arn, ref.endpoint
-        self.kubeconfig = after(kubeconfig.build(ref, spec.kubeconfig, self.lookups), [self._barrier(access)])
+        self.kubeconfig = self.access.kubeconfig(access)
         self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
 
     def child(self, depends_on: Iterable[Resource | None] = (), **options: Any) -> ResourceOptions:
@@ -184,6 +189,7 @@ class Cluster(Component):
             **feature_args(spec, record, auto_role.arn if auto_role else None),
             opts=self.child(
                 depends_on=[
+                    *self.access.guards,  # A change of mode cannot be undone.
                     self.role,  # Or EKS cannot delete its security group, which blocks the VPC.
                     self.log_group,  # Or EKS makes the group itself, with no retention.
                     auto_role,  # Auto Mode's nodes live as long as the cluster.
@@ -244,27 +250,6 @@ class Cluster(Component):
                 or any(entry.type != "STANDARD" for entry in spec.access_entries.values()),
             ),
         )
-
-    def _barrier(self, resources: list[Resource]) -> Resource:
-        """Stands between `resources` and an output that waits for them.
-
-        An access policy is deleted before it is replaced, and so is whatever has an input that depends on
-        it: a provider made from the kubeconfig, and all its workloads. `depends_on` does not cascade so.
-        """
-        return Lock(
-            f"{self.logical_name}-access", fixed={}, refusal=None, opts=self.child(depends_on=resources)
-        )
-
-    def _oidc_login(self) -> None:
-        for key, login in self.spec.oidc_login.items():
-            oidc: Any = {"identity_provider_config_name": key, **login.model_dump(exclude_defaults=True)}
-            aws.eks.IdentityProviderConfig(
-                self.ref.per_generation(f"{self.logical_name}-login"),
-                cluster_name=self.ref.name,
-                oidc=oidc,
-                tags=self._tags or None,
-                opts=self.child(delete_before_replace=True),  # A cluster can have only one.
-            )
 
 
 def _check_arguments(spec: ControlPlaneSpec, network: Network | None) -> None:

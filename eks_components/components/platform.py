@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 import pulumi
 from pulumi import Resource, ResourceOptions
 
+from eks_components.components import role_users
 from eks_components.components.addon import Addon
 from eks_components.components.addresses import Addresses
 from eks_components.components.base import Component
@@ -15,6 +16,7 @@ from eks_components.components.kubeconfig import kubernetes_provider
 from eks_components.components.managed_node_group import ManagedNodeGroup
 from eks_components.components.node_group import NodeGroup
 from eks_components.components.node_role import NodeRole, RoleKind
+from eks_components.components.oidc_login import attach_login
 from eks_components.components.outputs import Refusal, after
 from eks_components.components.self_managed_node_group import SelfManagedNodeGroup
 from eks_components.components.workload_identity import WorkloadIdentity
@@ -53,6 +55,7 @@ class Platform(Component):
             windows=implied.has_windows(spec),
             karpenter=spec.karpenter is not None,
             adopted="eks.Cluster" in spec.imports,
+            defer_login=True,
             opts=self.child(),
         )
         self.ref = ref = self.cluster.ref
@@ -63,6 +66,7 @@ class Platform(Component):
         group_roles = {key: self._group_role(key, group) for key, group in spec.node_groups.items()}
         profile_roles = {key: self._role(f"{key}-fargate", p, "fargate") for key, p in profiles.items()}
         karpenter_role = self._role("karpenter-nodes", spec.karpenter, "linux") if spec.karpenter else None
+        role_users.guard_platform(self, group_roles, profile_roles, karpenter_role)
         self.aws_auth = auth = self._aws_auth()
         self._admit_self_managed(group_roles)
 
@@ -92,6 +96,7 @@ class Platform(Component):
             for key, identity in spec.workload_identities.items()
         }
         self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
+        attach_login(self.cluster, [*ref.order.compute, *ref.order.addons.values()])
         addresses.finish(self)
         if reason := implied.why_coredns_is_left_out(spec):
             pulumi.log.warn(
@@ -125,16 +130,9 @@ class Platform(Component):
     def _admit_self_managed(self, roles: dict[str, NodeRole]) -> None:
         """Before any group, so that a managed one with the same role waits for the entry."""
         groups = self.spec.node_groups
-        managed = {roles[key].key: key for key, group in groups.items() if group.kind == "managed"}
         for key, group in groups.items():
             if group.kind == "self_managed":
                 roles[key].access_entry(self.ref)
-                if other := managed.get(roles[key].key):
-                    pulumi.log.warn(
-                        f"The groups {key} and {other} share a role, and only one is managed. Removing "
-                        "either can take away the other's access. Give each kind its own role first.",
-                        self,
-                    )
 
     def _role(self, key: str, choice: RoleChoice, kind: RoleKind) -> NodeRole:
         """A role with a known ARN or name is keyed by it, so its groups share it, and its row or entry."""

@@ -48,6 +48,7 @@ class Order:
     addons: dict[str, Resource] = field(default_factory=dict)
     entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.
     principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
+    role_users: dict[str, dict[str, Any]] = field(default_factory=dict)  # Compute that may share a role.
     aws_auth: "AwsAuth | None" = None
     imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
     needs_cni: bool = False

@@ -139,6 +139,7 @@ class ControlPlaneSpec(Settings):
     admins: v.Unique[v.PrincipalArn] | None = setting(
         None, "Principals with admin entries. Default: the first deployer."
     )
+    hand_over: bool = setting(False, "Let an update take away the access of whoever runs it.")
     creator_admin: bool | None = setting(
         None,
         "EKS itself makes the first deployer an admin. Default: only if the cluster began in `CONFIG_MAP`.",

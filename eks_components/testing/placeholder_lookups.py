@@ -47,6 +47,16 @@ def _session_context(args: Values, _: Account) -> Values:
     return {"issuerArn": arn, "issuerName": arn.rpartition("/")[2], "sessionName": ""}
 
 
+def _roles(args: Values, account: Account) -> Values:
+    """Only a role of IAM Identity Center's is taken to exist, since its path is the same everywhere."""
+    name = re.fullmatch(r"\^(AWSReservedSSO_.*)\$", args.get("nameRegex", ""))
+    names = [name[1].replace("\\", "")] if name else []
+    return {
+        "names": names,
+        "arns": [account.arn("iam", f"role/aws-reserved/sso.amazonaws.com/{n}") for n in names],
+    }
+
+
 def _service_principal(args: Values, account: Account) -> Values:
     is_chinese_ec2 = account.partition == "aws-cn" and args["serviceName"] == "ec2"
     suffix = account.dns_suffix if is_chinese_ec2 else "amazonaws.com"
@@ -207,6 +217,7 @@ _ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
     "aws.iam.getPolicy": _iam("policy"),
     "aws.iam.getPolicyDocument": _policy_document,
     "aws.iam.getRole": _iam("role"),
+    "aws.iam.getRoles": _roles,
     "aws.iam.getSessionContext": _session_context,
     "aws.ssm.getParameter": _parameter,
 }
