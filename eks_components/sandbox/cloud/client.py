@@ -138,6 +138,14 @@ class CloudClient:
         """
         self.request("slow_endpoint", seconds=seconds)
 
+    def delay_access(self, seconds: float) -> None:
+        """How long a person's new access entry or policy takes to work."""
+        self.request("delay_access", seconds=seconds)
+
+    def call_from(self, address: str | None) -> None:
+        """Puts the callers of Kubernetes endpoints at this public address. None gives them a route again."""
+        self.request("call_from", address=address)
+
     def throttle(self, action: str = "*", times: int = 3) -> None:
         self.request("add_fault", kind="throttle", action=action, times=times)
 

@@ -113,6 +113,12 @@ class Control:
             if cluster.phase == "ACTIVE":
                 cluster.kube.set_delay(seconds)
 
+    def delay_access(self, seconds: float) -> None:
+        self._cloud.faults.access_delay = seconds
+
+    def call_from(self, address: str | None) -> None:
+        self._cloud.faults.caller_address = address
+
     def add_fault(self, **settings: Any) -> int:
         if settings["kind"] not in KINDS:
             raise client.CloudError(f"A fault is one of {', '.join(KINDS)}, not {settings['kind']!r}")

@@ -33,6 +33,8 @@ class Faults:
         self._lock = lock
         self.all: list[Fault] = []
         self.endpoint_delay = 0.0
+        self.access_delay = 0.5  # Seconds. EKS can take several, but every deploy here pays it.
+        self.caller_address: str | None = None
 
     def strikes(self, kind: str, call: Call) -> Fault | None:
         for fault in self.all:

@@ -153,6 +153,7 @@ def _finish_creating(cluster: Cluster) -> None:
                 apply_auto_mode(cluster)
             if cloud.faults.endpoint_delay:
                 cluster.kube.hold_until_aws_auth(cloud.faults.endpoint_delay)
+            cluster.kube.is_reachable = lambda: access.is_reachable(cluster)
             cluster.kube.on_change = lambda: cloud.changed(f"a change inside cluster {cluster.name}")
             cluster.phase = "ACTIVE"
             cloud.changed(f"the creation of cluster {cluster.name}")
