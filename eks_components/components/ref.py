@@ -8,6 +8,7 @@ from pulumi import Input, Output, Resource
 
 from eks_components.components.lookups import Lookups
 from eks_components.components.outputs import after, refuse, wait
+from eks_components.components.secrecy import note_export
 from eks_components.render import names
 from eks_components.spec.access import AuthMode
 from eks_components.spec.network import IpFamily
@@ -110,6 +111,7 @@ class ClusterRef:
     def from_export(cls, exported: Input[Mapping[str, Any]]) -> "ClusterRef":
         """The reference that another stack exported: pass `StackReference.get_output(...)`."""
         values: Any = wait(exported)
+        note_export(exported, values)
         if not isinstance(values, Mapping) or "format" not in values:
             refuse(
                 "cluster",
