@@ -1,6 +1,6 @@
 """The control plane, with what must exist before it and who may use it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import pulumi_aws as aws
@@ -14,6 +14,7 @@ from eks_components.components.base import Component, timeouts
 from eks_components.components.cluster_args import feature_args, vpc_config
 from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
+from eks_components.components.endpoint_access import admitted_cidrs
 from eks_components.components.identity import identify
 from eks_components.components.network import Network
 from eks_components.components.oidc_login import attach_login
@@ -38,6 +39,7 @@ class Cluster(Component):
     It runs in `network` if given, else in the VPC that `spec.network` names or describes.
     `windows` and `karpenter` prepare it for those; `adopted` says that it is being imported.
     With `defer_login`, the caller attaches `oidc_login` after its compute.
+    `compute_subnets` are those that will have nodes, by setting; None stands for the cluster's own.
     """
 
     kind = "Cluster"
@@ -52,6 +54,7 @@ class Cluster(Component):
         karpenter: bool = False,
         adopted: bool = False,
         defer_login: bool = False,
+        compute_subnets: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         _check_arguments(spec, network)
@@ -79,6 +82,7 @@ class Cluster(Component):
         self.auto_mode_role = cluster_roles.auto_mode_role(self)
         self.log_group = self._log_group()
         security = ClusterSecurity(self, spec, self.record, vpc_id, self._tags, discovery)
+        self._admitted = admitted_cidrs(self, compute_subnets or {})
         self.resource = self._control_plane(security)
         self.oidc_provider = self._oidc_provider()
 
@@ -115,8 +119,10 @@ class Cluster(Component):
     def kubernetes_provider(self) -> "pulumi_kubernetes.Provider":
         """A provider whose resources wait for the deployer's access, not for nodes. Made on first call."""
         if self._kubernetes is None:
+            # A pod gets its credentials as it is made, or never.
+            opts = self.child(depends_on=self.ref.order.pods.identities)
             self._kubernetes = kubeconfig.kubernetes_provider(
-                self.logical_name, self.ref, self.kubeconfig, self.child()
+                self.logical_name, self.ref, self.kubeconfig, opts
             )
         return self._kubernetes
 
@@ -172,7 +178,7 @@ class Cluster(Component):
             version=spec.version,
             force_update_version=spec.force_upgrade or None,
             role_arn=self.role.arn,
-            vpc_config=vpc_config(spec, self._subnet_ids(), security.control_plane_ids),
+            vpc_config=vpc_config(spec, self._subnet_ids(), security.control_plane_ids, self._admitted),
             access_config={
                 "authentication_mode": spec.auth_mode,
                 "bootstrap_cluster_creator_admin_permissions": record.creator is not None,
@@ -238,11 +244,16 @@ class Cluster(Component):
             pod_subnet_ids=(network.pod_subnet_ids or None) if network else spec.network.pod_subnet_ids,
             zones=network.zones if network else None,
             oidc_provider_arn=self.oidc_provider.arn if self.oidc_provider else None,
+            admitted_cidrs=self._admitted,
+            vpc_endpoints=list(network.endpoints) if network and network.spec.nat == "none" else None,
+            fargate_security_group_id=None if spec.auto_mode else security.shut_out(eks_group_id),
+            auto_mode_pools=list(spec.auto_mode.node_pools) if spec.auto_mode else None,
             defaults=self.defaults,
             order=Order(
                 name=self.logical_name,
                 owner=self,
                 lookups=self.lookups,
+                network=network,
                 needs_cni=spec.cni == "vpc-cni",
                 guards_skew=not spec.force_upgrade,
                 auto_mode=spec.auto_mode is not None,

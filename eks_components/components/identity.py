@@ -11,8 +11,8 @@ from eks_components.components.base import Component
 from eks_components.components.guards import Identity
 from eks_components.components.network import Network
 from eks_components.components.outputs import checked, gated, known, refuse, text, wait
+from eks_components.components.zones import holds_control_plane, usable_zones
 from eks_components.render import names, transitions
-from eks_components.render.subnets import UNSUPPORTED_ZONE_IDS
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec, RoleSpec
 
@@ -72,7 +72,9 @@ def _fixed(owner: Component, spec: ControlPlaneSpec, network: Network | None) ->
         "service_cidr": _service_cidr(owner, spec),
         transitions.KEY: key_setting(spec),
         "network": f"a VPC made by the library ({own.cidr})" if is_own else own.vpc_id,
-        "network.zones": own.zones if is_own else _control_plane_zones(owner, spec),
+        "network.zones": usable_zones(owner.lookups, own.zones)
+        if is_own
+        else _control_plane_zones(owner, spec),
     }
 
 
@@ -88,7 +90,7 @@ def _control_plane_zones(owner: Component, spec: ControlPlaneSpec) -> Output[lis
     def zones(values: list[Any]) -> list[str]:
         resolved, subnets = values
         for id_, subnet in zip(resolved, subnets, strict=True):
-            if subnet.availability_zone_id in UNSUPPORTED_ZONE_IDS:
+            if not holds_control_plane(subnet.availability_zone, subnet.availability_zone_id):
                 refuse(
                     f"network.{key}",
                     f"{id_} is in {subnet.availability_zone_id}, where EKS cannot put a control plane. "

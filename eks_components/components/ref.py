@@ -8,6 +8,7 @@ from pulumi import Input, Output, Resource
 
 from eks_components.components.lookups import Lookups
 from eks_components.components.outputs import after, refuse, wait
+from eks_components.components.pods import Pods
 from eks_components.components.secrecy import note_export
 from eks_components.render import names
 from eks_components.spec.access import AuthMode
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import pulumi_eks
 
     from eks_components.components.aws_auth import AwsAuth
+    from eks_components.components.network import Network
 
 EXPORT_FORMAT = 1
 
@@ -52,6 +54,8 @@ class Order:
     role_users: dict[str, dict[str, Any]] = field(default_factory=dict)  # Compute that may share a role.
     aws_auth: "AwsAuth | None" = None
     imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
+    network: "Network | None" = None
+    pods: Pods = field(default_factory=Pods)
     needs_cni: bool = False
     guards_skew: bool = False  # This program moves the control plane, and does not force it.
     auto_mode: bool = False
@@ -80,6 +84,10 @@ class ClusterRef:
     zones: Any = None  # Of each list of subnets, in order. None: look them up.
     oidc_provider_arn: Output[str] | None = None
     node_role_arns: Any = None  # Roles that aws-auth lists, for nodes in another stack.
+    admitted_cidrs: Any = None  # Where nodes must come from, if the endpoint is public only and limited.
+    vpc_endpoints: list[str] | None = None  # Those of a VPC that is known to have no other way out.
+    fargate_security_group_id: Output[str] | None = None  # Fargate pods' group, if nodes do not admit it yet.
+    auto_mode_pools: list[str] | None = None  # None without Auto Mode.
     defaults: Defaults = field(default_factory=Defaults)
     order: Order = field(default_factory=Order, repr=False)
 

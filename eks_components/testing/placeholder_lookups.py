@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from eks_components.testing.account import Account, digits
@@ -66,6 +67,13 @@ def _service_principal(args: Values, account: Account) -> Values:
 def _zones(args: Values, account: Account) -> Values:
     excluded = {*args.get("excludeNames", ()), *args.get("excludeZoneIds", ())}
     kept = {name: id_ for name, id_ in account.zones.items() if excluded.isdisjoint((name, id_))}
+    for named in (each["values"] for each in args.get("filters", ()) if each["name"] == "zone-name"):
+        # Of any region, as a bare spec names none. Accounts differ in their letters.
+        kept = {
+            name: replace(account, region=name[:-1]).zones.get(name, f"{name[:-1]}-az0")
+            for name in named
+            if name[-1] <= "f"
+        }
     return {"names": list(kept), "zoneIds": list(kept.values())}
 
 
@@ -201,8 +209,10 @@ _ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
     ),
     "aws.ec2.getInstanceType": _instance_type,
     "aws.ec2.getLaunchTemplate": _launch_template,
-    "aws.ec2.getRouteTable": lambda args, _: dict.fromkeys(
-        ("id", "routeTableId"), f"rtb-0{digits(str(args), 16)}"
+    "aws.ec2.getNatGateway": lambda _, __: {"publicIp": "198.51.100.10"},
+    "aws.ec2.getRouteTable": lambda args, _: (
+        dict.fromkeys(("id", "routeTableId"), f"rtb-0{digits(str(args), 16)}")
+        | {"routes": [{"cidrBlock": "0.0.0.0/0", "natGatewayId": f"nat-0{digits(str(args), 16)}"}]}
     ),
     "aws.ec2.getRouteTables": _ids("rtb"),
     "aws.ec2.getSecurityGroup": lambda args, _: {"id": args.get("id", f"sg-0{digits(str(args), 16)}")},
