@@ -12,6 +12,7 @@ FARGATE = "fargate_profiles: {f: {selectors: [{namespace: jobs}]}}"
 AUTH = "auth_mode: API_AND_CONFIG_MAP, aws_auth"
 LOGIN = "{issuer_url: 'https://id.example', client_id: c}"
 APP = "namespace: apps, service_account: web"
+RESERVED = "subnet_ids: [subnet-1], capacity_reservation: {id: cr-1"
 TAINTED = "taints: [{key: k, effect: NoSchedule}]"
 
 
@@ -131,7 +132,21 @@ IN_A_GROUP = [
     ("placement: {strategy: spread, group_name: g}", "placement.group_name", "Keep one"),
     ("capacity: capacity_block", "capacity", "block's id"),
     ("capacity: spot, capacity_reservation: {id: cr-1}", "capacity_reservation", "no effect"),
-    ("capacity_reservation: {id: cr-1, preference: open}", "capacity_reservation.preference", "Keep one"),
+    (f"{RESERVED}, preference: open}}", "capacity_reservation.preference", "Keep one"),
+    ("capacity_reservation: {id: cr-1}", "capacity_reservation", "in one zone"),
+    ("capacity: capacity_block, capacity_reservation: {id: cr-1}", "capacity", "in one zone"),
+    (
+        f"{RESERVED}}}, capacity: capacity_block, placement: {{group_name: g}}",
+        "placement.group_name",
+        "Block",
+    ),
+    (
+        "subnet_ids: [subnet-1], instance_types: [t3.large], placement: {strategy: cluster}",
+        "placement.strategy",
+        "t3",
+    ),
+    ("pre_script: '<powershell>dir</powershell>'", "pre_script", "is PowerShell"),
+    ("tags: {Env: x, env: z}", "tags.env", "differ only in case"),
     ("after: [b]", "after[0]", "not a node group"),
     ("after: [a]", "after", "circle"),
     ("timeouts: {create: 45 minutes}", "timeouts.create", "45m"),

@@ -10,6 +10,8 @@ from eks_components.spec.checks import (
     narrowing,
     network,
     node,
+    scripts,
+    tags,
     volumes,
 )
 
@@ -23,5 +25,7 @@ __all__ = [
     "narrowing",
     "network",
     "node",
+    "scripts",
+    "tags",
     "volumes",
 ]
