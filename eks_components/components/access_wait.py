@@ -23,6 +23,7 @@ Props = dict[str, Any]
 ACCESS_SECONDS = 120.0
 # For a stack that may never call the cluster. It must deploy from a machine with no route to it.
 ROUTE_SECONDS = 10.0
+_TOKEN_SECONDS = 60.0
 _REQUEST_SECONDS = 5.0
 _PAUSE_SECONDS = 0.25
 _AGREEING = 3  # The endpoint has several servers, and each learns of an entry by itself.
@@ -43,12 +44,12 @@ def wait_for_access(kubeconfig: str, *, admin: bool, seconds: float, route_secon
     """
     import requests  # Only the provider's process pays for the import.
 
-    config, start = json.loads(kubeconfig), time.monotonic()
+    config = json.loads(kubeconfig)
     cluster = config["clusters"][0]["cluster"]
-    token = _token(config["users"][0]["user"]["exec"], seconds)
+    token = _token(config["users"][0]["user"]["exec"])
     if token is None:
         return None
-    refusal, agreeing = None, 0
+    refusal, agreeing, start = None, 0, time.monotonic()
     with tempfile.TemporaryDirectory() as directory:
         authority = Path(directory, "ca.pem")
         authority.write_bytes(base64.b64decode(cluster["certificate-authority-data"]))
@@ -75,11 +76,13 @@ def wait_for_access(kubeconfig: str, *, admin: bool, seconds: float, route_secon
     return None
 
 
-def _token(login: Props, seconds: float) -> str | None:
+def _token(login: Props) -> str | None:
     env = os.environ | {variable["name"]: variable["value"] for variable in login.get("env", [])}
     command = [login["command"], *login["args"]]
     try:
-        done = subprocess.run(command, env=env, input=b"", capture_output=True, timeout=seconds, check=True)
+        done = subprocess.run(
+            command, env=env, input=b"", capture_output=True, timeout=_TOKEN_SECONDS, check=True
+        )
         return str(json.loads(done.stdout)["status"]["token"])
     except (OSError, subprocess.SubprocessError, ValueError, LookupError):
         return None

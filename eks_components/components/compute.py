@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pulumi import Output, Resource, ResourceOptions
 
+from eks_components.components import role_users
 from eks_components.components.base import Component
 from eks_components.components.node_role import NodeRole, RoleKind
 from eks_components.components.outputs import refuse
@@ -14,6 +15,8 @@ from eks_components.spec.iam import RoleChoice
 
 if TYPE_CHECKING:
     from eks_components.components.aws_auth import AwsAuth
+
+_RUN_BY_EKS = ("ManagedNodeGroup", "FargateProfile")
 
 
 class Compute(Component):
@@ -48,6 +51,8 @@ class Compute(Component):
             self.role,  # Nodes need their policies until the last interface is released.
             order.entries.get(self.role.key),  # If the role has an entry of ours, EKS must not be first.
         ]
+        if role or choice.role_arn is not None:  # Others may use it too.
+            self.edges.append(role_users.guard_one(name, cluster, self.role, self.kind in _RUN_BY_EKS))
 
     def _authorised(self, aws_auth: "AwsAuth | None") -> Output[str]:
         name, cluster, role = self.logical_name, self.cluster, self.role

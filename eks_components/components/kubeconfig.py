@@ -107,7 +107,3 @@ def kubernetes_provider(
     return pulumi_kubernetes.Provider(
         name, kubeconfig=config, context=ref.name, cluster_identifier=ref.endpoint, **settings, opts=opts
     )
-
-
-def build(ref: ClusterRef, spec: KubeconfigSpec, lookups: Lookups) -> Output[str]:
-    return for_login(ref, spec, login(spec, lookups))

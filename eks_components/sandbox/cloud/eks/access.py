@@ -1,6 +1,8 @@
 """Access entries and policies, and what EKS itself writes there and to aws-auth."""
 
+import time
 import uuid
+from ipaddress import ip_address, ip_network
 
 from ...kube import ACCESS_POLICIES, AccessEntry, AccessPolicy, MalformedAwsAuth, Principal
 from .. import iam
@@ -27,11 +29,27 @@ def _for_kube(entry: Entry) -> AccessEntry:
         groups=tuple(entry.record.get("kubernetesGroups", [])),
         policies=tuple(
             AccessPolicy(
-                arn=arn, namespaces=tuple(scope["namespaces"]) if scope["type"] == "namespace" else None
+                arn=arn,
+                namespaces=tuple(scope["namespaces"]) if scope["type"] == "namespace" else None,
+                works_from=entry.works_from.get(arn, 0),
             )
             for arn, scope in scopes.items()
         ),
+        works_from=entry.works_from.get(entry.principal.arn, 0),
     )
+
+
+def _delay(cluster: Cluster, entry: Entry, arn: str) -> None:
+    """Nodes try until they are let in, so only people notice."""
+    if entry.record["type"] == "STANDARD":
+        entry.works_from[arn] = time.monotonic() + cluster.region.cloud.faults.access_delay
+
+
+def is_reachable(cluster: Cluster) -> bool:
+    """By callers on the internet, if a test has given them an address. Otherwise they have a route."""
+    address = cluster.region.cloud.faults.caller_address
+    ranges = cluster.vpc["publicAccessCidrs"] if cluster.vpc["endpointPublicAccess"] else []
+    return address is None or any(ip_address(address) in ip_network(cidr, strict=False) for cidr in ranges)
 
 
 def _publish(cluster: Cluster) -> None:
@@ -166,6 +184,7 @@ def create_access_entry(call: Call) -> Json:
     if arn in cluster.entries:
         raise in_use(f"The specified access entry resource is already in use on this cluster: {arn}")
     entry = _add(cluster, principal, {"type": kind, **identity, **call.pick("tags")})
+    _delay(cluster, entry, arn)
     _publish(cluster)
     return _shown(entry)
 
@@ -222,6 +241,8 @@ def associate_access_policy(call: Call) -> Json:
         raise invalid(f"An access entry of type {entry.record['type']} cannot have access policies")
     if "type" not in scope or (scope["type"] == "namespace") != bool(scope["namespaces"]):
         raise invalid("An access scope has namespaces if, and only if, its type is namespace")
+    if arn not in entry.policies:
+        _delay(cluster, entry, arn)
     policy = _associate(entry, arn, scope)
     _publish(cluster)
     return call.pick("clusterName", "principalArn") | {"associatedAccessPolicy": policy}
