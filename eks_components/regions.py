@@ -1,6 +1,7 @@
 """What the name of a region says of its partition."""
 
 DEFAULT_REGION = "eu-west-1"
+REGION_PATTERN = r"[a-z]{2,4}(-[a-z]+)+-\d+"
 
 # By the start of a region's name: the partition, and the domain of its endpoints.
 _PARTITIONS = {

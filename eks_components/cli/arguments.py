@@ -5,9 +5,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from eks_components.errors import InputError
-from eks_components.regions import DEFAULT_REGION
-
-_REGION = r"[a-z]{2,4}(-[a-z]+)+-\d+"
+from eks_components.regions import DEFAULT_REGION, REGION_PATTERN
 
 
 def add_shaped(
@@ -23,9 +21,11 @@ def add_shaped(
     parser.add_argument(flag, type=accept, **options)
 
 
-def add_region(parser: ArgumentParser, meaning: str, default: str | None = DEFAULT_REGION) -> None:
+def add_region(parser: ArgumentParser, meaning: str, default: str | None = None) -> None:
     text = f"{meaning} Default: {default}." if default else meaning
-    add_shaped(parser, "--region", _REGION, "an AWS region", DEFAULT_REGION, default=default, help=text)
+    add_shaped(
+        parser, "--region", REGION_PATTERN, "an AWS region", DEFAULT_REGION, default=default, help=text
+    )
 
 
 def add_json(parser: ArgumentParser) -> None:

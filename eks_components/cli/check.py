@@ -1,7 +1,5 @@
 """`eks-components check`."""
 
-import json
-import textwrap
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -13,6 +11,7 @@ from eks_components.cli import FINDING, offline
 if TYPE_CHECKING:
     from eks_components.policy import Violation
     from eks_components.testing import Plan
+    from eks_components.unjudged import Unjudged
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,36 +25,30 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="Exit 1 on an advisory violation too.")
 
 
-def command(spec: Path, region: str, as_json: bool, config: Path | None, strict: bool) -> int:
+def command(spec: Path, region: str | None, as_json: bool, config: Path | None, strict: bool) -> int:
     """Exit code 1: a mandatory rule is broken."""
     settings = None
     if config:
         from eks_components.policy import load_config
 
         settings = load_config(config)
-    plan = offline.plan_file(spec, region)
+    plan, unjudged = offline.plan_file(spec, region, "check")
     violations = plan.check(settings)
     if as_json:
-        print(json.dumps({"violations": [asdict(violation) for violation in violations]}, indent=2))
+        print(offline.with_unjudged({"violations": list(map(asdict, violations))}, unjudged))
     else:
-        print("\n".join(_report(plan, violations)))
+        print("\n".join(_report(plan, violations, unjudged)))
     return FINDING if any(strict or violation.level == "mandatory" for violation in violations) else 0
 
 
-def _report(plan: "Plan", violations: list["Violation"]) -> Iterator[str]:
+def _report(plan: "Plan", violations: list["Violation"], unjudged: list["Unjudged"]) -> Iterator[str]:
     for violation in violations:
         yield f"{violation.level}: {violation.policy}: {plan[violation.urn]}"
-        yield from textwrap.wrap(
-            violation.message,
-            100,
-            initial_indent="  ",
-            subsequent_indent="  ",
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
+        yield from offline.wrapped(violation.message, first="  ")
+    for each in unjudged:
+        yield from offline.wrapped(str(each))
     mandatory = sum(violation.level == "mandatory" for violation in violations)
-    yield (
-        f"Violations: {mandatory} mandatory, {len(violations) - mandatory} advisory."
-        if violations
-        else "No violations."
-    )
+    if violations:
+        yield f"Violations: {mandatory} mandatory, {len(violations) - mandatory} advisory."
+    else:
+        yield "No violations in what was judged." if unjudged else "No violations."

@@ -1,6 +1,8 @@
 """What `plan` and `check` share: their arguments, and planning a spec file."""
 
+import json
 import sys
+import textwrap
 from argparse import ArgumentParser
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -8,28 +10,39 @@ from typing import TYPE_CHECKING
 
 from eks_components.cli.arguments import add_json, add_region
 from eks_components.errors import InputError, Problem, SpecError
+from eks_components.regions import DEFAULT_REGION
 
 if TYPE_CHECKING:
     from eks_components.testing import Plan
+    from eks_components.unjudged import Command, Unjudged
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("spec", type=Path, metavar="SPEC", help="A cluster spec, in YAML or JSON.")
-    add_region(parser, "The AWS region, which also sets the partition.")
+    parser.add_argument("spec", type=Path, metavar="SPEC", help="A cluster spec or a Pulumi stack file.")
+    add_region(parser, f"The AWS region. Default: a stack file's `aws:region`, or {DEFAULT_REGION}.")
     add_json(parser)
 
 
-def plan_file(file: Path, region: str) -> "Plan":
+def plan_file(file: Path, region: str | None, command: "Command") -> tuple["Plan", list["Unjudged"]]:
     """Plan a spec. Warnings go to stderr. A bad spec is refused before any cloud SDK is loaded."""
-    from eks_components import load_spec
+    from eks_components import unjudged
+    from eks_components.spec.reader import parse_spec, read_file
+    from eks_components.spec.stack_config import read_stack_config
 
-    spec = load_spec(file)
+    content = read_file(file)  # Once, since it may be a pipe.
+    spec, config = parse_spec(content, str(file)), read_stack_config(content, str(file))
+    used = region or config.region or DEFAULT_REGION
 
     from eks_components.testing import plan_spec
+    from eks_components.testing.entry import Options
 
+    options = Options(region=used, config=config.values)
+    for key, value in (("account", config.account), ("stack", config.stack), ("project", config.project)):
+        if value:
+            options[key] = value  # type: ignore[literal-required]
     try:
         with redirect_stdout(sys.stderr):
-            plan = plan_spec(spec, region=region)
+            plan = plan_spec(spec, **options)
     except SpecError as error:
         raise SpecError(
             Problem(p.path, p.message, p.source or str(file), p.line) for p in error.problems
@@ -38,4 +51,21 @@ def plan_file(file: Path, region: str) -> "Plan":
         raise InputError(f"{file}: {error}") from None
     for warning in plan.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    return plan
+    return plan, [*unjudged.in_config(config, used, bool(region)), *unjudged.in_spec(spec, command)]
+
+
+def with_unjudged(document: dict[str, object], unjudged: list["Unjudged"]) -> str:
+    """A command's JSON."""
+    listed = {"not_judged": [vars(each) for each in unjudged]} if unjudged else {}
+    return json.dumps(document | listed, indent=2)
+
+
+def wrapped(text: str, first: str = "", rest: str = "  ") -> list[str]:
+    return textwrap.wrap(
+        text,
+        100,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

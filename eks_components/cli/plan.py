@@ -1,7 +1,6 @@
 """`eks-components plan`."""
 
 import io
-import json
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -19,20 +18,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--graph", action="store_true", help="Print the order as a Mermaid flowchart.")
 
 
-def command(spec: Path, region: str, as_json: bool, graph: bool) -> int:
+def command(spec: Path, region: str | None, as_json: bool, graph: bool) -> int:
     if as_json and graph:
         raise InputError("--json and --graph are two forms of one output. Choose one.")
-    plan = offline.plan_file(spec, region)
+    plan, unjudged = offline.plan_file(spec, region, "plan")
 
     from eks_components.testing import mermaid, tree
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has the tree's line characters.
-    print(_json(plan) if as_json else mermaid(plan) if graph else tree(plan))
+    if as_json:
+        print(offline.with_unjudged(_document(plan), unjudged))
+    elif graph:
+        print(mermaid(plan), *(f"%% {each}" for each in unjudged), sep="\n")
+    else:
+        print(*(line for each in unjudged for line in offline.wrapped(str(each))), tree(plan), sep="\n")
     return 0
 
 
-def _json(plan: "Plan") -> str:
+def _document(plan: "Plan") -> dict[str, object]:
     resources = [
         {
             "urn": resource.urn,
@@ -43,4 +47,4 @@ def _json(plan: "Plan") -> str:
         }
         for resource in plan.resources
     ]
-    return json.dumps({"resources": resources, "lookups": [call.token for call in plan.lookups]}, indent=2)
+    return {"resources": resources, "lookups": [call.token for call in plan.lookups]}

@@ -5,6 +5,7 @@ from argparse import REMAINDER, ArgumentParser
 from pathlib import Path
 
 from eks_components.cli.arguments import add_region, require_extra
+from eks_components.regions import DEFAULT_REGION
 
 # As a shell reports them.
 _NOT_EXECUTABLE = 126
@@ -13,7 +14,7 @@ _NOT_FOUND = 127
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [-h] [--region REGION] [-- CMD...]"
-    add_region(parser, "The region of `aws`, and of stacks that name none.")
+    add_region(parser, "The region of `aws`, and of stacks that name none.", DEFAULT_REGION)
     parser.add_argument("argv", nargs=REMAINDER, metavar="CMD", help="Default: a shell.")
 
 

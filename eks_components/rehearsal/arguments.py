@@ -16,13 +16,13 @@ def changed_arguments(operation: Operation, keys: tuple[str, ...]) -> tuple[str,
         return ("--replace",)
     old, new = operation.old_inputs, operation.new_inputs
     tops = list(dict.fromkeys(re.split(r"[.\[]", key)[0] for key in keys))
-    found = [text for key in tops for text in _differences(_snake(key), old.get(key), new.get(key))]
-    return tuple(found or map(_snake, tops))
+    found = [text for key in tops for text in _differences(snake(key), old.get(key), new.get(key))]
+    return tuple(found or map(snake, tops))
 
 
 def _differences(name: str, old: Any, new: Any) -> Iterator[str]:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
-        spell = str if name.endswith(_USERS_KEYS) else _snake
+        spell = str if name.endswith(_USERS_KEYS) else snake
         for key in sorted({*old, *new}):
             if not key.startswith("__"):
                 yield from _differences(f"{name}.{spell(key)}", old.get(key), new.get(key))
@@ -30,6 +30,6 @@ def _differences(name: str, old: Any, new: Any) -> Iterator[str]:
         yield from_to(name, old, new)
 
 
-def _snake(name: str) -> str:
+def snake(name: str) -> str:
     """Pydantic's `to_snake` would write `ipv_4`."""
     return re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()

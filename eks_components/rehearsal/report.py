@@ -8,9 +8,29 @@ from eks_components.rehearsal.nouns import counted
 
 if TYPE_CHECKING:
     from eks_components.sandbox import Operation
+    from eks_components.unjudged import Unjudged
 
 Outcome = Literal["ok", "refused", "failed"]
 Verb = Literal["replaces", "rolls", "updates", "creates", "imports", "deletes", "stops managing"]
+
+INVARIANTS = (
+    "access",
+    "capacity",
+    "cluster",
+    "deployer-access",
+    "destroy",
+    "dns",
+    "encryption-key",
+    "endpoint",
+    "false-success",
+    "logs",
+    "node-access",
+    "nodes-join",
+    "ready-nodes",
+    "role-policies",
+    "secrets",
+    "version",
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +53,7 @@ class Change:
 class Violation:
     step: str
     invariant: str
-    """`deployer-access`, `node-access`, `ready-nodes`, `role-policies`, `encryption-key` or `destroy`."""
+    """One of `INVARIANTS`."""
     message: str
 
 
@@ -51,6 +71,8 @@ class Step:
     output: str = field(default="", repr=False)
     """All that Pulumi printed."""
     events: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    not_judged: list["Unjudged"] = field(default_factory=list)
+    """What no earlier step has listed already."""
 
     @property
     def replaced(self) -> list[str]:
@@ -70,6 +92,7 @@ class Step:
             self.message,
             *(f"warning: {warning}" for warning in self.warnings),
             *(f"violation: {violation.message}" for violation in self.violations),
+            *map(str, self.not_judged),
         ]
         return _block(f"{self.spec}: {self.result}", lines)
 
@@ -104,7 +127,8 @@ class Report:
             *(f"kept on purpose: {item}" for item in self.kept),
         ]
         findings = ", ".join(self._findings())
-        total = f"Found: {findings}." if findings else "No findings."
+        scope = " in what was judged" if any(step.not_judged for step in self.steps) else ""
+        total = f"Found: {findings}." if findings else f"No findings{scope}."
         return f"{_block(f'destroy: {self.destroy.result}', lines or ['leaves nothing'])}\n{total}"
 
     def __str__(self) -> str:
@@ -117,6 +141,7 @@ class Report:
                 "result": step.result,
                 "message": step.message,
                 "operations": [{"op": o.op, "type": o.type, "name": o.name} for o in step.operations],
+                "not_judged": list(map(asdict, step.not_judged)),
             }
             for step in self.steps
         ]

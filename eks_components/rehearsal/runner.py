@@ -1,19 +1,26 @@
 """One stack in one sandbox, taken through a series of changes and then destroyed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from eks_components import unjudged
 from eks_components.errors import InputError
 from eks_components.rehearsal import messages
 from eks_components.rehearsal.causes import Causes
-from eks_components.rehearsal.report import Report, Step, Violation
+from eks_components.rehearsal.judge import Judge
+from eks_components.rehearsal.report import INVARIANTS, Report, Step, Violation
 from eks_components.rehearsal.snapshot import Snapshot, listed_as, name_in
 from eks_components.rehearsal.specs import SpecFile
 from eks_components.rehearsal.verdict import Verdict
 from eks_components.sandbox import Result, Sandbox
 from eks_components.sandbox.results import Event
-from eks_components.spec import ClusterSpec
+from eks_components.spec import ClusterSpec, load_spec
+from eks_components.spec.messages import nearest
+from eks_components.spec.stack_config import REGION, StackConfig
+from eks_components.unjudged import Unjudged
 
 Program = Path | str
 """A Pulumi project's directory, a Python file, or source text."""
@@ -36,10 +43,14 @@ _PHASES = {
     "up": "Deploying {}",
     "destroy": "Destroying",
 }
+_REFRESHED = Unjudged("the retry", "a refresh came first, so what an `up` without one would do is unknown.")
 
 
 class Rehearsal:
-    """With no `program`, each step deploys a `Platform` from its spec. `role` is who deploys."""
+    """With no `program`, each step deploys a `Platform` from its spec. `role` is who deploys.
+
+    A step's stack file sets the region, unless `region` is given.
+    """
 
     def __init__(
         self,
@@ -49,16 +60,20 @@ class Rehearsal:
         stack: str = "rehearsal",
         config: Mapping[str, Any] | None = None,
         role: str | None = None,
+        region: str | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.sandbox = sandbox
         self.steps: list[Step] = []
-        self._config = dict(config or {})
+        self._region = region
+        self._config = dict(config or {}) | ({REGION: region} if region else {})
         self.stack = sandbox.stack(program=program, name=stack, config=self._config)
         self._role = role
         self._progress = progress or (lambda *_: None)
         self._asked: ClusterSpec | None = None
         self._applied: ClusterSpec | None = None
+        self._file: SpecFile | None = None
+        self._judge = Judge(sandbox.cloud)
         self._retained: set[str] = set()
         self._standing_warnings: set[str] = set()
         self._state_is_stale = False
@@ -73,24 +88,34 @@ class Rehearsal:
         flags: Sequence[str] = (),
         role: str | None = None,
         preview: bool = True,
+        refresh: bool = True,
+        accept: Collection[str] = (),
     ) -> Step:
         """Preview and deploy, as `pulumi up` does. What is not given stays as in the step before.
 
         `spec` is a file or its content. A program finds it in the file that `SPEC_FILE` names.
-        `flags` and `role` hold for this step only. After a failed update, a refresh comes first.
+        `flags` and `role` hold for this step only. After a failed update a refresh comes first, unless
+        `refresh` is false. `accept` names the invariants that this step breaks on purpose.
         """
+        accept = [accept] if isinstance(accept, str) else accept
+        _check_invariants(accept)
         numbered = f"step {len(self.steps) + 1}"
         file = None if spec is None else SpecFile.of(spec, numbered)
         label = label or (file.name if file else numbered)
         self._prepare(file, program, config or {})
-        role = role or self._role
-        if self._state_is_stale:
+        role = role or self._assumed_role() or self._role
+        listed = [each for step in self.steps for each in step.not_judged]
+        not_judged = [each for each in self._not_judged() if each not in listed]
+        if self._state_is_stale and refresh:
             self._run("refresh", label, (), role)
             self._state_is_stale = False
+            not_judged.append(_REFRESHED)
         if preview and not (planned := self._run("preview", label, flags, role)).ok:
             step = Step(label, "refused", messages.errors(planned), output=planned.output)
         else:
             step = self._change("up", label, flags, role)
+        violations = [each for each in step.violations if each.invariant not in accept]
+        step = replace(step, violations=violations, not_judged=not_judged)
         self.steps.append(step)
         return step
 
@@ -98,7 +123,7 @@ class Rehearsal:
         """Lift `protect` and deletion protection, destroy the stack, and look for what is left."""
         if self.stack.resources():
             self._lift_protection()
-            destroy = self._change("destroy", "destroy", (), self._role)
+            destroy = self._change("destroy", "destroy", (), self._role or self._assumed_role())
         else:
             destroy = Step("destroy", "ok")
         remaining = self.sandbox.cloud.leftovers()
@@ -112,9 +137,40 @@ class Rehearsal:
         for key, value in config.items():
             self.stack.set_config(key, value)
         if file:
+            self._carry(file.config)
             self.stack.spec_file.write_bytes(file.content)
             self.stack.set_spec(self.stack.spec_file)
-            self._asked = file.spec
+            self._file, self._asked = file, file.spec
+        elif not self._file:
+            self._asked = None
+            with suppress(InputError):  # The program may have no spec in its configuration.
+                self._asked = load_spec(self.stack.directory / f"Pulumi.{self.stack.name}.yaml")
+
+    def _carry(self, config: StackConfig) -> None:
+        """Give the stack the configuration of a step's stack file, in place of the last one's."""
+        old = self._file.config.values if self._file else {}
+        for key in unjudged.JUDGED_CONFIG:
+            if key == REGION and self._region:
+                continue
+            if key in config.values:
+                self._config[key] = config.values[key]
+                self.stack.set_config(key, config.values[key])
+            elif key in old and key != REGION:
+                del self._config[key]
+                self.stack.pulumi("config", "rm", key, check=True)
+
+    def _assumed_role(self) -> str | None:
+        config = self._file.config if self._file else StackConfig()
+        return config.role if config.account == self.sandbox.account else None
+
+    def _not_judged(self) -> Iterator[Unjudged]:
+        if self._file:
+            yield from unjudged.in_config(self._file.config, self.stack.region, bool(self._region))
+            if (account := self._file.config.account) not in (None, self.sandbox.account):
+                only = f"a sandbox has one account, here {self.sandbox.account}"
+                yield Unjudged("account", f"the file deploys to {account}, but {only}.")
+        if self._asked:
+            yield from unjudged.in_spec(self._asked, "rehearse")
 
     def _switch_to(self, program: Program) -> None:
         old, new = self.stack, self.sandbox.stack(program=program, name=self.stack.name, config=self._config)
@@ -129,10 +185,13 @@ class Rehearsal:
 
     def _change(self, command: str, label: str, flags: Sequence[str], role: str | None) -> Step:
         cloud, before = self.sandbox.cloud, self._snapshot()
+        start = self._judge.moment(before)
         cloud.begin_step()
         result = self._run(command, label, flags, role)
         after, errors = self._snapshot(), messages.errors(result)
         broken = cloud.violations(before.groups | after.groups, destroying=command == "destroy")
+        if command == "up":
+            broken += self._judge.step(start, self._judge.moment(after), self._asked, result)
         violations = [Violation(label, each.invariant, each.message) for each in broken]
         if command == "destroy":
             violations += [Violation(label, "destroy", f"The destroy failed: {error}") for error in errors]
@@ -193,3 +252,11 @@ class Rehearsal:
                 eks = self.sandbox.client("eks", cluster.region, self._role)
                 update = eks.update_cluster_config(name=cluster.name, deletionProtection=False)["update"]
                 eks.describe_update(name=cluster.name, updateId=update["id"])  # In the sandbox, this ends it.
+
+
+def _check_invariants(names: Collection[str]) -> None:
+    for name in names:
+        if name not in INVARIANTS:
+            meant = nearest(name, INVARIANTS)
+            fix = f"Did you mean `{meant}`?" if meant else f"Choose from: {', '.join(INVARIANTS)}."
+            raise InputError(f"accept: {name!r} is not an invariant. {fix}")

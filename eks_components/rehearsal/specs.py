@@ -10,6 +10,7 @@ from typing import Any
 from eks_components.errors import Problem, SpecError
 from eks_components.spec import ClusterSpec, parse_spec
 from eks_components.spec.reader import read_file
+from eks_components.spec.stack_config import StackConfig, read_stack_config
 
 # What these name must be in the cluster's own account.
 _OWN = re.compile(r"role_arn|(kms_)?key_arn|instance_profile_arn|permissions_boundary")
@@ -26,11 +27,15 @@ class SpecFile:
     name: str
     content: bytes
     spec: ClusterSpec
+    config: StackConfig
 
     @classmethod
     def read(cls, path: Path) -> "SpecFile":
-        content = read_file(path)
-        return cls(str(path), content, parse_spec(content, str(path)))
+        return cls.parse(str(path), read_file(path))
+
+    @classmethod
+    def parse(cls, name: str, content: bytes) -> "SpecFile":
+        return cls(name, content, parse_spec(content, name), read_stack_config(content, name))
 
     @classmethod
     def of(cls, spec: "SpecFile | Path | str | Mapping[str, Any]", name: str) -> "SpecFile":
@@ -40,7 +45,7 @@ class SpecFile:
         if not isinstance(spec, Mapping) and "\n" not in str(spec):
             return cls.read(Path(spec))
         content = (json.dumps(spec, ensure_ascii=False) if isinstance(spec, Mapping) else str(spec)).encode()
-        return cls(name, content, parse_spec(content, name))
+        return cls.parse(name, content)
 
 
 def read_all(paths: Sequence[Path]) -> list[SpecFile]:
@@ -66,8 +71,14 @@ class Home:
     deployer: str | None
 
 
-def home_of(specs: Sequence[ClusterSpec], given: Home) -> Home:
-    """What is not given is taken from the specs, whose roles, keys and zones exist in only one place."""
+def home_of(specs: Sequence[ClusterSpec], given: Home, configs: Sequence[StackConfig] = ()) -> Home:
+    """What is not given is taken from the stack files' configuration, or else from the specs.
+
+    Their roles, keys and zones exist in only one place.
+    """
+    region = given.region or next((config.region for config in configs if config.region), None)
+    stated = (config.account for config in configs if config.account and not given.deployer)
+    given = Home(region, given.account or next(stated, None), given.deployer)
     values = [pair for spec in specs for pair in _texts(spec.model_dump(exclude_none=True))]
     admins = [str(admin) for admin in specs[0].admins or ()]
     named = [given.deployer or "", *(text for key, text in values if _OWN.fullmatch(key)), *admins]

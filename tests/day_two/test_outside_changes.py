@@ -63,8 +63,9 @@ def test_an_unchanged_deploy_leaves_the_autoscaler_alone_with_or_without_a_refre
 def test_without_the_live_size_a_deploy_undoes_the_autoscaler(live):
     autoscale(live, 4)
     with live.configured(without="live_size"):
-        live.change(node_group_defaults={"max_size": 11})
+        step = live.attempt(node_group_defaults={"max_size": 11})
     assert sizes(live) == [2, 4]
+    assert [violation.invariant for violation in step.violations] == ["capacity"]
 
 
 def test_an_edit_of_the_desired_size_is_applied(live):

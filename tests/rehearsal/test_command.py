@@ -95,6 +95,7 @@ def test_a_piped_spec_of_an_adopted_cluster_is_rehearsed_in_the_account_that_it_
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.startswith("/dev/stdin: ok\n  creates the cluster; add-ons kube-proxy, vpc-cni; ")
     assert run.stdout.endswith(
-        "destroy: ok\n  kept on purpose: log group /aws/eks/adopted/cluster in us-west-2\nNo findings.\n"
+        "destroy: ok\n  kept on purpose: log group /aws/eks/adopted/cluster in us-west-2\n"
+        "No findings in what was judged.\n"
     )
-    assert "`imports` do not exist in a sandbox" in run.stderr
+    assert "\n  not judged: imports: these are created." in run.stdout
