@@ -48,6 +48,8 @@ class Mocks:
             resource.outputs = {"name": resource.id, "outputs": outputs, "secretOutputNames": []}
         elif resource.id != UNKNOWN:
             resource.outputs = self._placeholders(resource, provider)
+            if resource.type.startswith("kubernetes:"):  # Every object that exists has a name.
+                resource.outputs["metadata"] = {"name": resource.id.rpartition("/")[2]}
         self._override(resource)
 
     def look_up(self, lookup: Lookup, provider: Resource | None) -> dict[str, Any]:
