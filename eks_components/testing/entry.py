@@ -6,9 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from eks_components.errors import InputError
 from eks_components.regions import DEFAULT_REGION
+from eks_components.testing import catalog, spelling
 from eks_components.testing.account import DEFAULT_ACCOUNT, Account
 from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer
+from eks_components.testing.records import is_token
 from eks_components.testing.result import Plan
 from eks_components.testing.runner import Deployment, Program, run
 
@@ -56,7 +59,8 @@ def plan_spec(
     else:
         checked = spec if isinstance(spec, ClusterSpec) else ClusterSpec(**spec)
     if isinstance(vpc_id := checked.network.vpc_id, str):
-        options["lookups"] = {"aws:ec2/getSubnet:getSubnet": {"vpcId": vpc_id}, **options.get("lookups", {})}
+        in_vpc: dict[str, LookupAnswer] = {"aws:ec2/getSubnet:getSubnet": lambda _: {"vpcId": vpc_id}}
+        options["lookups"] = {**in_vpc, **options.get("lookups", {})}
     return plan(lambda: Platform("cluster", checked), **options)
 
 
@@ -66,6 +70,8 @@ def plan_project(directory: str | PathLike[str], **options: Unpack[Options]) -> 
 
     project = Project.load(Path(directory))
     name = options.setdefault("project", project.name)
+    if "stack" in options:
+        project.check_stack(options["stack"], needs_file="config" not in options)
     on_disk = project.config(options.get("stack", "dev"))
     options["config"] = _qualified(on_disk, name) | _qualified(options.get("config", {}), name)
     return _plan(project.run, project.root, options)
@@ -89,7 +95,30 @@ def _plan(program: Program, root: Path, options: Options) -> Plan:
         previous={resource.urn: resource for resource in previous.resources} if previous else {},
         run_dynamic=options.get("run_dynamic", False),
     )
-    return run(program, Deployment(project, options.get("stack", "dev"), config, str(root), mocks))
+    result = run(program, Deployment(project, options.get("stack", "dev"), config, str(root), mocks))
+    _check_answers(options, result)
+    return result
+
+
+def _check_answers(options: Options, result: Plan) -> None:
+    """An answer under a name that does not exist would be left out without a word."""
+    types = {resource.type for resource in (*result.resources, *result.reads)}
+    for wanted, answer in options.get("outputs", {}).items():
+        tokens = spelling.types_named(wanted, types)
+        if not callable(answer) and len(tokens) == 1:
+            named = {key: value for key, value in answer.items() if key != "id"}
+            spelling.check_answer(named, catalog.resource_class(tokens[0]), tokens[0])
+    called = {lookup.token for lookup in result.lookups}
+    for wanted, found in options.get("lookups", {}).items():
+        spelling.check_function(wanted, called)
+        tokens = [token for token in called if is_token(token, wanted)]
+        if not callable(found) and len(tokens) == 1:
+            spelling.check_answer(found, catalog.result_class(tokens[0]), tokens[0])
+    read = {each.id for each in result.reads if each.type == "pulumi:pulumi:StackReference"}
+    given = options.get("stacks", {}).keys()
+    for name in sorted(given - read):
+        if fix := spelling.suggestion(name, read - given):
+            raise InputError(f"stacks: the program reads no stack {name!r}. {fix}")
 
 
 def _qualified(config: Mapping[str, Any], project: str) -> dict[str, str]:

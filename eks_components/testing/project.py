@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from eks_components.errors import InputError
+from eks_components.testing.spelling import suggestion
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class Project:
     def name(self) -> str:
         return str(self.settings["name"])
 
+    @property
+    def _config_directory(self) -> Path:
+        return self.root / str(self.settings.get("stackConfigDir", ""))
+
+    def check_stack(self, stack: str, needs_file: bool) -> None:
+        """A stack need not have a file, but a name that misses one would plan with no config."""
+        stacks = sorted(f.stem.removeprefix("Pulumi.") for f in self._config_directory.glob("Pulumi.*.yaml"))
+        otherwise = f"Choose from {', '.join(stacks)}, or give `config=`." if stacks and needs_file else ""
+        if stack not in stacks and (fix := suggestion(stack, stacks, otherwise=otherwise)):
+            raise InputError(
+                f"{self._config_directory}: there is no Pulumi.{stack}.yaml. {fix} Or create it."
+            )
+
     def config(self, stack: str) -> dict[str, Any]:
         """The project's defaults, then the stack's file if there is one. Secrets get a placeholder."""
         config = {}
@@ -36,7 +50,7 @@ class Project:
             default = value.get("value", value.get("default")) if isinstance(value, dict) else value
             if default is not None:
                 config[key] = default
-        file = self.root / self.settings.get("stackConfigDir", "") / f"Pulumi.{stack}.yaml"
+        file = self._config_directory / f"Pulumi.{stack}.yaml"
         if file.exists():
             config |= _read(file).get("config") or {}
         return {key: _without_ciphertext(value) for key, value in config.items()}

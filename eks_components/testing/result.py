@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from eks_components.errors import InputError
+from eks_components.testing import spelling
 from eks_components.testing.records import Lookup, Resource, dotted, is_token
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ class Plan:
         return f"<Plan of {len(self.resources)} resources>"
 
     def __getitem__(self, urn: str) -> Resource:
+        if urn not in self._by_urn:
+            raise KeyError(f"The plan has no {urn}. {spelling.suggestion(str(urn), self._by_urn)}".strip())
         return self._by_urn[urn]
 
     @cached_property
@@ -55,7 +59,7 @@ class Plan:
 
     def children(self, parent: Resource | None) -> list[Resource]:
         """The direct children of a resource, or of the stack for None."""
-        return self._children.get(parent.urn if parent else None, [])
+        return self._children.get(None if parent is None else self._own(parent).urn, [])
 
     def descendants(self, parent: Resource) -> list[Resource]:
         return [found for child in self.children(parent) for found in (child, *self.descendants(child))]
@@ -66,14 +70,22 @@ class Plan:
         """Resources by type (a token, or `eks.NodeGroup`), logical name (a glob), ancestor and inputs.
 
         A mapping matches a mapping that holds at least its entries: `metadata={"name": "aws-auth"}`.
+        A type or an input that does not exist raises `InputError`.
         """
-        return [
+        __tracebackhide__ = True
+        scope = self.resources if under is None else self.descendants(under)
+        alike = [resource for resource in scope if not type or is_token(resource.type, type)]
+        found = [
             resource
-            for resource in (self.descendants(under) if under else self.resources)
-            if (not type or is_token(resource.type, type))
-            and (resource.name == name or fnmatchcase(resource.name, name))
-            and _holds(resource.inputs, inputs)
+            for resource in alike
+            if (resource.name == name or fnmatchcase(resource.name, name)) and _holds(resource.inputs, inputs)
         ]
+        if not found or _asks_for_absence(inputs):
+            present = list(dict.fromkeys(resource.type for resource in self.resources))
+            tokens = spelling.types_named(type, present) if type else present
+            spelling.check_inputs(inputs, tokens, self.resources)
+            spelling.check_name(name, alike, (root.name for root in self.children(None) if not root.custom))
+        return found
 
     def one(
         self, type: str = "", name: str = "*", /, *, under: Resource | None = None, **inputs: Any
@@ -89,8 +101,8 @@ class Plan:
 
     def path(self, first: Resource, then: Resource) -> list[Resource] | None:
         """The shortest chain of dependencies from `first` to `then`, or None if `then` does not wait."""
-        needed_by = self._upstream(then)
-        if first.urn not in needed_by:
+        needed_by = self._upstream(self._own(then))
+        if self._own(first).urn not in needed_by:
             return None
         chain = [first]
         while chain[-1].urn != then.urn:
@@ -135,10 +147,16 @@ class Plan:
                 "\n".join(f"{v.policy}: {self._by_urn.get(v.urn, v.urn)}: {v.message}" for v in broken)
             )
 
+    def _own(self, resource: object) -> Resource:
+        """Nothing waits for what is not in the plan, so an assertion on it would check nothing."""
+        if not isinstance(resource, Resource) or resource.urn not in self._by_urn:
+            raise InputError(f"{resource!r} is not a resource of this plan. Find one with `one`.")
+        return resource
+
     def _expand(self, selection: Selection) -> list[Resource]:
         __tracebackhide__ = True
         found: list[Resource] = []
-        for resource in [selection] if isinstance(selection, Resource) else selection:
+        for resource in map(self._own, [selection] if isinstance(selection, Resource | str) else selection):
             inside = [] if resource.custom else [r for r in self.descendants(resource) if r.custom]
             found += inside or [resource]
         if not found:
@@ -169,6 +187,11 @@ class Plan:
 
 def _arrows(chain: list[Resource]) -> str:
     return " -> ".join(map(repr, chain))
+
+
+def _asks_for_absence(wanted: Any) -> bool:
+    """A key that is misspelt is absent from everything, and so matches."""
+    return wanted is None or (isinstance(wanted, dict) and any(map(_asks_for_absence, wanted.values())))
 
 
 def _holds(value: Any, wanted: Any) -> bool:
