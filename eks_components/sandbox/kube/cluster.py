@@ -19,7 +19,7 @@ from eks_components.sandbox.kube.authenticator import Authenticator
 from eks_components.sandbox.kube.aws_auth import AwsAuth
 from eks_components.sandbox.kube.control_plane import ApiServer, Programs
 from eks_components.sandbox.kube.controllers import Controllers
-from eks_components.sandbox.kube.gateway import Gateway, SlowEndpoint
+from eks_components.sandbox.kube.gateway import Gateway, NoRoute, SlowEndpoint
 from eks_components.sandbox.kube.model import (
     AccessEntry,
     AddonHealth,
@@ -55,6 +55,7 @@ class Cluster:
     ) -> None:
         self.settings = settings
         self.on_change: Callable[[], None] | None = None
+        self.is_reachable: Callable[[], bool] = lambda: True
         self.deleted = False
         self._identify = identify
         self._lock = threading.RLock()
@@ -167,9 +168,14 @@ class Cluster:
         self.wait_ready()
         if token == self._admin_token:
             return Identity("sandbox-admin", ("system:masters",))
+        if not self.is_reachable():
+            raise NoRoute
         self._slow.wait()
         caller = tokens.caller_of(token, self.settings.name, self._identify)
-        return self._authenticate(caller) if caller else None
+        if caller is None:
+            return None
+        private_dns = self._controllers.private_dns_of(caller.session_name)
+        return self._authenticator.in_effect().authenticate(caller, private_dns)
 
     def written(self, path: str) -> None:
         workloads = bool(_WORKLOADS.search(path))
