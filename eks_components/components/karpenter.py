@@ -1,7 +1,9 @@
 """All that Karpenter needs in AWS. `values` is for its Helm chart, which you install."""
 
 import json
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from functools import reduce
+from typing import TYPE_CHECKING, Any
 
 import pulumi_aws as aws
 from pulumi import Output, Resource, ResourceOptions
@@ -9,10 +11,12 @@ from pulumi import Output, Resource, ResourceOptions
 from eks_components.components import discovery
 from eks_components.components.compute import Compute
 from eks_components.components.node_role import NodeRole
-from eks_components.components.outputs import after
+from eks_components.components.outputs import after, refuse
 from eks_components.components.ref import ClusterRef
 from eks_components.components.workload_identity import WorkloadIdentity
 from eks_components.render import karpenter, names
+from eks_components.render.merge import merged
+from eks_components.render.subnets import KARPENTER_ENDPOINTS
 from eks_components.spec import KarpenterSpec, WorkloadIdentitySpec
 from eks_components.spec.base import unchecked
 
@@ -21,7 +25,11 @@ if TYPE_CHECKING:
 
 
 class Karpenter(Compute):
-    """An EC2NodeClass takes `node_role_name` as its role, and `discovery_tags` as its selectors."""
+    """An EC2NodeClass takes `node_role_name` as its role, and `discovery_tags` as its selectors.
+
+    With no way to the internet it takes `instance_profile_name` in place of the role. `placement` are chart
+    values that say where the controller runs.
+    """
 
     kind = "Karpenter"
 
@@ -33,6 +41,7 @@ class Karpenter(Compute):
         *,
         role: NodeRole | None = None,
         aws_auth: "AwsAuth | None" = None,
+        placement: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         spec = spec or KarpenterSpec()
@@ -46,14 +55,49 @@ class Karpenter(Compute):
             discovery.tag(self, "security-group", cluster.security_group_id, cluster.name)
 
         irsa_role = self.controller.role_arn if spec.mode == "irsa" else None
-        values = karpenter.chart_values(
-            cluster.name, cluster.endpoint, self.queue.name, spec.service_account, irsa_role
+        isolated = spec.isolated or cluster.vpc_endpoints is not None
+        profile = self._instance_profile() if isolated else None
+        parts = (
+            karpenter.chart_values(
+                cluster.name, cluster.endpoint, self.queue.name, spec.service_account, irsa_role
+            ),
+            karpenter.network_values(isolated=isolated, custom_networking=cluster.defaults.custom_networking),
+            karpenter.auto_mode_values(cluster.auto_mode_pools),
+            placement or {},
         )
         # The chart is installed after all that its nodes need, and removed before it.
-        self.values = after(values, [r for r in (*self.edges, entry, self.controller, *events) if r])
+        needs = (*self.edges, entry, self.controller, *events, profile, *self._endpoints(spec))
+        self.values = after(reduce(merged, parts), [r for r in needs if r])
+        self.instance_profile_name = profile.name if profile else None
         self.node_role_name = self.role.name
         self.discovery_tags = {karpenter.DISCOVERY_TAG: cluster.name}
         self.register_outputs({"values": self.values, "node_role_name": self.node_role_name})
+
+    def _instance_profile(self) -> aws.iam.InstanceProfile:
+        """The controller would make its own, but cannot reach IAM."""
+        return aws.iam.InstanceProfile(
+            self.logical_name,
+            name_prefix=names.prefix(self.logical_name, names.INSTANCE_PROFILE_LIMIT),
+            role=self.role.name,
+            tags=self._tags,
+            opts=self.child(),
+        )
+
+    def _endpoints(self, spec: KarpenterSpec) -> list[Resource]:
+        present, network = self.cluster.vpc_endpoints, self.cluster.order.network
+        if present is None:
+            return []
+        needed = (*KARPENTER_ENDPOINTS, "sts" if spec.mode == "irsa" else "eks-auth")
+        if network:
+            network.add_endpoints(needed)
+            return [network.endpoints[service] for service in needed]
+        if missing := [service for service in needed if service not in present]:
+            refuse(
+                self.logical_name,
+                f"the VPC has no NAT gateway, and no endpoint for {', '.join(missing)}. In the cluster's "
+                f"stack, set `network.endpoints: [{', '.join([*present, *missing])}]` and deploy that first.",
+            )
+        return []
 
     def _queue(self) -> tuple[aws.sqs.Queue, list[Resource]]:
         name = self.logical_name

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import pulumi_aws as aws
-from pulumi import ResourceOptions
+from pulumi import Resource, ResourceOptions
 
 from eks_components.components.base import Component
-from eks_components.components.outputs import refuse
+from eks_components.components.outputs import after, refuse
 from eks_components.components.ref import ClusterRef
 from eks_components.components.role import Role
 from eks_components.render import iam
@@ -39,7 +39,10 @@ def identity_role(
 
 
 class WorkloadIdentity(Component):
-    """With IRSA, give the service account `annotations`. Pod Identity needs nothing in the cluster."""
+    """With IRSA, give the service account `annotations`. Pod Identity needs nothing in the cluster.
+
+    A workload that takes its `service_account` from here waits for the role, whatever its provider.
+    """
 
     kind = "WorkloadIdentity"
 
@@ -52,22 +55,29 @@ class WorkloadIdentity(Component):
         opts: ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, opts, cluster.order.lookups)
-        target = spec.target_role_arn
+        pods, target = cluster.order.pods, spec.target_role_arn
+        pods.add_identity(name, spec)
         self.role = identity_role(
             self, cluster, spec, None if target is None else {"chain": iam.chaining_policy(target)}
         )
-        self.role_arn = self.role.arn
-        self.annotations = {"eks.amazonaws.com/role-arn": self.role_arn} if spec.mode == "irsa" else {}
+        ready: list[Resource] = [self.role]
         if spec.mode == "pod_identity":
-            aws.eks.PodIdentityAssociation(
+            association = aws.eks.PodIdentityAssociation(
                 name,
                 cluster_name=cluster.name,
                 namespace=spec.namespace,
                 service_account=spec.service_account,
-                role_arn=self.role_arn,
+                role_arn=self.role.arn,
                 target_role_arn=target,
                 tags=cluster.defaults.all_tags() or None,
                 # Pods need the role's policies.
                 opts=self.child(depends_on=[self.role, *cluster.order.before_addons]),
             )
+            ready.append(association)
+        # A pod gets its credentials as it is made, or never.
+        pods.identities += ready
+        self.role_arn = self.role.arn
+        self.service_account = after(spec.service_account, ready)
+        irsa = {"eks.amazonaws.com/role-arn": after(self.role_arn, ready)}
+        self.annotations = irsa if spec.mode == "irsa" else {}
         self.register_outputs({"role_arn": self.role_arn})

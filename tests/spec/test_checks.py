@@ -115,7 +115,7 @@ def test_no_value_in_any_place_gives_anything_but_a_spec_error():
         "node_security_group: {rules: {r: {port: 1, security_group: self}}}, "
         "hybrid_nodes: {node_cidrs: [10.9.0.0/16]}, fargate_profiles: {f: {selectors: [{namespace: a}]}}, "
         "access_entries: {e: {principal: ROLE, policies: [View]}}, "
-        "workload_identities: {w: {namespace: a, service_account: b}}, "
+        "workload_identities: {w: {namespace: w, service_account: b}}, "
         + group("taints: [{key: k, effect: NoExecute}], volumes: {sdf: {size_gb: 1}}")
     )
     refused = 0
