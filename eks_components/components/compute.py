@@ -6,6 +6,7 @@ from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components import role_users
 from eks_components.components.base import Component
+from eks_components.components.endpoint_access import check_admitted
 from eks_components.components.node_role import NodeRole, RoleKind
 from eks_components.components.outputs import refuse
 from eks_components.components.ref import ClusterRef
@@ -41,6 +42,7 @@ class Compute(Component):
             )
         super().__init__(name, opts, order.lookups)
         self.cluster = cluster
+        check_admitted(name, cluster, choice, self.lookups)
         self.role = role or NodeRole(
             f"{name}-node", cluster, choice.role, kind=kind, arn=choice.role_arn, opts=self.child()
         )
