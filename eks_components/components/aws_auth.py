@@ -1,5 +1,6 @@
 """The aws-auth ConfigMap: written before any compute, always in place, keeping the rows of others."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,13 +11,13 @@ import pulumi_aws as aws
 import pulumi_kubernetes as k8s
 from pulumi import Output, Resource, ResourceOptions
 
-from eks_components.components import cluster_access
+from eks_components.components import access_guards, cluster_access
 from eks_components.components.base import Component
 from eks_components.components.cluster import Cluster
 from eks_components.components.kubeconfig import kubernetes_provider
 from eks_components.components.locks import Fixed, Lock
 from eks_components.components.node_role import NodeRole
-from eks_components.components.outputs import Refusal, gated, known, refuse, text, wait
+from eks_components.components.outputs import Refusal, checked, gated, known, refuse, text, wait
 from eks_components.errors import InputError, Problem
 from eks_components.render import aws_auth, names
 from eks_components.render.aws_auth import Content, Rows
@@ -68,8 +69,10 @@ class AwsAuth(Component):
         self._kubernetes = kubernetes_provider(
             name,
             cluster.ref,
-            cluster.kubeconfig,
+            Output.all(cluster.kubeconfig, cluster.access.way_in).apply(lambda args: _marked(*args)),
             self.child(),
+            # Or a refresh would stop the edit that opens the endpoint. `_live` sees that no write is skipped.
+            skip_update_unreachable=True,
             upsert_existing_objects=True,  # EKS, or an interrupted update, may have made it.
             enable_config_map_mutable=True,  # Or a change deletes it first, and locks the nodes out.
             enable_patch_force=True,  # EKS owns `mapRoles` once it has written to it.
@@ -85,6 +88,8 @@ class AwsAuth(Component):
             data=content.apply(lambda c: c.data),
             opts=self._kept([anchor], ignore_changes=["data", "metadata"] if stranger else None),
         )
+        written = Output.all(self.resource.data, self.resource.metadata, rows, [r.arn for r in node_roles])
+        access_guards.keep_rows(cluster, written.apply(lambda a: aws_auth.mapped(_held(*a[:2]), *a[2:])))
         cluster.ref.order.aws_auth = self
         cluster.ref.order.other_nodes |= bool(self._spec.node_roles)
         self.register_outputs({"data": self.resource.data})
@@ -130,23 +135,25 @@ class AwsAuth(Component):
     def _live(self, anchor: k8s.core.v1.ConfigMapPatch) -> Output[Content]:
         """A read fails if there is no ConfigMap, so an empty patch makes sure of one first.
 
-        The id is unknown, and so nothing is read, in a preview that would create the patch or the
-        caller's own entry. In an update it must not depend on that entry: see `Cluster._barrier`.
+        The id is unknown, and so nothing is read, in a preview that would create the patch or the caller's
+        own entry, or change the way in. In an update it must not depend on that entry: see `Barrier`.
         """
         entry = self._cluster.access_entries.get(names.arn_key(self._caller or ""))
         pending = [_only_if_unknown(resource.id) for resource in (entry.resources if entry else [])]
+        pending.append(_only_if_unknown(self._cluster.access.wait.ended))
         id_ = gated("{namespace}/{name}".format(**_METADATA), anchor.id, *pending)
         options = ResourceOptions(parent=self, provider=self._kubernetes)
         live = k8s.core.v1.ConfigMap.get(f"{self.logical_name}-live", id_, options)
-        return Output.all(live.data, live.metadata, id_).apply(
-            lambda a: Content(dict(a[0] or {}), dict((a[1] or {}).get("annotations") or {}))
-        )
+        # The provider answers with nothing if it cannot reach the cluster. To a preview that is unknown.
+        metadata = known(live.metadata).apply(lambda is_known: live.metadata if is_known else None)
+        was_read = checked(gated(metadata, id_, Output.unsecret(self._cluster.kubeconfig)), _was_read)
+        return Output.all(live.data, was_read).apply(lambda a: _held(*a))
 
     def _stranger(self) -> str | None:
         """The caller, if nothing in the spec lets them call the cluster."""
         cluster, record = self._cluster, self._cluster.record
         listed = [
-            *cluster_access.callers(cluster_access.entries(cluster.spec, record), record),
+            *cluster_access.callers(cluster.access.entries, record),
             *(r.arn for r in (*self._spec.roles, *self._spec.users)),
         ]
         if (
@@ -162,7 +169,27 @@ class AwsAuth(Component):
         return arn
 
 
-def _only_if_unknown(value: Output[str]) -> Output[str]:
+def _held(data: Any, metadata: Any) -> Content:
+    return Content(dict(data or {}), dict((metadata or {}).get("annotations") or {}))
+
+
+def _was_read(metadata: Any) -> None:
+    if not metadata:
+        refuse(
+            "aws_auth",
+            "the cluster is unreachable, so aws-auth cannot be read. If your address has changed, add it to "
+            "`endpoint.public_cidrs` or `endpoint.private_cidrs`. If the endpoint was changed by hand, run "
+            "`pulumi up --refresh --skip-preview` to put it back, and then `pulumi up`.",
+        )
+
+
+def _marked(kubeconfig: str, way_in: str) -> str:
+    """A plugin that could not reach the cluster in a refresh tries again only if its settings change."""
+    mark = {"name": "eks-components/way-in", "extension": {"digest": way_in}}
+    return json.dumps({**json.loads(kubeconfig), "extensions": [mark]})
+
+
+def _only_if_unknown(value: Output[Any]) -> Output[Any]:
     return known(value).apply(lambda is_known: "" if is_known else value)
 
 

@@ -17,13 +17,13 @@ _ADMIN = "AmazonEKSClusterAdminPolicy"
 Entries = Mapping[str, AccessEntrySpec]
 
 
-def entries(spec: ControlPlaneSpec, record: Record, lookups: Any = None) -> dict[str, AccessEntrySpec]:
+def entries(spec: ControlPlaneSpec, record: Record, lookups: Lookups) -> dict[str, AccessEntrySpec]:
     """By the key of each entry's resource: its principal where that is known, so it can move in the spec."""
     if spec.auth_mode == "CONFIG_MAP":
         return {}
     asked = list(_wanted(spec, record))
     plain = {at: entry.principal for at, _, entry in asked if isinstance(entry.principal, str)}
-    to_look_up = {at: full_arn(at, arn, lookups) for at, arn in plain.items() if lookups and arn != record.deployer}
+    to_look_up = {at: full_arn(at, arn, lookups) for at, arn in plain.items() if arn != record.deployer}
     arns = plain | (wait(to_look_up) or {})
     wanted: dict[str, AccessEntrySpec] = {}
     for place, own_key, entry in asked:

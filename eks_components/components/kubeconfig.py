@@ -49,7 +49,8 @@ def _provider_settings(provider: pulumi.ProviderResource | None) -> Output[dict[
             {name: pulumi.runtime.config.get_config(f"aws:{name}") for name in _SETTINGS}
         )
     # The SDK's Provider class does not give its roles back, so ask the engine for its state.
-    answer = pulumi.runtime.invoke_output("pulumi:pulumi:getResource", {"urn": provider.urn})
+    urn = provider.urn.future()  # As an Output it would keep a first preview from asking.
+    answer = pulumi.runtime.invoke_output("pulumi:pulumi:getResource", {"urn": urn})
     return answer.apply(lambda resource: resource["state"])
 
 

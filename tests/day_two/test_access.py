@@ -45,6 +45,11 @@ def live(killed):
     return killed.created()
 
 
+def set_rows(live, rows):
+    patch = {"data": {"mapRoles": json.dumps(list(rows))}}
+    live.sandbox.kubectl("-n=kube-system", "patch", "cm/aws-auth", f"--patch={json.dumps(patch)}", check=True)
+
+
 def test_without_the_upsert_the_retry_of_a_killed_update_fails(killed):
     with killed.configured(without="upsert"):
         assert ALREADY_EXISTS in killed.attempt().message
@@ -66,8 +71,7 @@ def test_a_new_row_is_one_update_in_place_that_keeps_the_rows_of_others(live):
         },
         {"rolearn": role("other-team"), "username": "no", "groups": ["000000000000", "ü: #1"]},
     ]
-    patch = {"data": {"mapRoles": json.dumps([*live.rows().values(), *foreign])}}
-    live.sandbox.kubectl("-n=kube-system", "patch", "cm/aws-auth", f"--patch={json.dumps(patch)}", check=True)
+    set_rows(live, [*live.rows().values(), *foreign])
     before, uid = live.rows(), live.sandbox.kube_get("configmap/aws-auth")["metadata"]["uid"]
 
     assert done(live.change(aws_auth={"roles": [OPS, DEV]})) == ["update ConfigMap cluster-aws-auth"]
@@ -96,6 +100,14 @@ def test_a_removed_group_keeps_its_row_until_its_nodes_are_gone(live):
 def test_the_move_to_access_entries_goes_step_by_step_and_locks_nobody_out(live):
     nodes = live.instances()
     assert "Deploy API_AND_CONFIG_MAP first" in live.refusal(auth_mode="API", aws_auth=None)
+    rows = {name: row for name, row in live.rows().items() if name not in ("fargate-exec", "other-team")}
+    set_rows(live, [*rows.values(), {"rolearn": role("other-team"), "groups": ["other"]}])
+    live.change(auth_mode="API_AND_CONFIG_MAP")
+    with live.changing_nothing():
+        output = live.attempt(auth_mode="API", aws_auth=None).output
+    assert all(f"{role(name)} would lose access" in output for name in ("ops", "other-team"))
+
+    set_rows(live, rows.values())
     entries = {"ops": {"principal": role("ops"), "policies": ["ClusterAdmin"]}}
     for edits in (
         {"auth_mode": "API_AND_CONFIG_MAP", "access_entries": entries},
