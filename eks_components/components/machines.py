@@ -8,11 +8,13 @@ from typing import Any
 from pulumi import Input, Output
 
 from eks_components.components.base import Component
-from eks_components.components.outputs import known, refuse
+from eks_components.components.lookups import Lookups
+from eks_components.components.outputs import checked, gated, known, refuse
 from eks_components.components.ref import ClusterRef
 from eks_components.render import hardware, inherited
 from eks_components.render.hardware import Hardware, PodNetwork
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.instances import reserved_in_one_zone
 from eks_components.spec.scope import takes_max_pods
 from eks_components.spec.user_data import stated_pod_limit
 
@@ -86,6 +88,22 @@ def _plain_cni(cluster: ClusterRef) -> Input[bool]:
     hidden = "POD_ENI" if cluster.defaults.prefix_delegation else "POD_ENI|PREFIX_DELEGATION"
     plain = values.apply(lambda text: not re.search(rf"ENABLE_({hidden})\W+true", text or ""))
     return Output.unsecret(known(values).apply(lambda is_known: plain if is_known else False))
+
+
+def in_reserved_zone(name: str, spec: NodeGroupSpec, lookups: Lookups) -> Any:
+    """The group's own `subnet_ids`. Refuses several zones where a reservation has machines in one."""
+    if not reserved_in_one_zone(spec):
+        return spec.subnet_ids
+
+    def one_zone(subnets: list[Any]) -> None:
+        if len(zones := sorted({subnet.availability_zone for subnet in subnets})) > 1:
+            refuse(
+                f"{name}.subnet_ids",
+                f"they are in {' and '.join(zones)}, and a reservation has machines in one zone. "
+                "Keep only the subnets of that zone.",
+            )
+
+    return gated(spec.subnet_ids, checked(lookups.subnets(spec.subnet_ids), one_zone))
 
 
 def efa_interfaces(
