@@ -75,7 +75,7 @@ class _StackPolicy(_ResourcePolicy, StackValidationPolicy):
 
     def _node(self, resource: PolicyResource) -> Node:
         outputs = _plain(resource.props)
-        relatives = (*resource.dependencies, resource.parent, resource.provider)
+        relatives = (*resource.dependencies, resource.provider)
         return Node(
             resource.urn,
             resource.resource_type,
@@ -89,6 +89,9 @@ class _StackPolicy(_ResourcePolicy, StackValidationPolicy):
             },
             provider=resource.provider.urn if resource.provider else None,
             delete_before_replace=resource.opts.delete_before_replace,
+            parent=resource.parent.urn if resource.parent else None,
+            # The engine does not say, but all else has a provider or is one.
+            is_component=not (resource.provider or resource.resource_type.startswith("pulumi:providers:")),
         )
 
 

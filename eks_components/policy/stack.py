@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from eks_components.policy.values import dig, listed, text
@@ -25,6 +26,8 @@ class Node:
     property_dependencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     provider: str | None = None
     delete_before_replace: bool | None = None
+    parent: str | None = None
+    is_component: bool = False
 
     def get(self, key: str, *keys: str) -> Any:
         """The input at a path."""
@@ -59,8 +62,8 @@ class Stack:
         # One bit for each resource keeps `waits_for` quick when hundreds of groups share their upstream.
         self._bit = {urn: index for index, urn in enumerate(self._nodes)}
         self._upstream: dict[str, int] = {}
-        edges = {urn: [d for d in node.depends_on if d in self._nodes] for urn, node in self._nodes.items()}
-        for urn in TopologicalSorter(edges).static_order():
+        edges, order = _graph(self._nodes)
+        for urn in order:
             bits = 0
             for dependency in edges[urn]:
                 bits |= self._upstream[dependency] | 1 << self._bit[dependency]
@@ -104,3 +107,31 @@ class Stack:
             self._derived[build] = build(self)
         result: T = self._derived[build]
         return result
+
+
+def _graph(nodes: Mapping[str, Node]) -> tuple[dict[str, set[str]], list[str]]:
+    """What each resource directly waits for, and an order in which that comes first.
+
+    An SDK cannot see into a plugin's component, so a dependency names only the component. It stands for
+    all that the component holds, and those in turn wait for what the component does.
+    """
+    stated = {urn: {*node.depends_on, node.parent or ""} & nodes.keys() for urn, node in nodes.items()}
+    held: dict[str, set[str]] = defaultdict(set)
+    for urn, node in nodes.items():
+        while node.parent and node.parent in nodes:
+            node = nodes[node.parent]
+            if node.is_component:
+                held[node.urn].add(urn)
+    edges = {
+        urn: stated[urn].union(*(held[other] for other in node.depends_on if urn not in held[other]))
+        for urn, node in nodes.items()
+    }
+    while True:
+        try:
+            return edges, list(TopologicalSorter(edges).static_order())
+        except CycleError as error:  # A child that the program added later may wait for the dependent.
+            implied = [(first, then) for first, then in pairwise(error.args[1]) if first not in stated[then]]
+            if not implied:
+                raise
+            for first, then in implied:
+                edges[then].discard(first)

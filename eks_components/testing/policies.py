@@ -10,9 +10,8 @@ from eks_components.testing.result import Plan
 
 
 def check(plan: Plan, config: Mapping[str, Any] | None, today: date | None) -> list[policy.Violation]:
-    managed = [resource for resource in plan.resources if resource.custom]
     providers = [_default_provider(package, plan.config) for package in ("aws", "kubernetes")]
-    return policy.check([*providers, *map(_node, managed)], config, today=today)
+    return policy.check([*providers, *map(_node, plan.resources)], config, today=today)
 
 
 def _node(resource: Resource) -> policy.Node:
