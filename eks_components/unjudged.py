@@ -37,7 +37,7 @@ def in_config(config: StackConfig, region: str, is_given: bool) -> Iterator[Unju
     """`region` is the one that the command uses, and `is_given` says that the user chose it."""
     if config.region not in (None, region):
         yield Unjudged(REGION, f"the file has {config.region}, but --region puts {region} in its place.")
-    elif config.is_stack_file and not config.region and not is_given:
+    elif config.key and not config.region and not is_given:
         yield Unjudged(REGION, f"the file shows none, so {region} is assumed.")
     if others := [key for key in config.values if key not in JUDGED_CONFIG]:
         yield Unjudged(", ".join(others), "this configuration acts only in a real deploy.")
@@ -65,6 +65,17 @@ def in_spec(spec: ClusterSpec, command: Command) -> Iterator[Unjudged]:
         yield Unjudged(", ".join(paths), "what is named here exists outside the stack. A stand-in is used.")
     if command == "rehearse":
         yield from _not_run(spec)
+
+
+def in_edit(old: ClusterSpec, new: ClusterSpec) -> Iterator[Unjudged]:
+    removed = [
+        f"overrides.{address}.{argument}"
+        for address, arguments in old.overrides.items()
+        for argument in arguments
+        if argument not in new.overrides.get(address, {})
+    ]
+    if removed:
+        yield Unjudged(", ".join(removed), "it was removed. Whether AWS is back at its default is unknown.")
 
 
 def _not_run(spec: ClusterSpec) -> Iterator[Unjudged]:

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eks_components.rehearsal.snapshot import CLUSTER, NAME_OF_GROUP, Snapshot
+from eks_components.rehearsal.snapshot import CLUSTER, NAME_OF_GROUP, SECRET, Snapshot
 from eks_components.spec import ClusterSpec
 
+_EVERYONE = ["0.0.0.0/0", "::/0"]
 _IDENTITY = "pulumi-python:dynamic/eks-components:Identity"
 _LOG_GROUP = "aws:cloudwatch/logGroup:LogGroup"
 _ENTRIES = ("aws:eks/accessEntry:AccessEntry", "aws:eks/accessPolicyAssociation:AccessPolicyAssociation")
@@ -55,14 +56,17 @@ class Intent:
         is_off = "coredns" in spec.addons and not spec.addons["coredns"].enabled
         return is_off or bool(spec.auto_mode and not spec.node_groups and not spec.fargate_profiles)
 
-    def public_ranges(self, cluster: str, was_limited: bool) -> list[Any]:
-        """Who may reach the public endpoint."""
+    def public_ranges(self, cluster: str, was_limited: bool) -> list[str]:
+        """Who may reach the public endpoint. A secret may stand for anyone."""
+        inputs = _inputs(self.after, CLUSTER, name=cluster)
+        config = inputs[0].get("vpcConfig", {}) if inputs else {}
+        if SECRET in config or SECRET in str(config.get("publicAccessCidrs")):
+            return _EVERYONE
         if spec := self._spec_unless_overridden("vpc_config"):
             endpoint = spec.endpoint
             stated = endpoint.public_cidrs if "public_cidrs" in endpoint.model_fields_set else None
-            return [] if not endpoint.public else ["0.0.0.0/0", "::/0"] if stated is None else list(stated)
-        config = next((each.get("vpcConfig", {}) for each in _inputs(self.after, CLUSTER, name=cluster)), {})
-        return config.get("publicAccessCidrs") or ([] if was_limited else ["0.0.0.0/0", "::/0"])
+            return [] if not endpoint.public else _EVERYONE if stated is None else list(stated)
+        return config.get("publicAccessCidrs") or ([] if was_limited else _EVERYONE)
 
     def edits_size(self, key: str) -> int | None:
         """The size that an edit asks a group to have."""

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_network
 
@@ -143,12 +142,6 @@ class Losses:
                 yield Violation("nodes-join", f"{nodes} of group {key} did not join: {reasons[0]}")
 
 
-def _is_within(cidr: str, ranges: list[object]) -> bool:
-    network = ip_network(cidr, strict=False)
-    for other in ranges:
-        with suppress(ValueError):  # A secret range is encrypted, and may be any.
-            outer = ip_network(str(other), strict=False)
-            if network.network_address not in outer or network.prefixlen < outer.prefixlen:
-                continue
-        return True
-    return False
+def _is_within(cidr: str, ranges: list[str]) -> bool:
+    inner, outers = ip_network(cidr, strict=False), (ip_network(each, strict=False) for each in ranges)
+    return any(inner.network_address in outer and inner.prefixlen >= outer.prefixlen for outer in outers)

@@ -7,7 +7,7 @@ from typing import Any
 
 from eks_components.rehearsal.arguments import snake
 from eks_components.rehearsal.nouns import noun_of
-from eks_components.rehearsal.snapshot import CLUSTER, Resource, Snapshot, name_in
+from eks_components.rehearsal.snapshot import CLUSTER, SECRET, Resource, Snapshot, name_in
 from eks_components.sandbox.cloud.client import Violation
 from eks_components.sandbox.cloud.survey import Survey
 
@@ -32,7 +32,6 @@ _RECORDS = {
     "aws:kms/key:Key": ("key", "arn"),
 }
 _AWS_NAMES = {"enabledClusterLogTypes": "logTypes"}
-_SECRET = "4dabf18193072939515e22adb298388d"  # Pulumi's mark.
 
 
 def mismatches(stack: Snapshot, cloud: Survey) -> Iterator[Violation]:
@@ -69,7 +68,7 @@ def _differences(
                 continue
             if (name := _AWS_NAMES.get(key, key)) in actual and value not in ("$Latest", "$Default"):
                 yield from _differences((*path, key), value, actual[name])
-    elif _SECRET not in str(wanted) and _normal(wanted) != _normal(actual):
+    elif SECRET not in str(wanted) and _normal(wanted) != _normal(actual):
         yield path, wanted, actual
 
 

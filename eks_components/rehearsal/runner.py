@@ -138,8 +138,10 @@ class Rehearsal:
             self.stack.set_config(key, value)
         if file:
             self._carry(file.config)
-            self.stack.spec_file.write_bytes(file.content)
+            self.stack.spec_file.write_bytes(file.portable())
             self.stack.set_spec(self.stack.spec_file)
+            if file.config.secrets:  # What their placeholders name has to exist too.
+                self.sandbox.cloud.seed(file.spec.model_dump(exclude_unset=True), self.stack.region)
             self._file, self._asked = file, file.spec
         elif not self._file:
             self._asked = None
@@ -171,6 +173,8 @@ class Rehearsal:
                 yield Unjudged("account", f"the file deploys to {account}, but {only}.")
         if self._asked:
             yield from unjudged.in_spec(self._asked, "rehearse")
+        if self._asked and self._applied:
+            yield from unjudged.in_edit(self._applied, self._asked)
 
     def _switch_to(self, program: Program) -> None:
         old, new = self.stack, self.sandbox.stack(program=program, name=self.stack.name, config=self._config)

@@ -9,6 +9,7 @@ from eks_components.sandbox.cloud.client import Node
 CLUSTER = "aws:eks/cluster:Cluster"
 GROUP_TAG = "aws:autoscaling/tag:Tag"
 TEMPLATE = "aws:ec2/launchTemplate:LaunchTemplate"
+SECRET = "4dabf18193072939515e22adb298388d"  # The key that marks an encrypted value.
 NAME_OF_GROUP = {"aws:eks/nodeGroup:NodeGroup": "nodeGroupName", "aws:autoscaling/group:Group": "name"}
 
 _COMPONENT = "eks-components:index:"

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml.nodes import MappingNode
+
 from eks_components.errors import Problem, SpecError
+from eks_components.sandbox.yaml_nodes import child, compose, edit, serialize
 from eks_components.spec import ClusterSpec, parse_spec
-from eks_components.spec.reader import read_file
+from eks_components.spec.reader import CONFIG_KEY, read_file
 from eks_components.spec.stack_config import StackConfig, read_stack_config
 
 # What these name must be in the cluster's own account.
@@ -28,6 +31,16 @@ class SpecFile:
     content: bytes
     spec: ClusterSpec
     config: StackConfig
+
+    def portable(self) -> bytes:
+        """The content, for a project of any name: a stack file's spec is under a key with no namespace."""
+        root = compose(self.content) if self.config.key else None
+        config = child(root, "config") if root else None
+        if root is None or not isinstance(config, MappingNode):
+            return self.content
+        namesakes = tuple(key.value for key, _ in config.value if key.value.endswith(f":{CONFIG_KEY}"))
+        edit(config, {CONFIG_KEY: child(config, str(self.config.key))}, drop=namesakes)
+        return serialize(root)
 
     @classmethod
     def read(cls, path: Path) -> "SpecFile":

@@ -1,28 +1,30 @@
 """What a Pulumi stack file holds besides the spec: the region, the account and other configuration."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eks_components.errors import KeyPath, Problem, SpecError, dotted_key
+from eks_components.errors import Problem, SpecError, dotted_key
 from eks_components.regions import REGION_PATTERN
-from eks_components.spec.document import Node, read_document
-from eks_components.spec.reader import CONFIG_KEY, read_file
+from eks_components.spec.document import read_document
 from eks_components.spec.scalars import Unquoted
+from eks_components.spec.stack_file import config_entry, read_file
+from eks_components.spec.stack_secrets import secure_paths
 
 REGION = "aws:region"
 _STACK_FILE = re.compile(r"Pulumi\.([\w.-]+)\.(?:yaml|yml|json)")
-_NOT_PROJECTS = ("aws", "aws-native", "eks", "kubernetes", "pulumi")
+_PACKAGES = ("aws", "kubernetes", "pulumi")
 
 
 @dataclass(frozen=True)
 class StackConfig:
     """All empty for a plain spec file."""
 
-    is_stack_file: bool = False
+    key: str | None = None
+    """The one that holds the spec."""
     values: Mapping[str, Any] = field(default_factory=dict)
     """By key, over the project's own. The spec is left out, and so is a value that holds a secret."""
     secrets: tuple[str, ...] = ()
@@ -54,17 +56,17 @@ class StackConfig:
 def read_stack_config(content: bytes, source: str) -> StackConfig:
     """`source` is the file's path, by which its stack and its project are found."""
     document, _ = read_document(content, source)
-    if "version" in document.children or "config" not in document.children:
+    if not (found := config_entry(document, source)):
         return StackConfig()
+    own, _ = found
     name = _STACK_FILE.fullmatch(Path(source).name)
     project = _project_around(Path(source)) if name else {}
     entries = {str(key): node for key, node in document.children["config"].children.items()}
-    own = _spec_key(entries, project.get("name"))
     values = _project_values(project) | {key: _typed(node.value) for key, node in entries.items()}
     config = StackConfig(
-        is_stack_file=True,
-        values={k: v for k, v in values.items() if k != own and not any(_secrets(v, (k,)))},
-        secrets=tuple(map(dotted_key, _secrets(values, ()))),
+        key=own,
+        values={k: v for k, v in values.items() if k != own and not secure_paths(v)},
+        secrets=tuple(map(dotted_key, secure_paths(values))),
         has_environment="environment" in document.children,
         stack=name[1] if name else None,
         project=own.rpartition(":")[0] or project.get("name"),
@@ -73,12 +75,6 @@ def read_stack_config(content: bytes, source: str) -> StackConfig:
         message = f"{config.region!r} is not an AWS region. Give one such as eu-west-1."
         raise SpecError([Problem((REGION,), message, source, document.line_of(("config", REGION)))])
     return config
-
-
-def _spec_key(entries: Mapping[str, Node], project: str | None) -> str:
-    named = [key for key in entries if key.rpartition(":")[2] == CONFIG_KEY]
-    fit = [key for key in named if key.rpartition(":")[0] in (project, "")]
-    return next(iter(fit or [key for key in named if key.rpartition(":")[0] not in _NOT_PROJECTS]), "")
 
 
 def _project_around(stack_file: Path) -> dict[str, Any]:
@@ -101,7 +97,7 @@ def _project_values(project: Mapping[str, Any]) -> dict[str, Any]:
     return {
         key: value.get("value", value) if isinstance(value, dict) else value
         for key, value in entries
-        if key.partition(":")[0] in _NOT_PROJECTS
+        if key.partition(":")[0] in _PACKAGES
     }
 
 
@@ -115,11 +111,3 @@ def _typed(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_typed, value))
     return value.typed() if isinstance(value, Unquoted) and not value.startswith("0") else value
-
-
-def _secrets(value: Any, path: KeyPath) -> Iterator[KeyPath]:
-    if isinstance(value, dict) and value.keys() == {"secure"}:
-        yield path
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _secrets(item, (*path, key))

@@ -33,7 +33,7 @@ def _sdks() -> dict[str, Path]:
 @cache
 def _classes() -> dict[str, tuple[str, str]]:
     """The module and class of each type token."""
-    found = {}
+    found: dict[str, tuple[str, str]] = {}
     for file in _sdks().values():
         source = file.read_text("utf-8")
         for module, classes in _MODULE.findall(source):
@@ -58,7 +58,8 @@ def resource_types() -> list[str]:
 
 def own_class_names(base: type = pulumi.Resource) -> Iterator[str]:
     """Of the resource classes that the user's code has defined. Their tokens cannot be known."""
-    for cls in base.__subclasses__():
+    subclasses: list[type] = base.__subclasses__()
+    for cls in subclasses:
         if not cls.__module__.startswith(("pulumi.", "pulumi_", "eks_components.")):
             yield cls.__name__
         yield from own_class_names(cls)

@@ -11,6 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from eks_components.errors import InputError
+from eks_components.spec.reader import CONFIG_KEY
+from eks_components.spec.stack_secrets import is_secure, with_placeholders
 from eks_components.testing.spelling import suggestion
 
 
@@ -53,6 +55,10 @@ class Project:
         file = self._config_directory / f"Pulumi.{stack}.yaml"
         if file.exists():
             config |= _read(file).get("config") or {}
+        region = config.get("aws:region")
+        for key in config.keys() & {CONFIG_KEY, f"{self.name}:{CONFIG_KEY}"}:
+            if not is_secure(config[key]):  # Each of a spec's secrets has to suit its setting.
+                config[key] = with_placeholders(config[key], region if isinstance(region, str) else None)
         return {key: _without_ciphertext(value) for key, value in config.items()}
 
     def run(self) -> None:

@@ -79,3 +79,10 @@ def test_what_cannot_be_judged_is_listed_in_text_and_json(run, command):
     assert code == 0
     assert all(f"not judged: {setting}: " in out for setting in settings)
     assert command == "plan" or out.endswith("No violations in what was judged.\n")
+
+
+@pytest.mark.parametrize("command", ["plan", "check"])
+def test_the_projects_key_is_read_and_its_secrets_get_placeholders(run, command):
+    spec = SPEC | {"node_groups": {"a": {"pre_script": {"secure": "v1:abc"}}}}
+    document = run(command, {"aws:region": "eu-west-1", "kubernetes:cluster": "x"}, "--json", spec=spec)
+    assert not_judged(document) == ["kubernetes:cluster", "shop:cluster.node_groups.a.pre_script"]

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from eks_components import InputError
+from eks_components import InputError, cli, load_spec, parse_spec, unjudged
 from eks_components.rehearsal.specs import Home, SpecFile, home_of
+from tests.support.specs import SMALL
 
 PROGRAM = """\
 import pulumi
@@ -29,6 +30,34 @@ def test_the_sandbox_starts_in_the_region_and_account_of_the_first_file():
         "us-east-2", "111122223333", None
     )
     assert home_of([file.spec], Home("eu-west-2", None, None), [file.config]).region == "eu-west-2"
+
+
+def test_what_the_sandbox_does_not_run_is_listed():
+    old = parse_spec(SPEC | {"overrides": {"iam.Role": {"max_session_duration": 7200}}})
+    new = parse_spec(SPEC | {"karpenter": True, "node_groups": {"a": {"pre_script": "true"}}})
+    listed = [each.setting for each in (*unjudged.in_spec(new, "rehearse"), *unjudged.in_edit(old, new))]
+    assert listed == ["node_groups.a.pre_script", "karpenter", "overrides.iam.Role.max_session_duration"]
+
+
+def test_a_stack_file_is_read_in_a_project_of_another_name(tmp_path):
+    (tmp_path / "Pulumi.yaml").write_text("name: other\n")
+    file = SpecFile.of(stack_file({"kubernetes:cluster": "theirs"}), "a")
+    (tmp_path / "spec.yaml").write_bytes(file.portable())
+    assert load_spec(tmp_path / "spec.yaml") == file.spec
+
+
+@pytest.mark.sandbox
+@pytest.mark.soak
+def test_the_command_finds_an_edit_of_the_region_between_two_stack_files(tmp_path, capsys):
+    spec = SMALL | {"node_groups": {"a": {"pre_script": {"secure": "v1:abc"}}}}
+    files = [tmp_path / "old.yaml", tmp_path / "new.yaml"]
+    for file, region in zip(files, ("us-east-2", "us-west-2"), strict=True):
+        file.write_text(json.dumps({"config": {"aws:region": region, "shop:cluster": spec}}))
+    assert cli.run(["rehearse", *map(str, files), "--json"]) == 1
+    old, new = json.loads(capsys.readouterr().out)["steps"]
+    assert (old["result"], new["result"]) == ("ok", "refused")
+    assert "generation" in new["message"]
+    assert "shop:cluster.node_groups.a.pre_script" in [each["setting"] for each in old["not_judged"]]
 
 
 @pytest.mark.sandbox

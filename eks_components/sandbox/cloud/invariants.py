@@ -15,7 +15,7 @@ from .client import Violation
 if TYPE_CHECKING:
     from .eks.model import Cluster
 
-GENERATED_SUFFIX = re.compile(r"\d{14}[0-9a-f]{12}$|-[0-9a-f]{7}$")
+GENERATED_SUFFIX = re.compile(r"[0-9a-f]{26}$|-[0-9a-f]{7}$")
 
 
 @dataclass(frozen=True)
