@@ -12,7 +12,9 @@ from typing import Any
 import pulumi
 from pulumi import ResourceOptions, ResourceTransformationArgs, ResourceTransformationResult
 
-from eks_components.components.guards import Lock
+from eks_components.components import overrides
+from eks_components.components.base import Component
+from eks_components.components.locks import Fixed, Lock
 from eks_components.components.outputs import Refusal, refuse, text
 from eks_components.errors import Problem
 from eks_components.render import names
@@ -59,13 +61,16 @@ class Addresses:
     def __init__(self, component: str, spec: ClusterSpec) -> None:
         self._component, self._spec = component, spec
         self._seen: dict[str, Mapping[str, Any]] = {}
+        self._declared: dict[str, overrides.Declared] = {}
 
     def __call__(self, args: ResourceTransformationArgs) -> ResourceTransformationResult | None:
         if not args.type_.startswith(("aws:", "kubernetes:")) or args.opts.id is not None:
             return None
         here, opts = address(args.type_, args.name, self._component), args.opts
         self._seen[here] = arguments = dict(args.props)
-        self._override(here, arguments)
+        self._declared[here] = overrides.Declared(
+            args.resource, dict(arguments), self._override(here, arguments)
+        )
         if kept := self._spec.keep.get(here):
             ignored = _paths(f"keep.{here}", kept, arguments)
             lock = self._lock(here, opts)
@@ -76,23 +81,28 @@ class Addresses:
             opts = ResourceOptions.merge(opts, ResourceOptions(import_=existing.id, ignore_changes=ignored))
         return ResourceTransformationResult(arguments, opts)
 
-    def _override(self, here: str, arguments: dict[str, Any]) -> None:
+    def _override(self, here: str, arguments: dict[str, Any]) -> list[tuple[str, ...]]:
+        paths: list[tuple[str, ...]] = []
         for pattern, values in self._spec.overrides.items():
             if fnmatchcase(here, pattern):
                 for key, value in values.items():
                     _check_argument(f"overrides.{pattern}", key, arguments)
                     arguments[key] = merged(arguments[key], value)
+                paths += overrides.leaves(values)
+        return paths
 
     def _lock(self, here: str, opts: ResourceOptions) -> Lock:
         """Pulumi would ignore an edit of a kept argument without a word. This refuses it."""
         return Lock(
             f"{self._component}-keep-{here}",
-            fixed={
-                f"keep.{here}.{path}": text(self._asked_for(here, path)).apply(names.digest)
-                for path in self._spec.keep[here]
-            },
-            refusal="this edit would change that argument, which keeps the value that it has in AWS. "
-            "Undo the edit, or delete the argument from `keep` to replace that value with the library's.",
+            Fixed(
+                {
+                    f"keep.{here}.{path}": text(self._asked_for(here, path)).apply(names.digest)
+                    for path in self._spec.keep[here]
+                },
+                "this edit would change that argument, which keeps the value that it has in AWS. "
+                "Undo the edit, or delete the argument from `keep` to replace that value with the library's.",
+            ),
             opts=ResourceOptions(parent=opts.parent),
         )
 
@@ -108,7 +118,7 @@ class Addresses:
         content = {key: item for key, item in self._seen[template].items() if key not in left_out}
         return [_without_version(value), {key: item for key, item in content.items() if item is not None}]
 
-    def finish(self, owner: pulumi.Resource) -> None:
+    def finish(self, owner: Component) -> None:
         """Call when every resource has been declared."""
         spec = self._spec
         unused = [
@@ -125,6 +135,9 @@ class Addresses:
                 Problem(path, f"no resource has this address.{_suggestion(path[1], self._seen)}")
                 for path in unused
             )
+        owner.watch.refusals.append(
+            overrides.lost_removals(self._component, spec, self._declared, owner.child())
+        )
         if spec.imports:
             pulumi.log.warn(
                 "Delete `imports` once an update has succeeded with it. Until then its resources cannot be "

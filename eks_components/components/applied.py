@@ -6,18 +6,23 @@ import pulumi
 import pulumi_aws as aws
 from pulumi import Input
 
+from eks_components.components import live
 from eks_components.components.base import Component
 from eks_components.components.guards import Applied
 from eks_components.components.identity import key_setting, role_setting, steps
-from eks_components.components.outputs import checked, gated, refuse, text
-from eks_components.render.transitions import Record
+from eks_components.components.outputs import known, text
+from eks_components.render.transitions import REGION, Record
 from eks_components.spec import ControlPlaneSpec
 
 
 def applied(owner: Component, spec: ControlPlaneSpec, record: Record, cluster: aws.eks.Cluster) -> Applied:
     auto = spec.auto_mode
     settings = {
-        "name": _confirmed_name(owner, spec, record, cluster),
+        "name": record.name,
+        "newer": record.newer,
+        REGION: owner.lookups.region,
+        "is_new": known(cluster.id).apply(lambda is_known: not is_known),
+        "unapplied": _unapplied(owner, spec, record, cluster),
         "version": spec.version,
         "allow_rollback": spec.allow_rollback,
         "auth_mode": spec.auth_mode,
@@ -28,26 +33,23 @@ def applied(owner: Component, spec: ControlPlaneSpec, record: Record, cluster: a
     return Applied(owner.logical_name, settings, owner.child(depends_on=[cluster]))
 
 
-def _confirmed_name(
+def _unapplied(
     owner: Component, spec: ControlPlaneSpec, record: Record, cluster: aws.eks.Cluster
-) -> Input[str]:
-    """The cluster's name, once EKS confirms that it took the steps that the state says it did.
+) -> Input[list[str]]:
+    """The steps that the state says the cluster took, and EKS says it did not.
 
     A failed update leaves the wanted values in the state. A plain retry would see nothing to do, and go on
     to upgrade the nodes. So this asks, but only in an update, after the cluster's own step.
     """
     if pulumi.runtime.is_dry_run() or record.steps == steps(spec):
-        return record.name
+        return []
 
-    def agrees(live: Any) -> None:
-        modes = [config.authentication_mode for config in live.access_configs or []]
-        for setting, actual in (("version", live.version), ("auth_mode", modes[0] if modes else None)):
-            if actual and actual != steps(spec)[setting]:
-                refuse(
-                    setting,
-                    f"Pulumi's state says {steps(spec)[setting]}, but EKS says {actual}: an earlier update "
-                    "failed, or the cluster was changed by hand. Run again with `--refresh`.",
-                )
+    def differences(answer: Any) -> list[str]:
+        return [
+            f"{setting}: Pulumi's state says {steps(spec)[setting]}, but EKS says {actual}: an earlier "
+            "update failed, or the cluster was changed by hand. Run again with `--refresh`."
+            for setting, actual in live.steps(answer).items()
+            if actual != steps(spec)[setting]
+        ]
 
-    live = owner.lookups.ask(aws.eks.get_cluster_output, name=cluster.name)
-    return gated(record.name, checked(live, agrees))
+    return owner.lookups.ask_afresh(aws.eks.get_cluster_output, name=cluster.name).apply(differences)

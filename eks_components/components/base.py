@@ -7,6 +7,7 @@ from pulumi import ComponentResource, CustomTimeouts, Inputs, ProviderResource, 
 
 from eks_components.components.lookups import Lookups
 from eks_components.components.secrecy import hidden, keep_secrets
+from eks_components.components.watch import Watch
 from eks_components.spec import TimeoutsSpec
 
 ANY_AWS_TYPE = "aws:index:Resource"
@@ -24,15 +25,24 @@ class Component(ComponentResource):
             opts = ResourceOptions.merge(ResourceOptions(providers=[lookups.provider]), opts)
         if not isinstance(opts.parent, Component):  # Last, so that it sees what the others made.
             opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[keep_secrets]))
+        outer = opts.parent.watch if isinstance(opts.parent, Component) else None
+        self.watch: Watch = outer if outer and outer.is_open else Watch(name)
+        if self.watch is not outer:
+            opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[self.watch]))
         super().__init__(f"eks-components:index:{self.kind}", name, None, opts)
         self.logical_name = name
         self._callers_edges = ResourceOptions(depends_on=opts.depends_on)
+        if self.watch is not outer:
+            self.watch.begin(self, Component.child(self))
 
         provider = self.get_provider(ANY_AWS_TYPE)
         shared = lookups or (opts.parent.lookups if isinstance(opts.parent, Component) else None)
         self.lookups: Lookups = shared if shared and shared.provider is provider else Lookups(provider)
 
     def register_outputs(self, outputs: Inputs) -> None:
+        """Each component ends with this."""
+        if self.watch.owner is self:
+            self.watch.finish(self.lookups)
         super().register_outputs(hidden(outputs))
 
     def child(self, depends_on: Iterable[Resource | None] = (), **options: Any) -> ResourceOptions:

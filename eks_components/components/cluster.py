@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from eks_components.components import cluster_roles, kubeconfig
+from eks_components.components import cluster_roles, kubeconfig, live
 from eks_components.components.access import Access
 from eks_components.components.access_entry import AccessEntry
 from eks_components.components.applied import applied
@@ -16,9 +16,10 @@ from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
 from eks_components.components.endpoint_access import admitted_cidrs
 from eks_components.components.identity import identify
+from eks_components.components.log_group import log_group
 from eks_components.components.network import Network
 from eks_components.components.oidc_login import attach_login
-from eks_components.components.outputs import refuse
+from eks_components.components.outputs import gated, refuse
 from eks_components.components.ref import ClusterRef, Defaults, Order
 from eks_components.render.karpenter import DISCOVERY_TAG
 from eks_components.spec import ClusterSpec, ControlPlaneSpec, NetworkSpec
@@ -40,6 +41,7 @@ class Cluster(Component):
     `windows` and `karpenter` prepare it for those; `adopted` says that it is being imported.
     With `defer_login`, the caller attaches `oidc_login` after its compute.
     `compute_subnets` are those that will have nodes, by setting; None stands for the cluster's own.
+    `overridden` has the overrides that would replace what it rests on.
     """
 
     kind = "Cluster"
@@ -55,13 +57,17 @@ class Cluster(Component):
         adopted: bool = False,
         defer_login: bool = False,
         compute_subnets: Mapping[str, Any] | None = None,
+        overridden: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         _check_arguments(spec, network)
         super().__init__(name, opts)
         self.spec = spec
+        # Or a destroy would delete the nodes, and only then meet a refusal.
+        self.watch.protect = self.lookups.protected = spec.protect or spec.deletion_protection
         self._kubernetes: pulumi_kubernetes.Provider | None = None
-        self.identity, self.record = identify(self, spec, network, adopted)
+        self.identity, self.record = identify(self, spec, network, adopted, overridden or {})
+        self.live = live.read(self, spec, self.record)
         self.access = Access(self)
         pods = network.spec if network else spec.network
         self.defaults = Defaults(
@@ -77,13 +83,18 @@ class Cluster(Component):
 
         self.network = network or self._network(discovery)
         vpc_id = self.network.vpc_id if self.network else Output.from_input(spec.network.vpc_id or "")
-        self.key_arn = self._key()
+        key = self._key()
+        self.key_arn: Input[str] | None = spec.encryption.key_arn if spec.encryption.enabled else None
+        if key:
+            self.key_arn = live.same_key(self, key, self.record, self.live)
         self.role = cluster_roles.cluster_role(self, windows)
         self.auto_mode_role = cluster_roles.auto_mode_role(self)
-        self.log_group = self._log_group()
+        self.log_group = log_group(self, spec.logs, self.record, self._tags, self.live is not None)
         security = ClusterSecurity(self, spec, self.record, vpc_id, self._tags, discovery)
         self._admitted = admitted_cidrs(self, compute_subnets or {})
-        self.resource = self._control_plane(security)
+        self.resource = self._control_plane(security, vpc_id)
+        if self.live:
+            live.same(self.record.name, "the cluster itself", self.resource.id, self.record.name)
         self.oidc_provider = self._oidc_provider()
 
         eks_group_id = self.resource.vpc_config.cluster_security_group_id
@@ -143,10 +154,10 @@ class Cluster(Component):
             tag_subnets(self, spec.subnet_ids, self.record.name)
         return None
 
-    def _key(self) -> Input[str] | None:
+    def _key(self) -> aws.kms.Key | None:
         encryption = self.spec.encryption
         if not encryption.enabled or encryption.key_arn is not None:
-            return encryption.key_arn
+            return None
         return aws.kms.Key(
             self.logical_name,
             description=f"Encrypts the secrets of the EKS cluster {self.record.stem}",
@@ -154,30 +165,21 @@ class Cluster(Component):
             deletion_window_in_days=encryption.deletion_window_days,
             tags=self._tags or None,
             opts=self.child(protect=self.spec.protect or None),
-        ).arn
-
-    def _log_group(self) -> aws.cloudwatch.LogGroup | None:
-        logs = self.spec.logs
-        if not (logs.types and logs.manage_group):
-            return None
-        return aws.cloudwatch.LogGroup(
-            self.logical_name,
-            name=f"/aws/eks/{self.record.name}/cluster",
-            retention_in_days=logs.retention_days,
-            kms_key_id=logs.kms_key_arn,
-            skip_destroy=logs.keep,
-            tags=self._tags or None,
-            opts=self.child(delete_before_replace=False),  # EKS would make the old cluster's group again.
         )
 
-    def _control_plane(self, security: ClusterSecurity) -> aws.eks.Cluster:
+    def _control_plane(self, security: ClusterSecurity, vpc_id: Output[str]) -> aws.eks.Cluster:
         spec, record, auto_role = self.spec, self.record, self.auto_mode_role
+        unreplaced = []
+        if self.live and self.network:
+            unreplaced.append(live.same(record.name, "its VPC", vpc_id, self.live.vpc_config.vpc_id))
+        if self.live and self.role.resource:
+            unreplaced.append(live.same(record.name, "its role", self.role.arn, self.live.role_arn))
         return aws.eks.Cluster(
             self.logical_name,
             name=record.name,
             version=spec.version,
             force_update_version=spec.force_upgrade or None,
-            role_arn=self.role.arn,
+            role_arn=gated(self.role.arn, *unreplaced),
             vpc_config=vpc_config(spec, self._subnet_ids(), security.control_plane_ids, self._admitted),
             access_config={
                 "authentication_mode": spec.auth_mode,
@@ -201,7 +203,6 @@ class Cluster(Component):
                     auto_role,  # Auto Mode's nodes live as long as the cluster.
                     self.network if spec.auto_mode else None,  # They also need its routes.
                 ],
-                # Or a destroy would delete the nodes, and only then meet EKS's refusal.
                 protect=spec.protect or spec.deletion_protection or None,
                 delete_before_replace=False,  # The name is explicit, so the provider would delete first.
                 ignore_changes=_CREATE_ONLY_FLAGS if record.adopted else None,  # EKS does not report them.

@@ -18,10 +18,13 @@ from pulumi.runtime import rpc
 
 from eks_components.components.outputs import known
 from eks_components.errors import Problem
-from eks_components.render import transitions
+from eks_components.render import runs, transitions
 from eks_components.render.transitions import UNKNOWN, Record, Wish
 
 Props = dict[str, Any]
+
+# For each component, how many updates had begun before this one. Empty in a destroy, which checks nothing.
+_BEGUN: dict[str, int] = {}
 
 
 def _plain(value: Any) -> Any:
@@ -39,6 +42,13 @@ def _result(inputs: Props, problems: Iterable[Problem] = ()) -> dynamic.CheckRes
 class _Memory(dynamic.ResourceProvider):
     serialize_as_secret_always = False
 
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        problems = transitions.too_new(_olds)
+        return _result(dict(_olds), problems) if problems else self.judge(_olds, news)
+
+    def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        raise NotImplementedError
+
     def create(self, props: Props) -> dynamic.CreateResult:
         return dynamic.CreateResult("memory", dict(props))
 
@@ -47,12 +57,16 @@ class _Memory(dynamic.ResourceProvider):
 
 
 class IdentityProvider(_Memory):
-    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+    def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
         asked: Props = {"name": None, "name_prefix": None, "creator_admin": None, **_plain(news["wish"])}
         asked["generation"] = int(asked["generation"])  # The engine has only floats.
         wish = Wish(**asked)
         old = Record.loads(_olds["record"]) if _olds else None
+        if old and (problems := transitions.too_new(old.later)):
+            return _result(dict(_olds), problems)
         record, problems = transitions.next_record(old, wish)
+        if not old and (renamed := _plain(news.get("renamed"))):
+            problems.append(Problem((), renamed))
         return _result({"record": record.dumps()}, problems)
 
 
@@ -61,14 +75,18 @@ class Identity(dynamic.Resource, module="eks-components", name="Identity"):
 
     record: Output[str]
 
-    def __init__(self, name: str, wish: Mapping[str, Any], opts: ResourceOptions) -> None:
-        super().__init__(IdentityProvider(), name, {"wish": wish, "record": None}, opts)
+    def __init__(
+        self, name: str, wish: Mapping[str, Any], renamed: Input[str], opts: ResourceOptions
+    ) -> None:
+        """`renamed` is the refusal to give if the stack has no record under this name."""
+        super().__init__(IdentityProvider(), name, {"wish": wish, "renamed": renamed, "record": None}, opts)
 
 
 class AppliedProvider(_Memory):
-    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+    def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
         problems = transitions.refused_steps(_plain(_olds), _plain(news))
-        return _result({key: value for key, value in news.items() if key != "allow_rollback"}, problems)
+        passing = ("allow_rollback", "newer", "is_new", "unapplied")
+        return _result({key: value for key, value in news.items() if key not in passing}, problems)
 
 
 class Applied(dynamic.Resource, module="eks-components", name="Applied"):
@@ -79,7 +97,7 @@ class Applied(dynamic.Resource, module="eks-components", name="Applied"):
 
 
 class PinProvider(_Memory):
-    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+    def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
         if news.get("peek"):
             return _result({key: _olds.get(key, "") for key in ("key", "value")})
         stays = _olds and not news["follow"] and _olds["key"] == news["key"]
@@ -120,8 +138,27 @@ class LockProvider(_Memory):
     def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
         return super().update(_id, _olds, {**_news, "stored": True})
 
-    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+    def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
+        """The engine stores new inputs even for no change, so counting updates shows in no preview."""
+        if runs.STAGE not in _news:
+            return dynamic.DiffResult()
+        return dynamic.DiffResult(changes=any(_olds.get(key) != _news.get(key) for key in runs.SHOWN))
+
+    def read(self, id_: str, props: Props) -> dynamic.ReadResult:
+        if runs.STAGE not in props:
+            return dynamic.ReadResult(id_, props)
+        return dynamic.ReadResult(id_, {**runs.refreshed(props), "stored": True}, runs.refreshed(props))
+
+    def delete(self, _id: str, _props: Props) -> None:
+        if _props.get("refusal_to_go") and not _BEGUN:
+            raise RuntimeError(_props["refusal_to_go"])
+
+    def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
         old, new = _plain(_olds), _plain(news)
+        if runs.STAGE in new:
+            kept, refusals = runs.judge(old, new, _BEGUN)
+            unknown = {key: news[key] for key, value in kept.items() if value == UNKNOWN}
+            return _result(kept | unknown, refusals)
         problems = []
         if old and new.get("refusal") and old.get("scope") == new.get("scope"):
             changes = transitions.changed(old["fixed"], new["fixed"])

@@ -1,14 +1,20 @@
 """Ask the `Identity` guard who a cluster is, and have it judge the settings that EKS cannot change."""
 
+import shlex
+from collections.abc import Iterator, Mapping
 from ipaddress import ip_network
+from itertools import count
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pulumi
 import pulumi_aws as aws
-from pulumi import Output
+from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.base import Component
 from eks_components.components.guards import Identity
+from eks_components.components.locks import Recall
+from eks_components.components.log_group import LOG_GROUP
 from eks_components.components.network import Network
 from eks_components.components.outputs import checked, gated, known, refuse, text, wait
 from eks_components.components.zones import holds_control_plane, usable_zones
@@ -16,11 +22,19 @@ from eks_components.render import names, transitions
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec, RoleSpec
 
+# How many clusters each running program has declared, by its root resource.
+_DECLARED: WeakKeyDictionary[Resource, Iterator[int]] = WeakKeyDictionary()
+
 
 def identify(
-    owner: Component, spec: ControlPlaneSpec, network: Network | None, adopted: bool
+    owner: Component,
+    spec: ControlPlaneSpec,
+    network: Network | None,
+    adopted: bool,
+    overridden: Mapping[str, Any],
 ) -> tuple[Identity, Record]:
     name, caller = owner.logical_name, owner.lookups.caller
+    fixed = _fixed(owner, spec, network) | dict(overridden)
     wish = {
         "name": spec.name,
         "name_prefix": spec.name_prefix,
@@ -31,16 +45,37 @@ def identify(
         "auth_mode": spec.auth_mode,
         "creator_admin": spec.creator_admin,
         "adopted": adopted,
-        "fixed": {key: _or_unknown(text(value)) for key, value in _fixed(owner, spec, network).items()},
+        "fixed": {key: _or_unknown(text(value)) for key, value in fixed.items()},
         "features": _features(spec),
         "steps": steps(spec),
     }
-    identity = Identity(name, wish, owner.child())
+    identity = Identity(name, wish, _renamed(owner), owner.child())
     # Who has which access entry depends on the record, and resources cannot be made in an `apply`.
     record = wait(identity.record)
     if record is None:
         refuse(name, "Pulumi gave the Identity guard no result. On mocks, use `eks_components.testing.plan`.")
     return identity, Record.loads(record)
+
+
+def _renamed(owner: Component) -> Output[str]:
+    """What to say if the cluster that the program declared in this place had another name or parent.
+
+    A guard under the component moves with it, and so cannot tell. This one is at the stack's root.
+    """
+    number = next(_DECLARED.setdefault(pulumi.runtime.get_root_resource() or owner, count(1)))
+    here = wait(owner.urn).split("::", 2)[2]  # With no stack, which can be renamed.
+    place = Recall(f"eks-cluster-{number}", here, ResourceOptions())
+
+    def refusal(values: list[Any]) -> str:
+        was, urn = values
+        return was and (
+            f"{owner.logical_name} is new to the stack, and stands where {was} stood, so Pulumi would delete "
+            "that cluster. If it was renamed or moved, put it back or give it its old name and parent in "
+            "`aliases`. If this is another cluster, declare it after the others, or run once with "
+            f"`--replace {shlex.quote(urn)}`."
+        )
+
+    return Output.all(place.previous, place.urn).apply(refusal)
 
 
 def _or_unknown(value: Output[str]) -> Output[str]:
@@ -67,6 +102,8 @@ def _fixed(owner: Component, spec: ControlPlaneSpec, network: Network | None) ->
     own = network.spec if network else spec.network
     is_own = own.vpc_id is None
     return {
+        transitions.REGION: owner.lookups.region,
+        transitions.ACCOUNT: owner.lookups.place.apply(lambda place: place.account),
         "role_arn": role_setting(spec.role_arn, spec.role),
         "ip_family": spec.ip_family,
         "service_cidr": _service_cidr(owner, spec),
@@ -80,7 +117,8 @@ def _fixed(owner: Component, spec: ControlPlaneSpec, network: Network | None) ->
 
 def _features(spec: ControlPlaneSpec) -> list[str]:
     optional = ("auto_mode", "hybrid_nodes", "scaling_tier", "support", "zonal_shift")
-    return [feature for feature in optional if getattr(spec, feature)]
+    logs = [LOG_GROUP] if spec.logs.types and spec.logs.manage_group else []
+    return [feature for feature in optional if getattr(spec, feature)] + logs
 
 
 def _control_plane_zones(owner: Component, spec: ControlPlaneSpec) -> Output[list[str]]:

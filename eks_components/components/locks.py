@@ -13,6 +13,7 @@ from pulumi import Input, Output, Resource, ResourceOptions, dynamic
 from eks_components.components.guards import LockProvider, PinProvider
 from eks_components.components.outputs import known
 from eks_components.errors import Problem
+from eks_components.render.runs import STAGE
 
 
 @dataclass(frozen=True)
@@ -121,3 +122,13 @@ class Recall(dynamic.Resource, module="eks-components", name="Pin"):
     def __init__(self, name: str, value: Input[str], opts: ResourceOptions) -> None:
         props = {"key": "", "value": value, "follow": True, "recall": True, "previous": None}
         super().__init__(PinProvider(), name, props, opts)
+
+
+class Count(dynamic.Resource, module="eks-components", name="Lock"):
+    """Counts the updates of `component` that came as far as `stage`. See `render.runs`."""
+
+    doubt: Output[bool]
+
+    def __init__(self, name: str, stage: str, component: str, opts: ResourceOptions, **facts: Any) -> None:
+        props = {STAGE: stage, "component": component, "doubt": None, **facts}
+        super().__init__(LockProvider(), name, props, opts)

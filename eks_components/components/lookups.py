@@ -14,6 +14,7 @@ from eks_components.render.subnets import UNSUPPORTED_ZONE_IDS
 class Lookups:
     def __init__(self, provider: ProviderResource | None) -> None:
         self.provider = provider
+        self.protected = False  # Whether the cluster whose parts share these is.
         self._answers: dict[str, Output[Any]] = {}
 
     def ask(self, function: Callable[..., Output[Any]], **args: Any) -> Output[Any]:
@@ -26,6 +27,10 @@ class Lookups:
             return self._answers[key]
 
         return Output.from_input(args).apply(once)
+
+    def ask_afresh(self, function: Callable[..., Output[Any]], **args: Any) -> Output[Any]:
+        """Call a provider function whose answer this update may have changed."""
+        return function(**args, opts=InvokeOptions(provider=self.provider))
 
     @cached_property
     def region(self) -> Output[str]:

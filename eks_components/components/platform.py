@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 import pulumi
 from pulumi import Resource, ResourceOptions
 
-from eks_components.components import role_users
+from eks_components.components import overrides, role_users
 from eks_components.components.addon import Addon
 from eks_components.components.addresses import Addresses
 from eks_components.components.base import Component
@@ -17,7 +17,7 @@ from eks_components.components.managed_node_group import ManagedNodeGroup
 from eks_components.components.node_group import NodeGroup
 from eks_components.components.node_role import NodeRole, RoleKind
 from eks_components.components.oidc_login import attach_login
-from eks_components.components.outputs import Refusal, after
+from eks_components.components.outputs import Refusal, after, refuse
 from eks_components.components.self_managed_node_group import SelfManagedNodeGroup
 from eks_components.components.workload_identity import WorkloadIdentity
 from eks_components.errors import Problem
@@ -41,12 +41,12 @@ class Platform(Component):
     def __init__(self, name: str, spec: ClusterSpec, *, opts: ResourceOptions | None = None) -> None:
         _check_user_data(spec)
         addresses = Addresses(name, spec)
-        if spec.overrides or spec.keep or spec.imports:
-            opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[addresses]))
+        opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[addresses]))
         super().__init__(name, opts)
         self.spec = spec
         self._kubernetes: pulumi_kubernetes.Provider | None = None
         self._roles: dict[str, NodeRole] = {}
+        self._role_owners: dict[str, str] = {}
         addons, profiles = implied.addons(spec), implied.fargate_profiles(spec)
 
         self.cluster = Cluster(
@@ -56,6 +56,7 @@ class Platform(Component):
             karpenter=spec.karpenter is not None,
             adopted="eks.Cluster" in spec.imports,
             defer_login=True,
+            overridden=overrides.replacing(spec),
             opts=self.child(),
         )
         self.ref = ref = self.cluster.ref
@@ -64,8 +65,13 @@ class Platform(Component):
         )
 
         group_roles = {key: self._group_role(key, group) for key, group in spec.node_groups.items()}
-        profile_roles = {key: self._role(f"{key}-fargate", p, "fargate") for key, p in profiles.items()}
-        karpenter_role = self._role("karpenter-nodes", spec.karpenter, "linux") if spec.karpenter else None
+        profile_roles = {
+            key: self._role(f"fargate_profiles.{key}", f"{key}-fargate", p, "fargate")
+            for key, p in profiles.items()
+        }
+        karpenter_role = (
+            self._role("karpenter", "karpenter-nodes", spec.karpenter, "linux") if spec.karpenter else None
+        )
         role_users.guard_platform(self, group_roles, profile_roles, karpenter_role)
         self.aws_auth = auth = self._aws_auth()
         self._admit_self_managed(group_roles)
@@ -125,7 +131,7 @@ class Platform(Component):
         """Another OS family or kind gets another role: its access entry has another type or owner."""
         windows = group.os == "windows"
         suffix = ("" if group.kind == "managed" else "self-") + ("windows" if windows else "node")
-        return self._role(f"{key}-{suffix}", group, "windows" if windows else "linux")
+        return self._role(f"node_groups.{key}", f"{key}-{suffix}", group, "windows" if windows else "linux")
 
     def _admit_self_managed(self, roles: dict[str, NodeRole]) -> None:
         """Before any group, so that a managed one with the same role waits for the entry."""
@@ -134,13 +140,20 @@ class Platform(Component):
             if group.kind == "self_managed":
                 roles[key].access_entry(self.ref)
 
-    def _role(self, key: str, choice: RoleChoice, kind: RoleKind) -> NodeRole:
+    def _role(self, owner: str, key: str, choice: RoleChoice, kind: RoleKind) -> NodeRole:
         """A role with a known ARN or name is keyed by it, so its groups share it, and its row or entry."""
         arn = choice.role_arn
         if isinstance(arn, str):
-            key = names.arn_key(arn)
+            key, owner = names.arn_key(arn), arn
         elif choice.role.name:
-            key = f"role-{choice.role.name}"
+            key, owner = f"role-{choice.role.name}", f"the role {choice.role.name}"
+        if (other := self._role_owners.setdefault(key, owner)) != owner:
+            refuse(
+                owner,
+                f"it and {other} would both get the role {self.logical_name}-{key}, with the policies of "
+                "only one. Change either key. If both are deployed, give this one that role's ARN as "
+                "`role_arn`.",
+            )
         if key not in self._roles:
             self._roles[key] = NodeRole(
                 f"{self.logical_name}-{key}",

@@ -7,6 +7,7 @@ import pulumi_aws as aws
 from pulumi import Input, Output, ResourceOptions
 
 from eks_components.components.base import Component
+from eks_components.components.grants import Grant, guard_grants
 from eks_components.components.lookups import Lookups
 from eks_components.components.outputs import refuse
 from eks_components.components.ref import Defaults
@@ -37,6 +38,7 @@ class Role(Component):
             refuse(name, "the role exists, so `role` settings would have no effect. Remove them or the ARN.")
         super().__init__(name, opts, lookups)
         self._spec, self._given, self._defaults = spec, arn, defaults
+        self._grants: dict[str, Grant] = {}
         # What identifies the role before it exists.
         self.key = arn if isinstance(arn, str) else name
 
@@ -58,6 +60,7 @@ class Role(Component):
             self.arn, self.name = role.arn, role.name
             self._attach({policy: policy for policy in policies if spec.default_policies}, spec.policies)
             self._inline({**((documents or {}) if spec.default_policies else {}), **spec.inline_policies})
+            guard_grants(self, role, self._grants)
         self.register_outputs({"arn": self.arn, "name": self.name})
         return self
 
@@ -83,30 +86,33 @@ class Role(Component):
     def _attach(self, *groups: Mapping[str, Input[str]]) -> None:
         # By policy where it is known. Attaching is idempotent, so if a policy moved to another key,
         # deleting the old attachment would detach the new one.
-        keyed = {
-            policy_key(policy) if isinstance(policy, str) else key: policy
-            for group in groups
-            for key, policy in group.items()
-        }
+        keyed: dict[str, Input[str]] = {}
+        for given, policy in (item for group in groups for item in group.items()):
+            key = policy_key(policy) if isinstance(policy, str) else given
+            if key in keyed and not (isinstance(policy, str) and isinstance(keyed[key], str)):
+                refuse(self.logical_name, f"two of its policies have the key {key}. Give the Output another.")
+            keyed[key] = policy
         for key, policy in keyed.items():
             arn = Output.all(policy, self.lookups.partition).apply(lambda a: iam.managed_policy_arn(*a))
-            aws.iam.RolePolicyAttachment(
+            attachment = aws.iam.RolePolicyAttachment(
                 f"{self.logical_name}-{key}",
                 role=self.name,
                 policy_arn=arn,
                 # The old role needs it until its nodes are gone.
                 opts=self.child(delete_before_replace=False),
             )
+            self._grants[f"policies.{key}"] = Grant(attachment, arn)
 
     def _inline(self, documents: Mapping[str, Any]) -> None:
         for key, document in documents.items():
-            aws.iam.RolePolicy(
+            inline = aws.iam.RolePolicy(
                 f"{self.logical_name}-{key}",
                 name=key,
                 role=self.name,
                 policy=Output.json_dumps(document),
                 opts=self.child(delete_before_replace=False),
             )
+            self._grants[f"inline_policies.{key}"] = Grant(inline, key)
 
 
 def policy_key(policy: str) -> str:

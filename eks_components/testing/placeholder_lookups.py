@@ -204,6 +204,7 @@ _ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
     "aws.getPartition": _partition,
     "aws.getRegion": lambda _, account: dict.fromkeys(("id", "name", "region"), account.region),
     "aws.getServicePrincipal": _service_principal,
+    "aws.cloudwatch.getLogGroups": lambda _, __: {"logGroupNames": []},
     "aws.ec2.getAmi": lambda args, _: (
         dict.fromkeys(("id", "imageId"), f"ami-0{digits(str(args), 16)}") | {"rootDeviceName": "/dev/xvda"}
     ),
@@ -222,6 +223,7 @@ _ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
     "aws.eks.getAddonVersion": lambda _, __: {"version": "v1.0.0-eksbuild.1"},
     "aws.eks.getCluster": _cluster,
     "aws.eks.getClusterAuth": lambda _, __: {"token": "k8s-aws-v1.placeholder"},
+    "aws.eks.getClusters": lambda _, __: {"names": []},
     "aws.eks.getNodeGroups": lambda _, __: {"names": []},
     "aws.iam.getInstanceProfile": _iam("instance-profile"),
     "aws.iam.getPolicy": _iam("policy"),
