@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from eks_components.testing.account import Account, digits
+from eks_components.testing.placeholder_machines import instance_type
 from eks_components.testing.placeholder_outputs import cluster_outputs
 from eks_components.testing.records import Lookup, dotted
 
@@ -123,32 +124,6 @@ def _parameter(args: Values, account: Account) -> Values:
     return {"id": name, "arn": arn, "type": "String", "value": value, "insecureValue": value, "version": 1}
 
 
-def _instance_type(args: Values, _: Account) -> Values:
-    """Guessed from the name: `m7g.2xlarge` is ARM with 8 CPUs."""
-    family, _dot, size = args["instanceType"].partition(".")
-    multiple = re.match(r"(\d*)xlarge", size)
-    cpus = 4 * int(multiple[1] or 1) if multiple else 96 if size.startswith("metal") else 2
-    interfaces, addresses = (
-        (3, 10) if cpus <= 2 else (4, 15) if cpus <= 8 else (8, 30) if cpus <= 48 else (15, 50)
-    )
-    is_arm = family == "a1" or bool(re.match(r"[a-z]+\d+g", family))
-    gpus = [{"count": 1, "manufacturer": "NVIDIA", "name": "A10G"}] if re.match(r"(p|gr?)\d", family) else []
-    return {
-        "supportedArchitectures": ["arm64" if is_arm else "x86_64"],
-        "defaultVcpus": cpus,
-        "memorySize": cpus * 1024 * {"c": 2, "r": 8}.get(family[:1], 4),
-        "maximumNetworkInterfaces": interfaces,
-        "maximumIpv4AddressesPerInterface": addresses,
-        "maximumIpv6AddressesPerInterface": addresses,
-        "maximumNetworkCards": 1,
-        "networkCards": [{"index": 0, "maximumInterfaces": interfaces}],
-        "hypervisor": "nitro",
-        "efaSupported": cpus >= 32,
-        "efaMaximumInterfaces": int(cpus >= 32),
-        "gpuses": gpus,
-    }
-
-
 def _launch_template(args: Values, account: Account) -> Values:
     id_ = args.get("id") or f"lt-0{digits(str(args), 16)}"
     made = account.made.get(id_, {})
@@ -208,7 +183,7 @@ _ANSWERS: dict[str, Callable[[Values, Account], Values]] = {
     "aws.ec2.getAmi": lambda args, _: (
         dict.fromkeys(("id", "imageId"), f"ami-0{digits(str(args), 16)}") | {"rootDeviceName": "/dev/xvda"}
     ),
-    "aws.ec2.getInstanceType": _instance_type,
+    "aws.ec2.getInstanceType": lambda args, _: instance_type(args["instanceType"]),
     "aws.ec2.getLaunchTemplate": _launch_template,
     "aws.ec2.getNatGateway": lambda _, __: {"publicIp": "198.51.100.10"},
     "aws.ec2.getRouteTable": lambda args, _: (
