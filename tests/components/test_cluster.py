@@ -73,9 +73,13 @@ def test_what_is_supplied_is_not_made():
     ] == []
 
 
-def test_protect_covers_the_cluster_and_its_key_alone():
+def test_protect_covers_the_cluster_its_key_and_a_guard_that_follows_everything():
     p = planned(protect=True, node_groups={"a": {}})
-    assert [r for r in p.resources if r.protect] == [p.one("kms.Key"), p.one("eks.Cluster")]
+    last = p.one("Lock", "cluster-confirmed")
+    assert [r for r in p.resources if r.protect] == [p.one("kms.Key"), p.one("eks.Cluster"), last]
+    for resource in p.resources:
+        if resource.type.startswith("aws:"):
+            p.assert_before(resource, last)
 
 
 def test_what_has_an_explicit_name_is_never_deleted_before_its_replacement():

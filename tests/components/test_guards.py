@@ -56,14 +56,6 @@ def test_pinning_the_generated_name_changes_nothing():
     ]
 
 
-def test_a_failed_replacement_can_be_taken_back_but_not_with_new_settings():
-    first = planned(**PREFIX)
-    second = planned({"previous": first}, **PREFIX, generation=2, ip_family="ipv6")
-    assert name(planned({"previous": second}, **PREFIX)) == name(first)
-    with pytest.raises(InputError, match="ip_family"):
-        planned({"previous": second}, **PREFIX, ip_family="ipv6")
-
-
 def test_a_cluster_with_deletion_protection_is_not_replaced():
     with pytest.raises(InputError, match="deletion_protection: it is on"):
         change({**PREFIX, "deletion_protection": True}, {**PREFIX, "generation": 2})

@@ -127,7 +127,8 @@ def test_workloads_wait_for_access_and_dns_with_no_edge_from_the_user(provider_o
 
 def test_no_input_depends_on_an_access_policy_which_is_deleted_before_it_is_replaced(whole):
     for p in (whole, workload(lambda platform: k8s.Provider("own", kubeconfig=platform.kubeconfig))):
-        sources = {urn for r in p.resources for urns in r.property_dependencies.values() for urn in urns}
+        others = [r for r in p.resources if r.name != "cluster-confirmed"]  # It is never replaced.
+        sources = {urn for r in others for urns in r.property_dependencies.values() for urn in urns}
         assert p.one("eks.Cluster").urn in sources
         assert p.one("AccessPolicyAssociation").urn not in sources
 
