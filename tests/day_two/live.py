@@ -6,7 +6,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from eks_components.rehearsal import Rehearsal
-from tests.support.specs import SMALL, edited
+from tests.support.specs import SMALL, edited, loadable
 
 PROGRAM = Path(__file__).parent / "programs" / "platform_and_more.py"
 
@@ -26,7 +26,7 @@ class Live:
 
     def attempt(self, *flags, role=None, **edits):
         """`up` with no preview. The edits are forgotten afterwards."""
-        step = self.rehearsal.deploy(edited(self.spec, edits), flags=flags, role=role, preview=False)
+        step = self.rehearsal.deploy(loadable(edited(self.spec, edits)), flags=flags, role=role, preview=False)
         print(step)
         return step
 
@@ -39,7 +39,7 @@ class Live:
         return step
 
     def preview(self, *flags, **edits):
-        self.stack.set_spec(edited(self.spec, edits))
+        self.stack.set_spec(loadable(edited(self.spec, edits)))
         return self.stack.preview(*flags)
 
     def refusal(self, *flags, **edits):

@@ -7,7 +7,7 @@ from eks_components.rehearsal.causes import Causes
 from eks_components.rehearsal.specs import Home, home_of
 from eks_components.sandbox import Operation
 from eks_components.testing import plan_spec
-from tests.support.specs import SMALL, edited
+from tests.support.specs import SMALL, edited, loadable
 
 OLD = edited(
     SMALL,
@@ -106,4 +106,4 @@ def test_a_script_is_named_but_not_shown():
     ],
 )
 def test_the_region_account_and_deployer_come_from_the_spec(edits, home):
-    assert home_of([parse_spec(edited(SMALL, edits))], Home(None, None, None)) == Home(*home)
+    assert home_of([parse_spec(loadable(edited(SMALL, edits)))], Home(None, None, None)) == Home(*home)

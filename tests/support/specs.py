@@ -33,3 +33,8 @@ def edited(spec, edits):
         else:
             result[key] = value
     return result
+
+
+def loadable(spec):
+    """Without `node_group_defaults` if there is no group, as they would be refused."""
+    return spec if spec.get("node_groups") else edited(spec, {"node_group_defaults": None})
