@@ -31,7 +31,9 @@ def before_cluster(
     rule = Judged(access.deployer_stays, facts)
     guards: list[Resource] = [Lock(f"{cluster.logical_name}-deployer", rule, opts=cluster.child())]
     if spec.auth_mode == "API":
-        guards.append(_rows_lock(cluster, {"entries": [principal for principal, _ in grants]}))
+        configs = cluster.live.access_configs if cluster.live else None
+        live_mode = configs[0].authentication_mode if configs else ""
+        guards.append(_rows_lock(cluster, {"entries": [arn for arn, _ in grants], "live_mode": live_mode}))
     return guards
 
 
@@ -49,7 +51,7 @@ def keep_rows(cluster: "Cluster", rows: Output[dict[str, str]]) -> None:
             or (name in of_spec and kind != "nodes")
         }
 
-    _rows_lock(cluster, {"rows": rows.apply(needy)})
+    _rows_lock(cluster, {"mode": cluster.spec.auth_mode, "rows": rows.apply(needy)})
 
 
 def _rows_lock(cluster: "Cluster", facts: dict[str, Any]) -> Lock:

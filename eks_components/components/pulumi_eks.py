@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import pulumi
 import pulumi_eks
 from pulumi import Output, Resource
 
+from eks_components.components import pulumi_eks_nodes
 from eks_components.components.base import ANY_AWS_TYPE
 from eks_components.components.lookups import Lookups
 from eks_components.components.node_role import NodeRole
@@ -67,17 +69,25 @@ def reference(
 
 def core_data(cluster: "Cluster", roles: Sequence[NodeRole]) -> pulumi_eks.CoreDataArgs:
     """What pulumi-eks's node groups take as their `cluster`."""
-    ref, role = cluster.ref, cluster.role.resource
+    ref, role, auth = cluster.ref, cluster.role.resource, cluster.ref.order.aws_auth
     node_roles = [node_role.resource for node_role in roles if node_role.resource]
     if role is None or len(node_roles) < len(roles):
         refuse(
             "role_arn",
             "pulumi-eks needs roles as resources. Let the library make the cluster's and the nodes'.",
         )
-    return pulumi_eks.CoreDataArgs(
+    edges = [
+        *ref.order.before_compute,
+        *roles,
+        *([auth.resource] if auth else []),  # EKS writes its own aws-auth if a managed group starts first.
+        *pulumi_eks_nodes.entries(cluster, roles),  # Self-managed nodes cannot join without.
+    ]
+    core = pulumi_eks.CoreDataArgs(
         cluster=cluster.resource,
         cluster_iam_role=role,
-        endpoint=after(ref.endpoint, [*ref.order.before_compute, *roles]),  # So its nodes wait as ours do.
+        # So its nodes wait as ours do.
+        endpoint=gated(after(ref.endpoint, edges), *pulumi_eks_nodes.rows(cluster, roles)),
+        eks_node_access=auth.resource if auth else None,
         instance_roles=node_roles,
         node_group_options=pulumi_eks.ClusterNodeGroupOptionsArgs(),
         provider=cluster.kubernetes_provider(),
@@ -88,3 +98,5 @@ def core_data(cluster: "Cluster", roles: Sequence[NodeRole]) -> pulumi_eks.CoreD
         oidc_provider=cluster.oidc_provider,
         tags=ref.defaults.all_tags(),
     )
+    pulumi.runtime.register_stack_transformation(pulumi_eks_nodes.connector(cluster, core))
+    return core

@@ -40,17 +40,26 @@ def deployer_stays(old: Facts | None, new: Facts) -> Judgement:
 def rows_have_entries(old: Facts | None, new: Facts) -> Judgement:
     """While aws-auth counts, `rows` has those that need an entry, by kind. After that come `entries`."""
     if "rows" in new:
-        return ({"rows": new["rows"]} if new["rows"] != UNKNOWN else old or {}), []
-    if UNKNOWN in new["entries"]:
+        return (new if new["rows"] != UNKNOWN else old or {}), []
+    if UNKNOWN in new["entries"] or (old or {}).get("mode", new["live_mode"]) == "CONFIG_MAP":
+        return old or {}, []  # A move that skips a step is refused as that.
+    moves = new["live_mode"] == "API_AND_CONFIG_MAP"
+    if not moves and (not old or old["mode"] == "API"):
         return old or {}, []
+    if not old:
+        message = (
+            "the rows of aws-auth have not been recorded, so it cannot be told who would lose access. First "
+            "deploy once in API_AND_CONFIG_MAP, with an AwsAuth if the cluster is composed by hand."
+        )
+        return {}, [Problem(("auth_mode",), message)]
     entries = set(map(principal_key, new["entries"]))
     problems = [
         Problem(("auth_mode",), f"EKS ignores aws-auth in API mode, and cannot go back. {_lost(who, kind)}")
-        for who, kind in sorted((old or {}).get("rows", {}).items())
+        for who, kind in sorted(old["rows"].items())
         # An entry is made after the change of mode. People can wait for that, and nodes cannot.
         if kind == "nodes" or principal_key(who) not in entries
     ]
-    return {}, problems
+    return old | {"mode": "API"}, problems  # The rows stay for a retry, in case the move fails.
 
 
 def _lost(who: str, kind: str) -> str:

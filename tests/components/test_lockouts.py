@@ -24,6 +24,7 @@ from tests.support.specs import SELF_MANAGED, role
 
 OPS = role("ops")
 BOTH = "API_AND_CONFIG_MAP"
+SUPPLIED = {"role_arn": role("cluster"), "encryption": False}
 
 
 def deployed(*steps):
@@ -95,6 +96,13 @@ def test_a_person_may_get_their_entry_with_the_move_and_nodes_need_theirs_before
     with pytest.raises(InputError, match="Nodes with the role"):
         deployed(listed, nodes)
     deployed(listed, listed | nodes, nodes)
+
+
+def test_a_cluster_whose_rows_were_never_recorded_deploys_once_before_it_moves():
+    cluster = {"version": "1.33", "accessConfigs": [{"authenticationMode": BOTH}]}
+    live = {"lookups": {"eks.getClusters": {"names": ["demo"]}, "eks.getCluster": cluster}}
+    with pytest.raises(InputError, match="First deploy once in API_AND_CONFIG_MAP"):
+        planned(live, **SUPPLIED)
 
 
 def test_a_row_that_others_wrote_counts_too():

@@ -1,4 +1,4 @@
-"""A role that a managed and a self-managed group share has one row and one entry, which goes with one of them."""
+"""A role that both kinds of group share has one row and one entry, and each goes with one of them."""
 
 import pytest
 
