@@ -16,7 +16,6 @@ from pulumi import Input, Output, ResourceOptions, dynamic
 from pulumi.output import contains_unknowns
 from pulumi.runtime import rpc
 
-from eks_components.components.outputs import known
 from eks_components.errors import Problem
 from eks_components.render import runs, transitions
 from eks_components.render.transitions import UNKNOWN, Record, Wish
@@ -180,44 +179,3 @@ class LockProvider(_Memory):
         if was_set := {key: True for key, refusal in sticky.items() if not refusal}:
             kept["was_set"] = was_set
         return _result(kept, problems)
-
-
-class Lock(dynamic.Resource, module="eks-components", name="Lock"):
-    """Gives `refusal` if `fixed` changes while `scope` does not, and `notice` if `watched` changes.
-
-    A node group also keeps its `versions` here, to refuse a control plane that would leave it behind.
-    `sticky` has the arguments that the provider cannot unset: an empty text for each that is set, and
-    for each that is not, the refusal to give if it was.
-    """
-
-    stored: Output[bool]
-
-    def __init__(
-        self,
-        name: str,
-        *,
-        scope: Input[str] = "",
-        fixed: Mapping[str, Input[str]],
-        refusal: str | None,
-        watched: Mapping[str, Input[str]] | None = None,
-        notice: str | None = None,
-        versions: Mapping[str, Input[str]] | None = None,
-        sticky: Mapping[str, str] | None = None,
-        opts: ResourceOptions,
-    ) -> None:
-        props = {
-            "scope": scope,
-            "fixed": fixed,
-            "refusal": refusal,
-            "watched": watched or {},
-            "notice": notice,
-            "versions": versions or {},
-            "sticky": sticky or {},
-        }
-        super().__init__(LockProvider(), name, {**props, "stored": None}, opts)
-
-    def exists(self) -> Output[bool]:
-        """False in the preview that would create it, and on mocks. Known in every preview."""
-        # The preview of an update has an id, but no output that only `create` and `update` set.
-        stored = known(self.stored).apply(lambda is_known: self.stored if is_known else True)
-        return Output.all(known(self.id), stored).apply(all)

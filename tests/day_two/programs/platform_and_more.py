@@ -32,6 +32,16 @@ def without_live_size(args):
         args.props["scaling_config"]["desired_size"] = spec.node_groups["managed"].desired_size
 
 
+def without_confirmation(args):
+    if args.name == "cluster-confirmed":
+        args.props["digests"] = {}
+
+
+def without_protected_guard(args):
+    if args.name == "cluster-confirmed":
+        args.opts.protect = False
+
+
 def transform(args):
     globals()[f"without_{config.require('without')}"](args)
     return pulumi.ResourceTransformationResult(args.props, args.opts)
