@@ -56,11 +56,11 @@ class LogsSpec(Settings):
         lambda: ["api", "audit", "authenticator"], "Which logs. `[]` for none."
     )
     retention_days: Annotated[int, v.rule(_retention)] = setting(
-        90, "One of CloudWatch's periods; 0 for ever."
+        90, "One of CloudWatch's periods; 0 for ever. The default never shortens a longer one."
     )
     kms_key_arn: v.KeyArn | None = setting(None, "A key for the log group.")
     keep: bool = setting(False, "Keep the log group when the cluster is deleted.")
-    manage_group: bool = setting(True, "False leaves the log group to EKS or to you.")
+    manage_group: bool = setting(True, "False leaves the log group to EKS or to you, with what it holds.")
 
 
 class EncryptionSpec(Settings):
@@ -99,11 +99,11 @@ class ControlPlaneSpec(Settings):
         ..., "Kubernetes version, such as `1.34`. It moves one minor at a time.", "roll"
     )
     generation: Annotated[int, Field(ge=0)] = setting(
-        1, "Raise it to replace the cluster on purpose.", "replace"
+        1, "Raise it to replace the cluster on purpose. It cannot go back.", "replace"
     )
     allow_rollback: bool = setting(False, "Let `version` go back one minor, within 7 days of an upgrade.")
     force_upgrade: bool = setting(False, "Change `version` in spite of EKS's readiness findings.")
-    protect: bool = setting(False, "Pulumi refuses to delete or replace the cluster and its key.")
+    protect: bool = setting(False, "Pulumi refuses a destroy, and to replace the cluster or its key.")
     deletion_protection: bool = setting(False, "EKS refuses to delete the cluster. Lift it before a destroy.")
     tags: v.Tags = setting(dict, "Tags for everything, instances and volumes included.", "roll")
     resource_tags: v.Tags = setting(dict, "Tags for everything but instances, volumes and interfaces.")
