@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.repository import COMMAND, examples
-from tests.support.specs import SMALL, edited
+from tests.support.specs import SMALL, edited, loadable
 
 PROTECTED = edited(SMALL, {"protect": True, "deletion_protection": True, "node_groups": {"a": {}}})
 
@@ -19,7 +19,11 @@ def rehearse(directory, specs, *flags, **options):
 
 
 def test_the_mistakes_of_every_file_come_at_once_before_a_sandbox_starts(tmp_path):
-    specs = {"good.yaml": SMALL, "bad.yaml": "name: a\nversion: '1.34'\nirza: true\n", "worse.yaml": "{"}
+    specs = {
+        "good.yaml": loadable(SMALL),
+        "bad.yaml": "name: a\nversion: '1.34'\nirza: true\n",
+        "worse.yaml": "{",
+    }
     run = rehearse(tmp_path, specs, "missing.yaml", "--json")
     assert (run.returncode, run.stdout) == (2, "")
     named = [line.split(":")[0] for line in run.stderr.splitlines()]
@@ -37,7 +41,7 @@ def test_the_mistakes_of_every_file_come_at_once_before_a_sandbox_starts(tmp_pat
     ],
 )
 def test_a_bad_option_is_named(tmp_path, flags):
-    run = rehearse(tmp_path, {"a.yaml": SMALL}, *flags)
+    run = rehearse(tmp_path, {"a.yaml": loadable(SMALL)}, *flags)
     assert run.returncode == 2
     assert run.stderr.startswith(flags[0].split("=")[0])
 
@@ -91,7 +95,7 @@ def test_a_piped_spec_of_an_adopted_cluster_is_rehearsed_in_the_account_that_it_
         "logs": {"types": ["audit"], "keep": True},
         "imports": {"eks.Cluster": "adopted"},
     }
-    run = rehearse(tmp_path, {}, "/dev/stdin", input=json.dumps(edited(SMALL, spec)))
+    run = rehearse(tmp_path, {}, "/dev/stdin", input=json.dumps(loadable(edited(SMALL, spec))))
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.startswith("/dev/stdin: ok\n  creates the cluster; add-ons kube-proxy, vpc-cni; ")
     assert run.stdout.endswith(
