@@ -1,18 +1,28 @@
 """An EKS managed add-on. It takes its place before or after compute by itself."""
 
-from typing import Any
+import json
+from typing import Any, NamedTuple, NoReturn
 
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from eks_components.components.base import Component
 from eks_components.components.guards import Pin
-from eks_components.components.outputs import refuse
+from eks_components.components.outputs import refuse, refuse_all
 from eks_components.components.ref import ClusterRef
 from eks_components.components.workload_identity import identity_role
+from eks_components.render import addon_roles
 from eks_components.render.merge import merged
-from eks_components.spec import AddonSpec
-from eks_components.spec.addons import EARLY_ADDONS, POD_IDENTITY_AGENT
+from eks_components.spec import AddonIdentitySpec, AddonSpec
+from eks_components.spec.addon_values import clashes, cni_needs, typed
+from eks_components.spec.addons import EARLY_ADDONS, ON_EVERY_NODE, POD_IDENTITY_AGENT, USUAL_ROLES
+
+
+class Pinned(NamedTuple):
+    """What a `Pin` that has moved out of an add-on has kept. Both are empty if there was none."""
+
+    kubernetes: str
+    version: str
 
 
 class Addon(Component):
@@ -27,13 +37,17 @@ class Addon(Component):
         addon: str,
         spec: AddonSpec | None = None,
         *,
+        pinned: Pinned | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         spec, order = spec or AddonSpec(), cluster.order
-        _check_place(name, cluster, addon, spec)
+        _check_place(name, cluster, addon, spec, may_be_late=isinstance(self, _LateAgent))
         super().__init__(name, opts, order.lookups)
         self._cluster, self._addon, self._spec = cluster, addon, spec
-        early, identity = addon in EARLY_ADDONS, spec.identity
+        self._check_values(spec.values)
+        early, identity = addon in EARLY_ADDONS, spec.identity or self._usual_identity()
+        if identity:
+            order.pods.add_identity(name, identity, on_every_node=addon in ON_EVERY_NODE)
         self.role = role = identity_role(self, cluster, identity) if identity else None
         by_agent = bool(identity and identity.mode == "pod_identity")
         edges: list[Resource | None] = [
@@ -46,9 +60,9 @@ class Addon(Component):
             name,
             cluster_name=cluster.name,
             addon_name=addon,
-            addon_version=self._pinned_version(),
+            addon_version=self._pinned_version(pinned),
             # Even if empty: the provider keeps the old values when the argument is dropped.
-            configuration_values=Output.json_dumps(self._values(), sort_keys=True),
+            configuration_values=Output.from_input(self._values()).apply(self._configuration),
             resolve_conflicts_on_create="NONE" if spec.conflicts == "none" else "OVERWRITE",
             resolve_conflicts_on_update=spec.conflicts.upper(),
             preserve=spec.keep,
@@ -67,7 +81,24 @@ class Addon(Component):
         self.version = self.resource.addon_version
         self.register_outputs({"version": self.version})
 
-    def _pinned_version(self) -> Output[str]:
+    def _usual_identity(self) -> AddonIdentitySpec | None:
+        addon, cluster, order = self._addon, self._cluster, self._cluster.order
+        if addon not in USUAL_ROLES or not self._spec.default_role:
+            return None
+        namespace, account, _ = USUAL_ROLES[addon]
+        if order.pods.has_role(namespace, account) or addon_roles.names_a_role(self._spec.values):
+            return None
+        on_nodes = addon in ON_EVERY_NODE or not order.pods.on_fargate(namespace)
+        if not (on_nodes and (order.auto_mode or POD_IDENTITY_AGENT in order.addons)):
+            if cluster.oidc_provider_arn is not None:
+                return addon_roles.usual_identity(addon, "irsa")
+            if not (on_nodes and order.owner):  # The cluster's own program may have the agent, or not.
+                refuse_without_credentials(self.logical_name, addon)
+            name = f"{order.name}-{POD_IDENTITY_AGENT}"
+            _LateAgent(name, cluster, POD_IDENTITY_AGENT, opts=ResourceOptions(parent=order.owner))
+        return addon_roles.usual_identity(addon, "pod_identity")
+
+    def _pinned_version(self, pinned: Pinned | None) -> Output[str]:
         """Remembered, so that a new release changes nothing until the Kubernetes version does."""
         asked, kubernetes = self._spec.version, self._cluster.version
         version: Input[str] | None = asked
@@ -78,9 +109,26 @@ class Addon(Component):
                 kubernetes_version=kubernetes,
                 most_recent=asked == "latest",
             ).apply(lambda answer: answer.version)
-        return Pin(
-            self.logical_name, key=kubernetes, value=version, follow=bool(asked), opts=self.child()
-        ).value
+        if pinned and not asked:
+            version = Output.all(kubernetes, version).apply(
+                lambda now: pinned.version if now[0] == pinned.kubernetes else now[1]
+            )
+        name = f"{self.logical_name}-version" if pinned else self.logical_name  # Its own name has moved.
+        return Pin(name, key=kubernetes, value=version, follow=bool(asked), opts=self.child()).value
+
+    def _check_values(self, values: Any) -> None:
+        if self._addon == "vpc-cni":
+            defaults = self._cluster.defaults
+            needs = cni_needs(
+                prefixes=defaults.prefix_delegation,
+                custom_networking=defaults.custom_networking,
+                ipv6=self._cluster.ip_family == "ipv6",
+            )
+            refuse_all(self.logical_name, clashes(values, needs))
+
+    def _configuration(self, values: Any) -> str:
+        self._check_values(values)  # Again, now that Outputs have resolved.
+        return json.dumps(typed(self._addon, values), sort_keys=True)
 
     def _values(self) -> Any:
         if self._addon != "vpc-cni":
@@ -120,13 +168,27 @@ class Addon(Component):
         }
 
 
-def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec) -> None:
+class _LateAgent(Addon):
+    """The agent for an add-on's usual role. That add-on waits for it, so it can follow the nodes."""
+
+
+def refuse_without_credentials(place: str, addon: str) -> NoReturn:
+    _, account, policy = USUAL_ROLES[addon]
+    refuse(
+        place,
+        f"{addon} needs a role, and the library cannot count on the {POD_IDENTITY_AGENT} where it runs. "
+        f"Set `irsa: true` on the cluster, give it an `identity` ({account}, with {policy}), or set "
+        "`default_role: false` if it has credentials already.",
+    )
+
+
+def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec, *, may_be_late: bool) -> None:
     order = cluster.order
     if not spec.enabled:
         refuse(name, "`enabled: false` is for a ClusterSpec. Here, leave the Addon out.")
     if addon in order.addons:
         refuse(name, f"the cluster already has {addon}, and EKS allows one. Put these settings on that one.")
-    if addon in EARLY_ADDONS and order.compute:
+    if addon in EARLY_ADDONS and order.compute and not may_be_late:
         refuse(name, f"nodes need {addon} as they start, and compute is already declared. Declare it first.")
     if addon not in EARLY_ADDONS and order.owner and not (order.compute or order.other_nodes):
         refuse(
