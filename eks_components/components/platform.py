@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, TypeVar
 
-import pulumi
 from pulumi import Resource, ResourceOptions
 
 from eks_components.components import overrides, role_users
@@ -11,6 +10,7 @@ from eks_components.components.addresses import Addresses
 from eks_components.components.base import Component
 from eks_components.components.cluster import Cluster
 from eks_components.components.fargate_profile import FargateProfile
+from eks_components.components.implied_parts import parts
 from eks_components.components.karpenter import Karpenter
 from eks_components.components.kubeconfig import kubernetes_provider
 from eks_components.components.managed_node_group import ManagedNodeGroup
@@ -21,7 +21,7 @@ from eks_components.components.outputs import Refusal, after, refuse
 from eks_components.components.self_managed_node_group import SelfManagedNodeGroup
 from eks_components.components.workload_identity import WorkloadIdentity
 from eks_components.errors import Problem
-from eks_components.render import implied, names, user_data
+from eks_components.render import implied, karpenter, names, user_data
 from eks_components.spec import AddonSpec, ClusterSpec, NodeGroupSpec, RoleSpec
 from eks_components.spec.addons import EARLY_ADDONS
 from eks_components.spec.base import unchecked
@@ -47,7 +47,6 @@ class Platform(Component):
         self._kubernetes: pulumi_kubernetes.Provider | None = None
         self._roles: dict[str, NodeRole] = {}
         self._role_owners: dict[str, str] = {}
-        addons, profiles = implied.addons(spec), implied.fargate_profiles(spec)
 
         self.cluster = Cluster(
             name,
@@ -57,12 +56,14 @@ class Platform(Component):
             adopted="eks.Cluster" in spec.imports,
             defer_login=True,
             overridden=overrides.replacing(spec),
+            compute_subnets=implied.compute_subnets(spec),
             opts=self.child(),
         )
         self.ref = ref = self.cluster.ref
         ref.order.imported_templates.update(
             f"{name}-{key}" for key in spec.node_groups if f"ec2.LaunchTemplate/{key}" in spec.imports
         )
+        addons, profiles, self._pins = parts(self, self.cluster, spec)
 
         group_roles = {key: self._group_role(key, group) for key, group in spec.node_groups.items()}
         profile_roles = {
@@ -95,6 +96,7 @@ class Platform(Component):
             _less_role(spec.karpenter),
             role=karpenter_role,
             aws_auth=auth,
+            placement=karpenter.group_values(spec),
             opts=self.child(),
         )
         self.workload_identities = {
@@ -104,17 +106,12 @@ class Platform(Component):
         self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
         attach_login(self.cluster, [*ref.order.compute, *ref.order.addons.values()])
         addresses.finish(self)
-        if reason := implied.why_coredns_is_left_out(spec):
-            pulumi.log.warn(
-                f"CoreDNS is left out, as it has nowhere to run: {reason}. "
-                "If nodes have joined from elsewhere, list it in `addons`.",
-                self,
-            )
 
         # Workloads need access, nodes and DNS: to start, and to be removed cleanly.
         ready: list[Resource] = [
             *ref.order.compute,
             *ref.order.addons.values(),
+            *ref.order.pods.identities,  # A pod gets its credentials as it is made, or never.
             *([auth.resource] if auth else []),
         ]
         self.name, self.endpoint = ref.name, ref.endpoint
@@ -124,7 +121,8 @@ class Platform(Component):
     def kubernetes_provider(self) -> "pulumi_kubernetes.Provider":
         """A provider whose resources wait for access, nodes and add-ons. Made on first call."""
         if self._kubernetes is None:
-            self._kubernetes = kubernetes_provider(self.logical_name, self.ref, self.kubeconfig, self.child())
+            opts = self.child(depends_on=self.ref.order.pods.identities)  # Those attached to `ref` since.
+            self._kubernetes = kubernetes_provider(self.logical_name, self.ref, self.kubeconfig, opts)
         return self._kubernetes
 
     def _group_role(self, key: str, group: NodeGroupSpec) -> NodeRole:
@@ -181,7 +179,14 @@ class Platform(Component):
 
     def _addons(self, specs: dict[str, AddonSpec]) -> dict[str, Addon]:
         return {
-            addon: Addon(f"{self.logical_name}-{addon}", self.ref, addon, spec, opts=self.child())
+            addon: Addon(
+                f"{self.logical_name}-{addon}",
+                self.ref,
+                addon,
+                spec,
+                pinned=self._pins.get(addon),
+                opts=self.child(),
+            )
             for addon, spec in specs.items()
         }
 
