@@ -16,7 +16,7 @@ from eks_components.components.outputs import known, refuse
 from eks_components.components.ref import ClusterRef, Order
 from eks_components.render import names
 from eks_components.render.live_groups import Declared, LiveGroup, Search
-from eks_components.render.scaling import LiveSize
+from eks_components.render.scaling import GROUP_TAG, LiveSize
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Found:
     size: LiveSize | None = None
     replaces: str | None = None
     names: tuple[str, ...] = ()  # Of its own groups that were there before this update.
+    marked: str | None = None  # The name of the one that this release has deployed before.
 
 
 @dataclass
@@ -120,7 +121,12 @@ def _judge(search: Search, live: list[LiveGroup]) -> Found:
             "State the `desired_size` that the new group needs, with a `max_size` that allows it.",
         )
     current = search.current(live)
-    return Found(current.size if current else None, search.replaces(live), tuple(each.name for each in own))
+    return Found(
+        size=current.size if current else None,
+        replaces=search.replaces(live),
+        names=tuple(each.name for each in own),
+        marked=current.name if current and current in own and GROUP_TAG in current.tags else None,
+    )
 
 
 def _list_managed(ask: Any, cluster: Output[str]) -> Any:

@@ -11,7 +11,7 @@ from eks_components.components.outputs import gated
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
-from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG, REPLACES_TAG
+from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG
 from eks_components.spec import images
 from eks_components.spec.node_group import EKS_EFFECTS
 
@@ -79,8 +79,8 @@ class ManagedNodeGroup(NodeGroup):
         self._tag_auto_scaling_group()
 
     def _group_tags(self, live: Found) -> dict[str, Any]:
-        ours = {GROUP_TAG: self.live.mark, DESIRED_SIZE_TAG: str(self.spec.desired_size)}
-        return {**self.tags, **ours, **({REPLACES_TAG: live.replaces} if live.replaces else {})}
+        tags = scaling.marked({**self.tags, DESIRED_SIZE_TAG: str(self.spec.desired_size)}, self.live.mark)
+        return {**tags, **({REPLACES_TAG: live.replaces} if live.replaces else {})}
 
     def _release(self) -> Any:
         spec = self.spec

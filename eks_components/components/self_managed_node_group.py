@@ -5,14 +5,16 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Input, Output
 
+from eks_components.components import stalled_roll
 from eks_components.components.base import timeouts
 from eks_components.components.guards import Pin
+from eks_components.components.live_groups import Found
 from eks_components.components.node_group import NodeGroup
 from eks_components.components.outputs import gated
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
-from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG
+from eks_components.render.scaling import DESIRED_SIZE_TAG
 from eks_components.spec import images
 
 
@@ -46,8 +48,9 @@ class SelfManagedNodeGroup(NodeGroup):
             mixed_instances_policy=self._mixed_instances(template_id, template_version) if mixed else None,
             capacity_rebalance=spec.capacity == "spot",
             instance_refresh=self._instance_refresh(),
+            default_cooldown=found.apply(self._roll_again) if spec.instance_refresh else None,
             wait_for_capacity_timeout=spec.timeouts.create,
-            tags=Output.all(cluster_name, {**self.tags, GROUP_TAG: self.live.mark}).apply(
+            tags=Output.all(cluster_name, self.tags, self.live.mark).apply(
                 lambda values: self._tags(*values)
             ),
             opts=self.child(
@@ -116,11 +119,15 @@ class SelfManagedNodeGroup(NodeGroup):
         preferences = {
             "min_healthy_percentage": least,
             "max_healthy_percentage": min(133, least + 100),  # AWS allows a range of 100.
-            "skip_matching": True,
+            "skip_matching": False,  # It would skip nodes that differ only in subnet or in how they are paid for.
         }
-        return {"strategy": "Rolling", "preferences": preferences, "triggers": ["vpc_zone_identifier"]}
+        triggers = ["vpc_zone_identifier", stalled_roll.TRIGGER]
+        return {"strategy": "Rolling", "preferences": preferences, "triggers": triggers}
 
-    def _tags(self, cluster_name: str, tags: dict[str, str]) -> list[Any]:
+    def _roll_again(self, live: Found) -> Any:
+        return stalled_roll.trigger(self.lookups, live.marked) if live.marked else None
+
+    def _tags(self, cluster_name: str, tags: dict[str, str], mark: str) -> list[Any]:
         spec, owned = self.spec, f"{CLUSTER_TAG}{cluster_name}"
         every = {"Name": self.logical_name, **tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
         if scaling.wants_autoscaler_tags(spec):
@@ -128,7 +135,7 @@ class SelfManagedNodeGroup(NodeGroup):
                 "k8s.io/cluster-autoscaler/enabled": "true",
                 f"k8s.io/cluster-autoscaler/{cluster_name}": "owned",
             }
-        every |= scaling.node_template_tags(spec)
+        every = scaling.marked(every | scaling.node_template_tags(spec), mark)
         passed_down = {"Name", owned, *self.machine_tags}
         return [
             {"key": k, "value": v, "propagate_at_launch": k in passed_down} for k, v in sorted(every.items())

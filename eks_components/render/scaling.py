@@ -1,8 +1,10 @@
 """Sizes of a group that an autoscaler also moves, and the tags that the autoscaler reads."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.values import MAX_TAGS
 
 DESIRED_SIZE_TAG = "eks-components/desired-size"
 GROUP_TAG = "eks-components/group"  # Whose group it is: see `live_groups`.
@@ -15,6 +17,11 @@ PODS_WITH_PREFIXES = 110  # Kubernetes' own default, and AWS's advice below 30 v
 class LiveSize:
     desired: int
     configured: str | None  # The `desired_size` that was last applied, from the group's tag.
+
+
+def marked(tags: dict[str, Any], mark: Any) -> dict[str, Any]:
+    """A group with no room for the mark beside `REPLACES_TAG` is known by its template and name."""
+    return {**tags, GROUP_TAG: mark} if len(tags) + 2 <= MAX_TAGS else tags
 
 
 def size_edited(group: NodeGroupSpec, live: LiveSize) -> bool:

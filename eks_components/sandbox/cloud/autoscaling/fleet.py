@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import uuid
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,7 @@ class Instance:
     security_groups: list[str]
     tags: dict[str, str]
     obstacle: str = ""
+    is_leaving: bool = False
 
     @property
     def zone(self) -> str:
@@ -115,6 +117,8 @@ class Fleet:
         EKS stops at a successor that is not Ready, and this then returns why. Auto Scaling never looks.
         """
         timeline, cause = self.region.cloud.timeline, f"the rolling update of {self.label}"
+        for instance in old:
+            instance.is_leaving = not self.owner
         for start in range(0, len(old), ahead + behind):
             batch = old[start : start + ahead + behind]
             self.terminate(batch[:behind])
@@ -184,13 +188,20 @@ class Fleet:
             return bool(self.owner.record["capacityType"] == "SPOT")
         mix = self.record.get("MixedInstancesPolicy", {}).get("InstancesDistribution", {})
         market = self.recipe.data.get("InstanceMarketOptions", {}).get("MarketType")
-        return bool(market == "spot" or mix.get("OnDemandPercentageAboveBaseCapacity") == 0)
+        base, share = mix.get("OnDemandBaseCapacity", 0), mix.get("OnDemandPercentageAboveBaseCapacity", 100)
+        wanted = min(self.desired, base) + math.ceil(max(self.desired - base, 0) * share / 100)
+        staying = [item for item in self.instances if not (item.spot or item.is_leaving)]
+        return bool(market == "spot" or (share < 100 and len(staying) >= wanted))
 
     def _instance_tags(self) -> dict[str, str]:
         specifications = self.recipe.data.get("TagSpecifications", [])
         templated = [tag for s in specifications if s.get("ResourceType") == "instance" for tag in s["Tags"]]
         propagated = [tag for tag in self.tags.values() if tag.get("PropagateAtLaunch")]
-        return tag_dict([*templated, *propagated]) | {"aws:autoscaling:groupName": self.name}
+        automatic = {"aws:autoscaling:groupName": self.name}
+        if template := self.recipe.template:
+            automatic["aws:ec2launchtemplate:id"] = template["LaunchTemplateId"]
+            automatic["aws:ec2launchtemplate:version"] = template["Version"]
+        return tag_dict([*templated, *propagated]) | automatic
 
     def _machine(self, instance: Instance) -> Machine:
         recipe, facts = instance.recipe, hardware(instance.type)

@@ -10,7 +10,7 @@ from moto.core.exceptions import ServiceException
 from ..calls import AwsError, Call, Json, now, serves
 from ..state import Region
 from . import recipe
-from .fleet import Fleet
+from .fleet import Fleet, Instance
 
 DISTRIBUTION = {
     "OnDemandAllocationStrategy": "prioritized",
@@ -190,6 +190,15 @@ def _batch_sizes(size: int, preferences: Json) -> tuple[int, int]:
     return (1, 0) if low == 100 else (0, 1)  # So by default a group of one has an outage, as AWS warns.
 
 
+def _matches(instance: Instance, wanted: recipe.Recipe) -> bool:
+    """Only the template and the type are compared: not the subnet, nor how the instance is paid for."""
+    own = instance.recipe
+    return (own.template, own.data) == (
+        wanted.template,
+        wanted.data,
+    ) and instance.type in wanted.instance_types
+
+
 @serves("autoscaling")
 def start_instance_refresh(call: Call) -> Json:
     fleet, preferences = _fleet(call), call.get("Preferences", {})
@@ -200,7 +209,7 @@ def start_instance_refresh(call: Call) -> Json:
     change(fleet, call.get("DesiredConfiguration", {}))
     if not fleet.owner:
         fleet.recipe = _checked_recipe(call.region, fleet.record)
-    old = [i for i in fleet.instances if not (preferences.get("SkipMatching") and i.recipe == fleet.recipe)]
+    old = [i for i in fleet.instances if not (preferences.get("SkipMatching") and _matches(i, fleet.recipe))]
     fleet.roll(old, ahead, behind)
     refresh = {
         "InstanceRefreshId": str(uuid.uuid4()),
