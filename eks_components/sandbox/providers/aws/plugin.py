@@ -15,7 +15,7 @@ from ..plugin import (
     changed_settings,
 )
 from ..values import Properties
-from . import naming, settings
+from . import naming, settings, tags
 from .catalog import Catalog
 from .convert import to_config, to_pulumi
 from .delete_cluster import delete_cluster
@@ -56,7 +56,7 @@ class AwsPlugin(Plugin):
         resource = self._resource(urn.token)
         inputs = naming.with_name(resource.shape, urn.name, old, new, seed)
         resource.validate(to_config(resource.type, inputs))
-        return inputs
+        return tags.with_tags_all(resource.shape, inputs)
 
     def diff(self, urn: Urn, state: State, inputs: Properties, options: Options) -> Diff:
         resource = self._resource(urn.token)
