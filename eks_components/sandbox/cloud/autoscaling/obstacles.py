@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from ipaddress import ip_address, ip_network
 from typing import TYPE_CHECKING
 
 from .. import iam
@@ -51,6 +52,11 @@ def _obstacles(region: Region, cluster: Cluster, instance: Instance) -> Iterator
             yield f"its security groups ({', '.join(own)}) do not let it reach the cluster on port 443"
     elif not (online and cluster.vpc["endpointPublicAccess"]):
         yield f"the cluster's endpoint cannot be reached from subnet {subnet.id}"
+    else:
+        listed = [ip_network(cidr) for cidr in cluster.vpc["publicAccessCidrs"]]
+        for address in network.nat_addresses(region, subnet) or [SOME_PUBLIC_ADDRESS]:
+            if not any(ip_address(address) in block for block in listed):
+                yield f"it reaches the public endpoint from {address}, which is not in publicAccessCidrs"
 
 
 def _is_online(region: Region, instance: Instance) -> bool:
