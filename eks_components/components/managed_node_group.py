@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import pulumi
 import pulumi_aws as aws
 
+from eks_components.components import windows_entry
 from eks_components.components.base import timeouts
 from eks_components.components.live_groups import Found
 from eks_components.components.node_group import NodeGroup
-from eks_components.components.outputs import gated
+from eks_components.components.outputs import checked, gated, refuse
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
@@ -34,11 +36,20 @@ class ManagedNodeGroup(NodeGroup):
             "subnet_ids": self.subnet_ids,
         }
         taints = [{"key": t.key, "value": t.value, "effect": EKS_EFFECTS[t.effect]} for t in spec.taints]
-        lock = self._lock(self.cluster.name, _by_setting(replacing, own.id if own else None))
+        entry = windows_entry.admit(self.role, self.cluster, spec)
+        self.edges.append(self.cluster.order.entries.get(self.role.key))  # Or EKS makes one for Linux.
+        # Once the role's entry has been right, it must stay so.
+        access = {"windows entry": entry.complaint and f"{self.logical_name}: {entry.complaint}"}
+        lock = self._lock(
+            self.cluster.name,
+            _by_setting(replacing, own.id if own else None),
+            access if spec.os == "windows" else None,
+        )
         template_id, template_version = self._template(
             image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
         )
         found = self.live.find(lock.exists(), template_id, self.role_arn)
+        found = checked(found, lambda live: self._check_entry(entry, live))
 
         self.resource = group = aws.eks.NodeGroup(
             self.logical_name,
@@ -77,6 +88,18 @@ class ManagedNodeGroup(NodeGroup):
         self.auto_scaling_group_name = group.resources[0].autoscaling_groups[0].name
         self._stop_on_failure(lock, found, group.cluster_name, group.arn)
         self._tag_auto_scaling_group()
+
+    def _check_entry(self, entry: windows_entry.Entry, live: Found) -> None:
+        if entry.complaint and not live.names:
+            refuse(self.logical_name, entry.complaint)
+        if entry.complaint:  # An earlier release made it so. Only deleting the entry mends it.
+            pulumi.log.warn(f"{self.logical_name}: {entry.complaint}", self)
+        if entry.not_on_yet and live.names and images.has_own_image(self.spec):
+            refuse(
+                self.logical_name,
+                "as access entries are turned on, EKS would give its role one for Linux, since the image is "
+                "your own. In the same deploy, give the group a new key and a role of its own.",
+            )
 
     def _group_tags(self, live: Found) -> dict[str, Any]:
         tags = scaling.marked({**self.tags, DESIRED_SIZE_TAG: str(self.spec.desired_size)}, self.live.mark)

@@ -142,7 +142,8 @@ class NodeGroup(Compute):
                 "nodes": cluster.security_group_id,
                 "control_plane": cluster.control_plane_security_group_id,
             }
-            self.edges += add_rules(self, name, group.id, rules, peers)  # EFA, for one, fails without them.
+            # EFA, for one, fails without them.
+            self.edges += add_rules(self, name, group.id, rules, peers, self.tags)
             ids.append(group.id)
         return ids
 
@@ -161,7 +162,9 @@ class NodeGroup(Compute):
             rules["efa-out"] = RuleSpec(direction="egress", protocol="all", security_group="self")
         return rules
 
-    def _lock(self, scope: Input[str], replacing: Mapping[str, Any]) -> Lock:
+    def _lock(
+        self, scope: Input[str], replacing: Mapping[str, Any], sticky: Mapping[str, str] | None = None
+    ) -> Lock:
         """Refuses a name collision, node skew and a removal that would be lost. Announces a tag edit."""
         name, spec = self.logical_name, self.spec
         lock = Lock(
@@ -178,7 +181,7 @@ class NodeGroup(Compute):
                 f"This edit of `tags` rolls the nodes of {name}. An edit of `resource_tags` rolls none.",
             ),
             Skew(self._versions()),
-            Sticky(self._sticky()),
+            Sticky({**self._sticky(), **(sticky or {})}),
             opts=self.child(depends_on=self.edges),
         )
         self.edges = [*self.edges, lock]

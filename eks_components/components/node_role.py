@@ -1,5 +1,7 @@
 """The role of nodes. It is apart from the group so that aws-auth can list it before the group exists."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal
 
 from pulumi import Input, Resource, ResourceOptions
@@ -10,14 +12,17 @@ from eks_components.components.role import Role
 from eks_components.render import iam, names
 from eks_components.spec import AccessEntrySpec, RoleSpec
 from eks_components.spec.access import ENTRY_TYPES
+from eks_components.spec.iam import RoleChoice
 
 RoleKind = Literal["linux", "windows", "fargate"]
+Tags = Mapping[str, Input[str]]
 
 
 class NodeRole(Role):
     """A role for Linux nodes, Windows nodes or Fargate pods. With `arn`, one that you already have.
 
-    Given `cluster`, it takes that cluster's tags, permissions boundary and IP family.
+    Given `cluster`, it takes that cluster's tags, permissions boundary and IP family. `tags` are those of the
+    group that it is made for, and also go on its access entry.
     """
 
     kind = "NodeRole"
@@ -30,9 +35,12 @@ class NodeRole(Role):
         *,
         kind: RoleKind = "linux",
         arn: Input[str] | None = None,
+        tags: Tags | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         defaults, lookups = (cluster.defaults, cluster.order.lookups) if cluster else (Defaults(), None)
+        self._tags = tags or {}
+        defaults = _with_tags(defaults, self._tags)
         super().__init__(name, spec or RoleSpec(), arn=arn, defaults=defaults, opts=opts, lookups=lookups)
         self.node_kind = kind
         place = self.lookups.place
@@ -45,7 +53,7 @@ class NodeRole(Role):
         else:
             self.build(place.apply(iam.node_trust), (*iam.NODE_POLICIES, iam.IPV4_CNI_POLICY))
 
-    def access_entry(self, cluster: ClusterRef) -> Resource | None:
+    def access_entry(self, cluster: ClusterRef, tags: Tags | None = None) -> Resource | None:
         """The role's one entry in `cluster`, for nodes that EKS does not launch itself.
 
         It belongs to the cluster, so it stays when one of the groups that share it is removed.
@@ -56,10 +64,29 @@ class NodeRole(Role):
             provider = self.lookups.provider
             order.entries[self.key] = AccessEntry(
                 f"{order.name}-{names.arn_key(self.key)}" if supplied else self.key,
-                cluster,
+                replace(cluster, defaults=_with_tags(cluster.defaults, {**self._tags, **(tags or {})})),
                 AccessEntrySpec(
                     principal=self.key if supplied else self.arn, type=ENTRY_TYPES[self.node_kind]
                 ),
                 opts=ResourceOptions(parent=order.owner, providers=[provider] if provider else None),
             )
         return order.entries.get(self.key)
+
+
+def tags_of(user: RoleChoice, others: Iterable[RoleChoice | None] = ()) -> Tags:
+    """The tags of a group or profile for its role. A role that is shared has those that all agree on."""
+
+    def own(each: RoleChoice) -> Tags:
+        return {**getattr(each, "tags", {}), **getattr(each, "resource_tags", {})}
+
+    def named(each: RoleChoice) -> object:
+        return each.role.name if each.role_arn is None else each.role_arn
+
+    sharing = [
+        own(each) for each in others if each and named(user) is not None and named(each) == named(user)
+    ]
+    return {key: value for key, value in own(user).items() if all(tags.get(key) == value for tags in sharing)}
+
+
+def _with_tags(defaults: Defaults, tags: Tags) -> Defaults:
+    return replace(defaults, resource_tags={**defaults.resource_tags, **tags})

@@ -44,6 +44,7 @@ def add_rules(
     group_id: Input[str],
     rules: Mapping[str, RuleSpec],
     peers: Mapping[str, Input[str]] | None = None,
+    tags: Mapping[str, Input[str]] | None = None,
 ) -> list[CustomResource]:
     """`peers` are the groups that a rule may name by a word."""
     words = {"self": group_id, **(peers or {})}
@@ -62,6 +63,7 @@ def add_rules(
                 description=rule.description,
                 **_ports(rule),
                 **_peer(f"{name}-{key}", rule, words),
+                tags=dict(tags) if tags else None,
                 opts=owner.child(),
             )
         )

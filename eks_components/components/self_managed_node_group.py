@@ -119,7 +119,7 @@ class SelfManagedNodeGroup(NodeGroup):
         preferences = {
             "min_healthy_percentage": least,
             "max_healthy_percentage": min(133, least + 100),  # AWS allows a range of 100.
-            "skip_matching": False,  # It would skip nodes that differ only in subnet or in how they are paid for.
+            "skip_matching": False,  # It sees neither a node's subnet nor how it is paid for.
         }
         triggers = ["vpc_zone_identifier", stalled_roll.TRIGGER]
         return {"strategy": "Rolling", "preferences": preferences, "triggers": triggers}
