@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pulumi_aws as aws
 from pulumi import Output, ResourceOptions
 
+from eks_components.components import fargate_pods
 from eks_components.components.compute import Compute
 from eks_components.components.locks import Fixed, Lock
 from eks_components.components.node_role import NodeRole
@@ -33,6 +34,7 @@ class FargateProfile(Compute):
         opts: ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, cluster, spec, "fargate", role, aws_auth, opts)
+        self.edges += fargate_pods.admit(self, cluster, spec.selectors)  # Its pods call those on nodes.
         selectors = present([{"namespace": s.namespace, "labels": s.labels or None} for s in spec.selectors])
         subnet_ids = cluster.subnet_ids if spec.subnet_ids is None else spec.subnet_ids
         if spec.name:
