@@ -46,7 +46,7 @@ class ManagedNodeGroup(NodeGroup):
             access if spec.os == "windows" else None,
         )
         template_id, template_version = self._template(
-            image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
+            lock, image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
         )
         found = self.live.find(lock.exists(), template_id, self.role_arn)
         found = checked(found, lambda live: self._check_entry(entry, live))

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pulumi import CustomResource, Input, Output, ResourceOptions
 
 from eks_components.components.compute import Compute
-from eks_components.components.launch_template import launch_template
+from eks_components.components.launch_template import inheritance, launch_template
 from eks_components.components.live_groups import Found, LiveGroups
 from eks_components.components.locks import Fixed, Lock, Notice, Skew, Sticky
+from eks_components.components.machines import in_reserved_zone
 from eks_components.components.node_role import NodeRole
 from eks_components.components.outputs import checked, refuse, refuse_all, text
 from eks_components.components.ref import ClusterRef
@@ -86,7 +87,7 @@ class NodeGroup(Compute):
     def _subnet_ids(self) -> Any:
         name, spec, cluster = self.logical_name, self.spec, self.cluster
         if spec.subnet_ids is not None:
-            return spec.subnet_ids
+            return in_reserved_zone(name, spec, self.lookups)
         ids = cluster.public_subnet_ids if spec.public else cluster.subnet_ids
         if ids is None:
             refuse(
@@ -107,7 +108,7 @@ class NodeGroup(Compute):
             lambda a: [id_ for id_, zone in zip(*a, strict=True) if zone in spec.zones]
         )
 
-    def _template(self, **args: Any) -> tuple[Input[str], Output[str]]:
+    def _template(self, lock: Lock, **args: Any) -> tuple[Input[str], Output[str]]:
         """The id and version of the launch template. A number, since `$Latest` would differ on each run."""
         if own := self.spec.launch_template:
             return own.id, Output.from_input(own.version).apply(_version_text)
@@ -115,6 +116,7 @@ class NodeGroup(Compute):
             self,
             self.cluster,
             self.spec,
+            lock=lock,
             security_group_ids=self._security_group_ids(),
             machine_tags=self.machine_tags,
             tags=self.tags,
@@ -182,6 +184,7 @@ class NodeGroup(Compute):
             ),
             Skew(self._versions()),
             Sticky({**self._sticky(), **(sticky or {})}),
+            inheritance(self, self.cluster, spec),
             opts=self.child(depends_on=self.edges),
         )
         self.edges = [*self.edges, lock]

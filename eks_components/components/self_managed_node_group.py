@@ -31,7 +31,7 @@ class SelfManagedNodeGroup(NodeGroup):
             len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
         )
         lock = self._lock("", {"generation": cluster.generation})
-        template_id, template_version = self._template(**({} if own else self._machine(mixed)))
+        template_id, template_version = self._template(lock, **({} if own else self._machine(mixed)))
         found = self.live.find(lock.exists(), template_id, self.role_arn)
         # The version and role are checked against the cluster even where no argument holds them.
         cluster_name = gated(cluster.name, self.version, self.role_arn)

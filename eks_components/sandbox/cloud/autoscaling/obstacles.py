@@ -7,7 +7,7 @@ from ipaddress import ip_address, ip_network
 from typing import TYPE_CHECKING
 
 from .. import iam
-from ..ec2 import network
+from ..ec2 import launches, network
 from ..ec2.security_groups import admits
 from ..ec2.tables import ENDPOINTS
 
@@ -34,6 +34,7 @@ def node_needs(cluster: Cluster, instance: Instance) -> dict[str, str]:
 
 def _obstacles(region: Region, cluster: Cluster, instance: Instance) -> Iterator[str]:
     subnet, role = instance.subnet, instance.recipe.role
+    yield from launches.failures(region, instance, cluster.ip_family)
     if role and not iam.trusts(region, role, "ec2"):
         yield f"its role {role.arn} does not trust ec2.{region.domain}"
     if role and (missing := iam.lacks(region, role, node_needs(cluster, instance))):
