@@ -33,7 +33,7 @@ def with_entry(group, entry, lookups=(), **options):
 def test_an_entry_is_declared_where_eks_would_make_the_wrong_one_or_it_is_ours(group, entry, declared):
     p = with_entry(group, entry)
     entries = p.select("eks.AccessEntry", type="EC2_WINDOWS")
-    assert [each.urn in p.one("eks.NodeGroup", "*-w").dependencies for each in entries] == [True] * declared
+    assert [each.urn in p.one("eks.NodeGroup", "*-w").depends_on for each in entries] == [True] * declared
 
 
 def test_a_linux_entry_is_refused_except_under_a_group_that_has_always_had_it():

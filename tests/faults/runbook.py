@@ -58,10 +58,6 @@ class Runbook:
         resource = entry["resource"]
         commands = RECIPES.get((entry["type"], kind_of(resource)))
         variables = {**_variables(inputs := resource.get("inputs", {})), **_derived(inputs), "since": since}
-        if commands and entry["type"] == "updating":
-            (stored,) = [each for each in resources if each["urn"] == resource["urn"]]
-            self._run(commands, variables | {"id": stored["id"]})
-            return False
         known = [each for each in resources if each["type"] == resource["type"]]
         return bool(commands) and self._delete(commands, variables, known)
 

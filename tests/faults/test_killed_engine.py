@@ -184,11 +184,11 @@ def test_aws_auth_keeps_its_rows_through_kills_while_it_is_written_and_while_a_g
 
 
 @pytest.mark.soak
-def test_without_the_documented_step_a_self_managed_group_keeps_its_old_nodes(victim):
+def test_a_self_managed_group_that_was_changed_but_not_rolled_is_rolled_by_the_next_run(victim):
     spec = edited(ONE_GROUP, {"node_groups": {"a": SELF_MANAGED}})
     it = victim(spec=spec)
     it.converge("up")
     it.stack.set_spec(edited(spec, {"version": "1.34"}))
     it.kill_at("up", points("updating", ["autoscaling/group"], ["after"]))
     it.converge("up", flags=["--refresh"])
-    assert it.groups() == {("cluster-a", "1.33"): 1}
+    assert it.groups() == {("cluster-a", "1.34"): 1}
