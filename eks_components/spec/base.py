@@ -12,29 +12,28 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
     ModelWrapValidatorHandler,
-    SerializationInfo,
-    SerializerFunctionWrapHandler,
     ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
-    model_serializer,
     model_validator,
 )
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec import messages
-from eks_components.spec.frozen import Spent, frozen
+from eks_components.spec.derived import Derivable, as_written
+from eks_components.spec.derived import given as given
+from eks_components.spec.derived import unchecked as unchecked
+from eks_components.spec.derived import unchecked_new as unchecked_new
+from eks_components.spec.frozen import frozen
 from eks_components.spec.limits import size_of
 from eks_components.spec.outputs import check_when_resolved, opened, spec_error
 from eks_components.spec.outputs import is_output as is_output
 from eks_components.spec.scalars import as_switch, leaf_types, spell_choices
 from eks_components.spec.secret_settings import Setting
-from eks_components.spec.secrets import masked
 from eks_components.spec.signatures import signed
 
 Change = Literal[
@@ -73,7 +72,7 @@ def setting(default: Any, doc: str, change: Change | None = "update", **rules: A
     return Field(**start, description=doc, json_schema_extra={"change": change} if change else None, **rules)
 
 
-class Settings(BaseModel):
+class Settings(Derivable):
     """Frozen settings. Making one with a mistake raises `SpecError`, which lists them all."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -89,25 +88,6 @@ class Settings(BaseModel):
         if isinstance(value, Settings) and isinstance(default_of(type(self), name), Settings):
             return any(value.differs(field) for field in value.model_fields_set)
         return bool(value != default_of(type(self), name))
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """A copy with `update` in place of those settings, which is checked as a new spec is."""
-        if not update:
-            return super().model_copy(deep=deep)
-        written, changes = _before_merging(self), dict(update)
-        for name, entries in written.items():  # An entry that is passed on as it is stays as it was written.
-            if isinstance(new := changes.get(name), Mapping):
-                old = getattr(self, name)
-                changes[name] = {k: entries[k] if k in old and old[k] is v else v for k, v in new.items()}
-        return self.model_validate(given(self) | given(written) | changes)
-
-    @classmethod
-    def model_construct(cls, _fields_set: set[str] | None = None, **values: Any) -> Self:
-        """Unlike pydantic's, this checks the values."""
-        return cls.model_validate({k: v for k, v in values.items() if k in (_fields_set or values)})
-
-    def __repr_str__(self, join_str: str) -> str:
-        return masked(super().__repr_str__(join_str))
 
     @classmethod
     def _prepare(cls, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -159,19 +139,10 @@ class Settings(BaseModel):
                 vars(section).update({name: frozen(held) for name, held in vars(section).items()})
         return model
 
-    @model_serializer(mode="wrap")
-    def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
-        """What was set is what was written, not what was merged."""
-        data, written = dump(self), _before_merging(self)
-        if written and (info.exclude_unset or info.exclude_defaults):
-            chosen = (name for name in written if name in (info.include or written))
-            data |= {name: given(written[name]) for name in chosen if name in data or not info.exclude}
-        return data
-
     @classmethod
     def _long_form(cls, value: Any) -> dict[Any, Any] | None:
         if isinstance(value, cls):
-            value = given(value) | given(_before_merging(value))
+            value = as_written(value)
         elif value is None:
             value = {}
         elif (on := as_switch(value)) is not None and on in cls.switch:
@@ -221,9 +192,6 @@ class Settings(BaseModel):
 
     if not TYPE_CHECKING:  # A type checker would take any attribute for granted.
 
-        def copy(self, *, update=None, deep=False):
-            return self.model_copy(update=update, deep=deep)
-
         def __getattr__(self, name):
             if name in type(self).model_fields:
                 raise Unreadable(name)
@@ -254,31 +222,6 @@ def readable(problems: Iterable[Problem]) -> Iterator[Problem]:
 
 def under(path: KeyPath, problems: Iterable[Problem]) -> Iterator[Problem]:
     return (Problem((*path, *problem.path), problem.message) for problem in problems)
-
-
-def given(value: Any) -> Any:
-    """Settings as plain mappings and lists, holding only the fields that were set."""
-    if isinstance(value, Settings):
-        return {k: given(v) for k, v in vars(value).items() if k in value.model_fields_set}
-    if isinstance(value, Mapping):
-        return {key: given(item) for key, item in value.items()}
-    return [given(item) for item in value] if isinstance(value, list) else value
-
-
-def _before_merging(model: Settings) -> dict[str, Any]:
-    """The fields that were merged into one another, as they were written."""
-    return next((held.written for held in vars(model).values() if isinstance(held, Spent)), {})
-
-
-def unchecked(model: S, **changes: Any) -> S:
-    """A copy with `changes`, for the parts that the library itself derives from a spec that has passed."""
-    return BaseModel.model_copy(model, update=changes)
-
-
-def unchecked_new(model: type[S], fields_set: set[str] | None = None, **values: Any) -> S:
-    """The same for a new model."""
-    made: S = super(Settings, model).model_construct(fields_set, **values)
-    return made
 
 
 def sections(model: Settings) -> Iterator[tuple[KeyPath, Settings]]:

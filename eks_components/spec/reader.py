@@ -13,6 +13,7 @@ from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.document import Node, read_document
 from eks_components.spec.outputs import spec_error
 from eks_components.spec.scalars import Unquoted
+from eks_components.spec.secret_settings import NOT_KEPT
 from eks_components.spec.stack_file import CONFIG_KEY as CONFIG_KEY
 from eks_components.spec.stack_file import config_entry as config_entry
 from eks_components.spec.stack_file import read_file as read_file
@@ -135,7 +136,8 @@ def _validate(
     try:
         spec = ClusterSpec.model_validate(data)
     except SpecError as error:
-        problems += error.problems
+        secret = {problem.path for problem in problems if problem.message.startswith(NOT_KEPT)}
+        problems += [problem for problem in error.problems if problem.path not in secret]
     if problems:
         raise spec_error(_located(problems, source, node))
     return spec
