@@ -1,5 +1,6 @@
 """Ask the `Identity` guard who a cluster is, and have it judge the settings that EKS cannot change."""
 
+import os
 import shlex
 from collections.abc import Iterator, Mapping
 from ipaddress import ip_network
@@ -13,10 +14,10 @@ from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.base import Component
 from eks_components.components.guards import Identity
-from eks_components.components.locks import Recall
+from eks_components.components.locks import Judged, Lock, Recall
 from eks_components.components.log_group import LOG_GROUP
 from eks_components.components.network import Network
-from eks_components.components.outputs import checked, gated, known, refuse, text, wait
+from eks_components.components.outputs import Refusal, checked, gated, known, refuse, text, wait
 from eks_components.components.zones import holds_control_plane, usable_zones
 from eks_components.render import names, transitions
 from eks_components.render.transitions import Record
@@ -33,6 +34,7 @@ def identify(
     adopted: bool,
     overridden: Mapping[str, Any],
 ) -> tuple[Identity, Record]:
+    _check_configured_region(owner, spec)
     name, caller = owner.logical_name, owner.lookups.caller
     fixed = _fixed(owner, spec, network) | dict(overridden)
     wish = {
@@ -54,7 +56,22 @@ def identify(
     record = wait(identity.record)
     if record is None:
         refuse(name, "Pulumi gave the Identity guard no result. On mocks, use `eks_components.testing.plan`.")
-    return identity, Record.loads(record)
+    remembered = Record.loads(record)
+    # Under `--target` the guard may not have run.
+    if moved := transitions.moved(remembered.fixed, {transitions.REGION: wait(owner.lookups.region)}):
+        raise Refusal(moved)
+    return identity, remembered
+
+
+def _check_configured_region(owner: Component, spec: ControlPlaneSpec) -> None:
+    """Before the first lookup, which makes the engine store the default provider's new region.
+
+    If it had, an update with no preview would plan to replace everything even once the region is put back.
+    """
+    default = pulumi.Config("aws").get("region") or os.environ.get("AWS_REGION")
+    region = {transitions.REGION: default} if default and not owner.lookups.provider else {}
+    facts = {"generation": str(spec.generation), "fixed": region}
+    wait(Lock(f"{owner.logical_name}-region", Judged(transitions.same_place, facts), opts=owner.child()).urn)
 
 
 def _renamed(owner: Component) -> Output[str]:

@@ -166,6 +166,15 @@ def changed(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
     return {key: was for key, was in old.items() if key in new and new[key] not in (was, UNKNOWN)}
 
 
+def moved(old: Mapping[str, str], new: Mapping[str, str | None]) -> list[Problem]:
+    known = {setting: value for setting, value in new.items() if value}
+    return [_replaces(setting, was, known[setting]) for setting, was in changed(old, known).items()]
+
+
+def same_place(old: Mapping[str, Any] | None, new: Mapping[str, Any]) -> tuple[Any, list[Problem]]:
+    return new, moved(old["fixed"], new["fixed"]) if old and old["generation"] == new["generation"] else []
+
+
 def _replaces(setting: str, was: str, now: str) -> Problem:
     return Problem((setting,), f"changing it from {was} to {now} would replace the cluster. {NEW_CLUSTER}")
 

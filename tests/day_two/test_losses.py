@@ -34,6 +34,7 @@ def test_another_region_is_refused_even_with_no_preview(live):
             assert f"aws:region: changing it from {region} to eu-central-1" in live.attempt().message
     finally:
         live.stack.set_config("aws:region", region)
+    assert done(live.preview().check()) == []
 
 
 @pytest.mark.parametrize(
