@@ -45,6 +45,8 @@ NOT_COMPARED_ON_IMPORT = {
     "iam.Role": ("force_detach_policies",),
     "kms.Key": ("bypass_policy_lockout_safety_check", "deletion_window_in_days"),
 }
+# Raise it when a release changes what the library sends for a spec, or `keep` takes that for the user's edit.
+_OWN_VALUES = "2"
 _NAME_A_TEMPLATE = ("launch_template", "mixed_instances_policy")
 
 
@@ -102,6 +104,7 @@ class Addresses:
                 },
                 "this edit would change that argument, which keeps the value that it has in AWS. "
                 "Undo the edit, or delete the argument from `keep` to replace that value with the library's.",
+                scope=_OWN_VALUES,
             ),
             opts=ResourceOptions(parent=opts.parent),
         )

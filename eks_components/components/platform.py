@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pulumi import Resource, ResourceOptions
 
-from eks_components.components import overrides, role_users
+from eks_components.components import overrides, role_users, windows_entry
 from eks_components.components.addon import Addon
 from eks_components.components.addresses import Addresses
 from eks_components.components.base import Component
@@ -15,7 +15,7 @@ from eks_components.components.karpenter import Karpenter
 from eks_components.components.kubeconfig import kubernetes_provider
 from eks_components.components.managed_node_group import ManagedNodeGroup
 from eks_components.components.node_group import NodeGroup
-from eks_components.components.node_role import NodeRole, RoleKind
+from eks_components.components.node_role import NodeRole, RoleKind, tags_of
 from eks_components.components.oidc_login import attach_login
 from eks_components.components.outputs import Refusal, after, refuse
 from eks_components.components.self_managed_node_group import SelfManagedNodeGroup
@@ -75,7 +75,7 @@ class Platform(Component):
         )
         role_users.guard_platform(self, group_roles, profile_roles, karpenter_role)
         self.aws_auth = auth = self._aws_auth()
-        self._admit_self_managed(group_roles)
+        self._admit_nodes(group_roles)
 
         self.addons = self._addons({k: v for k, v in addons.items() if k in EARLY_ADDONS})
         self.node_groups = self._node_groups(group_roles)
@@ -131,10 +131,11 @@ class Platform(Component):
         suffix = ("" if group.kind == "managed" else "self-") + ("windows" if windows else "node")
         return self._role(f"node_groups.{key}", f"{key}-{suffix}", group, "windows" if windows else "linux")
 
-    def _admit_self_managed(self, roles: dict[str, NodeRole]) -> None:
+    def _admit_nodes(self, roles: dict[str, NodeRole]) -> None:
         """Before any group, so that a managed one with the same role waits for the entry."""
         groups = self.spec.node_groups
         for key, group in groups.items():
+            windows_entry.admit(roles[key], self.ref, group)
             if group.kind == "self_managed":
                 roles[key].access_entry(self.ref)
 
@@ -153,12 +154,18 @@ class Platform(Component):
                 "`role_arn`.",
             )
         if key not in self._roles:
+            users = [
+                *self.spec.node_groups.values(),
+                *self.spec.fargate_profiles.values(),
+                self.spec.karpenter,
+            ]
             self._roles[key] = NodeRole(
                 f"{self.logical_name}-{key}",
                 self.ref,
                 choice.role,
                 kind=kind,
                 arn=arn,
+                tags=tags_of(choice, users),
                 opts=self.child(depends_on=[self.cluster.identity]),  # Nothing changes before its verdict.
             )
         return self._roles[key]
