@@ -58,12 +58,7 @@ def _policy(policy: Fields) -> Tree:
     wanted = "namespace" if namespaces else "cluster"
     # A guess could widen the policy to the whole cluster.
     if kind != wanted and (kind or ("namespaces" in scope and not namespaces)):
-        scope.refuse(
-            "type",
-            scope.refuse(
-                "type", "must be `namespace` with some `namespaces`, or `cluster` with none. Correct it."
-            ),
-        )
+        scope.refuse("type", "must be `namespace` with some `namespaces`, or `cluster` with none. Write one.")
     return compact(name=policy.required("policyARN"), namespaces=namespaces)
 
 
