@@ -2,7 +2,17 @@ import pytest
 
 from eks_components.adopt.convert import convert
 from eks_components.spec import parse_spec
-from tests.adopt.support import HEAD
+from tests.adopt.support import HEAD, Edited
+
+
+@pytest.fixture
+def new(tmp_path):
+    return Edited("new", tmp_path)
+
+
+@pytest.fixture
+def old(tmp_path):
+    return Edited("old", tmp_path)
 
 
 @pytest.fixture

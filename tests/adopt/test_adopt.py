@@ -7,53 +7,13 @@ import re
 
 import pytest
 
-from eks_components.adopt.terraform import adopt
 from eks_components.errors import InputError
 from eks_components.spec import parse_spec
 from eks_components.testing import plan_spec
-from tests.adopt.support import PROGRAMS, SHARED, needs_shared, released, run
+from tests.adopt.support import SHARED, Edited, needs_shared, released, run
 from tests.support.repository import examples
 
 ACCOUNT = "arn:aws:iam::123456789012"
-
-
-class Edited:
-    def __init__(self, shape, directory):
-        self.resources = json.loads((PROGRAMS / f"{shape}.state.json").read_text())["resources"]
-        self._path = directory / "terraform.tfstate"
-
-    def block(self, type_, name=None):
-        return next(r for r in self.resources if r["type"] == type_ and name in (None, r["name"]))
-
-    def values(self, type_, name=None, index=0):
-        return self.block(type_, name)["instances"][index]["attributes"]
-
-    def drop(self, *types):
-        self.resources = [resource for resource in self.resources if resource["type"] not in types]
-
-    def add(self, type_, name, values):
-        self.resources.append(
-            {"mode": "managed", "type": type_, "name": name, "instances": [{"attributes": values}]}
-        )
-
-    def mark(self, type_, name, attribute):
-        self.block(type_, name)["instances"][0]["sensitive_attributes"] = [
-            [{"type": "get_attr", "value": attribute}]
-        ]
-
-    def adopt(self, cluster=None):
-        self._path.write_text(json.dumps({"version": 4, "resources": self.resources}))
-        return adopt(self._path, cluster)
-
-
-@pytest.fixture
-def new(tmp_path):
-    return Edited("new", tmp_path)
-
-
-@pytest.fixture
-def old(tmp_path):
-    return Edited("old", tmp_path)
 
 
 def addresses(resources):

@@ -67,6 +67,13 @@ def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
 
     stack, spec, steps = take_over(sandbox, tofu)
 
+    eks = sandbox.client("eks")
+    coredns, cni = (
+        eks.describe_addon(clusterName="modern", addonName=n)["addon"] for n in ("coredns", "vpc-cni")
+    )
+    assert ("hunter2" in coredns["configurationValues"], cni["tags"]["api_key"]) == (True, "hunter2")
+    assert "hunter2" not in json.dumps(spec) + steps
+
     tofu.run("state", "rm", *released(steps))
     left = [line for line in tofu.run("state", "list").splitlines() if not line.startswith("data.")]
     assert left == ["aws_kms_alias.this", "aws_ssm_parameter.unrelated"]

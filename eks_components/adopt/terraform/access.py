@@ -97,7 +97,12 @@ def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
     data = {key: text for resource in found for key, text in resource.mapping("data").items()}
     mappings = read_mappings(Fields(data, (), report))
     if report.mistakes or not data:
-        why = "; ".join(f"{m.key}: {m.message}" for m in report.mistakes) or "the state does not show them."
+        faulty = ", ".join(mistake.key for mistake in report.mistakes)  # A message would quote the text.
+        why = (
+            f"see what `eks-components convert` says of {faulty}."
+            if data
+            else "the state does not show them."
+        )
         takeover.notes.append(
             f"The rows of aws-auth stay as they are, but the spec does not list them: {why}"
         )
@@ -123,6 +128,9 @@ def _is_our_aws_auth(takeover: Takeover, resource: Resource, node_role_arns: set
 def _oidc_login(takeover: Takeover) -> Tree:
     logins = {}
     for config in takeover.children("aws_eks_identity_provider_config"):
+        if "oidc" in config.hidden:
+            takeover.reasons[config] = "its settings may hold a secret"
+            continue
         oidc = config.block("oidc")
         name = oidc.required("identity_provider_config_name")
         takeover.claim("eks.IdentityProviderConfig/login", config, f"{takeover.name}:{name}")

@@ -1,18 +1,13 @@
 """Managed add-ons and Pod Identity associations."""
 
-import re
-
 from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.source import parse_yaml, typed
+from eks_components.adopt.terraform.harmless import is_plain_configuration
 from eks_components.adopt.terraform.roles import role_settings
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover
 from eks_components.errors import InputError
 from eks_components.spec.addons import DEFAULT_ADDONS, POD_IDENTITY_AGENT
-
-# Terraform marks only what came from a sensitive variable, and a literal key is as secret.
-_LOOKS_SECRET = re.compile(r"secret|passw|token|credential|[a-z]_?-?key\b|://[^/\s]*@", re.IGNORECASE)
-_HARMLESS_KEYS = re.compile(r"topologyKey|matchLabelKeys")
 
 
 def addon_settings(takeover: Takeover) -> Tree:
@@ -45,16 +40,14 @@ def addon_settings(takeover: Takeover) -> Tree:
 
 def _values(takeover: Takeover, addon: Resource) -> Tree:
     text = addon.text("configuration_values") or "{}"
-    if "configuration_values" not in addon.hidden and not _LOOKS_SECRET.search(_HARMLESS_KEYS.sub("", text)):
+    if "configuration_values" not in addon.hidden:
         try:
             values = typed(parse_yaml(text, addon.address).value)
         except InputError:
             values = None
-        if isinstance(values, dict):
+        if isinstance(values, dict) and is_plain_configuration(values):
             return values
-    takeover.notes.append(
-        f"{addon.address}: its configuration may hold a secret. It stays as it is, uncopied."
-    )
+    takeover.uncopied.append(f"configuration_values of {addon.address}")
     return {}
 
 

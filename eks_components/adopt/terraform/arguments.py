@@ -39,10 +39,14 @@ def argument_names(kind: str) -> list[str]:
     return list(inspect.signature(getattr(getattr(aws, module), f"{name}Args")).parameters)
 
 
+def argument_name(attribute: str) -> str:
+    return _PLURALS.get(attribute, attribute)
+
+
 def from_terraform(values: Mapping[str, Any]) -> Tree:
     arguments = {}
     for attribute, value in values.items():
-        name = _PLURALS.get(attribute, attribute)
+        name = argument_name(attribute)
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             blocks = [from_terraform(item) for item in value]
             arguments[name] = blocks if name in _REPEATED else blocks[0]

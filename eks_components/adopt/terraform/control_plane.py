@@ -63,16 +63,14 @@ def address_settings(takeover: Takeover) -> Tree:
 
 def _logs(takeover: Takeover) -> Tree:
     types = sorted(takeover.cluster.texts("enabled_cluster_log_types"))
-    name = f"/aws/eks/{takeover.name}/cluster"
-    groups = [group for group in takeover.state.of("aws_cloudwatch_log_group") if group.text("name") == name]
-    group = next(filter(takeover.is_near, groups), None)
+    group = takeover.log_group
     if not types:
         if group:
             takeover.reasons[group] = "the cluster writes no logs"
         return {"types": []}
-    if group is None:
+    if group is None or group in takeover.shared:
         return {"types": types, "manage_group": False}
-    takeover.claim("cloudwatch.LogGroup", group, name)
+    takeover.claim("cloudwatch.LogGroup", group, group.required("name"))
     return compact(
         types=types,
         retention_days=group.number("retention_in_days"),

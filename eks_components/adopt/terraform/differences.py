@@ -65,9 +65,20 @@ def difference(kind: str, path: str, planned: Any, live: Any) -> Any:
             key: difference(kind, f"{path}.{key}", planned.get(key), live.get(key)) for key in planned | live
         }
         return {key: part for key, part in parts.items() if part is not SAME} or SAME
-    if _simplest(planned, name) == _simplest(live, name):
+    if _simplest(planned, name) == _simplest(live, name) and not _lacks_a_block(planned, live, name):
         return SAME
     return _written(live, name)
+
+
+def _lacks_a_block(planned: Any, live: Any, name: str) -> bool:
+    """The provider takes a block that is left out for a change, even if all in that block was off."""
+    if isinstance(live, dict) and name not in MAPS:
+        return not isinstance(planned, dict) or any(_lacks_a_block(planned.get(k), live[k], k) for k in live)
+    if isinstance(live, list) and name in _ORDERED:
+        return any(
+            _lacks_a_block(ours, theirs, "") for ours, theirs in zip(planned or [], live, strict=False)
+        )
+    return False
 
 
 def _written(value: Any, name: str = "") -> Any:

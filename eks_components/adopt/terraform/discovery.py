@@ -73,7 +73,7 @@ def _self_managed(takeover: Takeover, resource: Resource) -> Group | None:
     mixed = resource.block("mixed_instances_policy").block("launch_template")
     reference = resource.block("launch_template") or mixed.block("launch_template_specification")
     machine = _machine(takeover, resource, reference)
-    if not _joins(takeover, resource, machine):
+    if not joins(takeover, resource, machine):
         return None
     wanted = machine.instance_profile
     # A data source will do: the old modules read a profile of the user's with one.
@@ -88,7 +88,7 @@ def _self_managed(takeover: Takeover, resource: Resource) -> Group | None:
     return Group("", resource, reference, machine, role_arn, profile)
 
 
-def _joins(takeover: Takeover, resource: Resource, machine: Machine) -> bool:
+def joins(takeover: Takeover, resource: Resource, machine: Machine) -> bool:
     tags = resource.tags | machine.instance_tags
     endpoint = (takeover.cluster.text("endpoint") or "").rstrip("/")
     return takeover.cluster_tag in tags or bool(endpoint and endpoint.encode() in machine.user_data)

@@ -2,6 +2,7 @@
 
 from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.terraform.discovery import Group
+from eks_components.adopt.terraform.harmless import without_secrets
 from eks_components.adopt.terraform.takeover import Takeover, naming
 from eks_components.spec.images import CONTAINER_DISKS
 from eks_components.spec.node_group import EKS_EFFECTS
@@ -148,7 +149,7 @@ def _self_managed(takeover: Takeover, group: Group) -> Tree:
         min_size=resource.number("min_size"),
         desired_size=resource.number("desired_capacity"),
         max_size=resource.number("max_size"),
-        **(_registration(group) if group.owns_template else {}),
+        **(_registration(takeover, group) if group.owns_template else {}),
         **_tags(takeover, group),
     )
 
@@ -168,7 +169,7 @@ def _spot(group: Group) -> Tree:
     return {"capacity": "spot"} if source.text("spot_price") or market == "spot" else {}
 
 
-def _registration(group: Group) -> Tree:
+def _registration(takeover: Takeover, group: Group) -> Tree:
     """The labels and taints in the user data, so that the library's own would register the same node."""
     labels = [item.partition("=") for item in group.machine.kubelet_list("--node-labels")]
     taints = []
@@ -177,9 +178,14 @@ def _registration(group: Group) -> Tree:
         key, _, value = pair.partition("=")
         taints.append(compact(key=key, value=value or None, effect=effect))
     pods = [int(item) for item in group.machine.kubelet_list("--max-pods") if item.isdecimal()]
-    return compact(
-        labels={key: value for key, _, value in labels}, taints=taints, max_pods=pods[-1] if pods else None
+    found = compact(labels={key: value for key, _, value in labels}, taints=taints)
+    plain = compact(
+        labels=without_secrets("labels", found.get("labels")), taints=without_secrets("taint", taints)
     )
+    if found and (plain != found or group.machine.has_sensitive_user_data):
+        takeover.uncopied.append(f"labels and taints in the user data of {group.resource.address}")
+        found = {}
+    return found | compact(max_pods=pods[-1] if pods else None)
 
 
 def instance_profile_settings(takeover: Takeover, group: Group, role: Tree, *, shared: bool) -> Tree:

@@ -39,6 +39,12 @@ class Machine:
             return b""
 
     @property
+    def has_sensitive_user_data(self) -> bool:
+        return isinstance(self.source, Resource) and bool(
+            self.source.marked & {"user_data", "user_data_base64"}
+        )
+
+    @property
     def os(self) -> str | None:
         return next((os for marker, os in _OS_MARKERS.items() if marker.encode() in self.user_data), None)
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eks_components.adopt.draft import Tree, compact
-from eks_components.adopt.terraform.arguments import argument_names, from_plan, from_terraform
+from eks_components.adopt.terraform.arguments import argument_name, argument_names, from_plan, from_terraform
 from eks_components.adopt.terraform.differences import SAME, difference, is_only_off
+from eks_components.adopt.terraform.harmless import is_plain_argument
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Claim, Takeover, naming
 from eks_components.components.addresses import NOT_COMPARED_ON_IMPORT, address
@@ -38,6 +39,7 @@ class Pins:
     overrides: Tree = field(default_factory=dict)
     keep: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
+    uncopied: list[str] = field(default_factory=list)  # Those of `keep` that may hold a secret.
 
 
 def pin(takeover: Takeover, spec: ClusterSpec) -> Tree:
@@ -49,6 +51,9 @@ def pin(takeover: Takeover, spec: ClusterSpec) -> Tree:
             "Take those out of a copy of the state with `terraform state rm -state=COPY`, and adopt the copy."
         )
     pins = {place: _compare(place, claim, planned[place]) for place, claim in takeover.claims.items()}
+    for place, claim in takeover.claims.items():
+        if claim.resource:
+            takeover.uncopied += [f"{name} of {claim.resource.address}" for name in pins[place].uncopied]
     return compact(
         overrides={place: found.overrides for place, found in pins.items() if found.overrides},
         keep={place: found.keep for place, found in pins.items() if found.keep},
@@ -92,25 +97,29 @@ def _compare(place: str, claim: Claim, planned: Tree) -> Pins:
     if resource is None:
         return Pins(ignore=["tags"] if planned.get("tags") else [])
     live = _live(kind, resource, claim.values, planned)
+    hidden = {"tags" if name in ("tag", "tags_all") else argument_name(name) for name in resource.hidden}
     for name in argument_names(kind):
         if name in _SETTLED or (name in NOT_COMPARED_ON_IMPORT.get(kind, ()) and name != "tags"):
             continue
-        if name in resource.hidden or (name == "tags" and "tag" in resource.hidden):
-            pins.keep.append(name)
+        if name in hidden:
+            pins.uncopied.append(name)
         elif name == "tags":
             _compare_tags(kind, planned.get(name), resource.tags, pins)
         # A name that is not there is newer than the provider that wrote the state.
         elif name not in live or is_only_off(planned.get(name), live[name]):
             if planned.get(name):
-                pins.ignore.append(name)
+                # In a template, what is added later makes a new version.
+                (pins.keep if kind == "ec2.LaunchTemplate" else pins.ignore).append(name)
         elif (value := difference(kind, name, planned.get(name), live[name])) is not SAME:
             if kept := _kept_with(kind, name):
                 pins.keep += kept
-            else:
+            elif is_plain_argument(name, value):
                 pins.overrides[name] = value
+            else:
+                pins.uncopied.append(name)
     if resource.number("default_version") != resource.number("latest_version"):
         pins.keep.append("update_default_version")  # Or a group that launches `$Default` would change.
-    pins.keep = list(dict.fromkeys(pins.keep))
+    pins.keep = list(dict.fromkeys(pins.keep + pins.uncopied))
     pins.overrides |= _names(kind, resource, planned)
     return pins
 

@@ -1,13 +1,15 @@
 """Which resources of a state name which."""
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
+from eks_components.adopt.terraform.harmless import leaves
 from eks_components.adopt.terraform.state import Resource, State
 
-_ID = re.compile(r"arn:[\w-]+:[^\s\"\\]+|\b[a-z]+-[0-9a-f]{8,17}\b")
-_BY_NAME = ("launch_configuration", "iam_instance_profile", "role", "roles")
+_ID = re.compile(r"arn:[\w-]+:[\w+=.@:/-]+|\b[a-z]+-[0-9a-f]{8,32}\b")
+_KEY = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\balias/[\w/-]+")
+# The attributes, at any depth, that hold a name in place of an id.
+_BY_NAME = re.compile(r"(^|[._])(roles?|instance_profile|launch_configuration|launch_template)([._]name)?$")
 # What stands between a machine and its role or security groups.
 _IN_BETWEEN = ("aws_launch_template", "aws_launch_configuration", "aws_iam_instance_profile")
 
@@ -18,14 +20,15 @@ def identifiers(resources: Iterable[Resource]) -> set[str]:
     return {value for value in values if isinstance(value, str) and value}
 
 
-def references(resources: Iterable[Resource]) -> set[str]:
+def references(resources: Iterable[Resource], without: Container[str] = ()) -> set[str]:
+    """The ids, ARNs and names that they hold, but for those in the attributes `without`."""
     found: set[str] = set()
     for resource in resources:
-        found.update(_ID.findall(json.dumps(resource.values)))
-        for value in map(resource.values.get, _BY_NAME):
-            for item in value if isinstance(value, list) else [value]:
-                name = item.get("name") if isinstance(item, dict) else item
-                found.update([name] if isinstance(name, str) else [])
+        values = {key: value for key, value in resource.whole.items() if key not in without}
+        for path, text in leaves(values):
+            if isinstance(text, str):
+                found.update(id_.rstrip(":") for id_ in _ID.findall(text))
+                found.update(_KEY.findall(_ID.sub(" ", text)), [text] if _BY_NAME.search(path) else [])
     return found
 
 

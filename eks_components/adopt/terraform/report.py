@@ -22,6 +22,10 @@ def report(takeover: Takeover) -> str:
         ],
         _section("Notes:", takeover.notes),
         _section(
+            "Not copied, as these may hold a secret. They stay in AWS as they are:",
+            list(dict.fromkeys(takeover.uncopied)),
+        ),
+        _section(
             "Left behind, and linked to the cluster. Do not destroy these: release them if their code goes.",
             [_line(takeover, resource) for resource in left if resource in linked],
         ),

@@ -72,7 +72,9 @@ def _inline_policies(takeover: Takeover, role: Resource, prefix: str) -> Tree:
             documents[name] = json.loads(policy.text("policy") or "")
         except ValueError:
             if resource:
-                takeover.reasons[resource] = "its document is marked as sensitive, or is not JSON"
+                takeover.reasons[resource] = "its document may hold a secret. It stays on its role"
+            else:
+                takeover.uncopied.append(f"inline_policy {name} of {role.address}")
             continue
         takeover.claims[f"iam.RolePolicy/{prefix}{name}"] = Claim(f"{role.required('name')}:{name}", resource)
     return documents

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from eks_components.adopt.source import read_file
+from eks_components.adopt.terraform.harmless import without_secrets
 from eks_components.errors import InputError
 
 MAX_BYTES = 64 * 2**20
@@ -23,11 +24,13 @@ _FREE_TEXT = frozenset(
         "description",
         "inline_policy",
         "labels",
+        "oidc",
         "policy",
         "tag",
         "tag_specifications",
         "tags",
         "tags_all",
+        "taint",
     }
 )
 _PULL = "Save the state itself with `terraform state pull > terraform.tfstate`."
@@ -96,7 +99,11 @@ class Resource(Values):
     type: str = ""
     key: str = ""  # Its `for_each` key or its module's, or else its name.
     managed: bool = True
-    hidden: frozenset[str] = frozenset()  # Attributes marked as sensitive. `values` does not have them.
+    hidden: frozenset[str] = frozenset()  # Attributes that may hold a secret. `values` lacks it.
+    marked: frozenset[str] = frozenset()  # Those that Terraform marks as sensitive.
+    whole: Mapping[str, Any] = field(
+        default_factory=dict, repr=False
+    )  # With the secrets: only to be searched.
     depends_on: tuple[str, ...] = ()
 
     @property
@@ -186,7 +193,7 @@ def _marked_by(path: Any) -> frozenset[str]:
     match path:
         case [{"value": str(name)}, *_]:
             return frozenset({name})
-    return _FREE_TEXT
+    return _FREE_TEXT | {"user_data", "user_data_base64"}
 
 
 def _is_marked(marks: Any) -> bool:
@@ -211,17 +218,21 @@ def _read_shown(root_module: dict[str, Any], state: State) -> None:
 def _resource(
     state: State, block: Values, address: str, values: dict[str, Any], marked: set[str], depends_on: list[str]
 ) -> Resource:
-    hidden = frozenset(marked & _FREE_TEXT & values.keys())
-    if hidden & {"tags", "tags_all"}:
-        hidden |= {"tags", "tags_all"}
+    secret = marked & _FREE_TEXT & values.keys()
+    if secret & {"tags", "tags_all"}:
+        secret |= {"tags", "tags_all"}
+    plain = {key: without_secrets(key, value) for key, value in values.items() if key not in secret}
+    hidden = secret | {key for key in plain if plain[key] != values[key]}
     return Resource(
         place=f"{state.source}: {address}",
-        values={key: value for key, value in values.items() if key not in hidden},
+        values=plain,
+        whole=values,
+        marked=frozenset(marked),
         address=address,
         type=block.required("type"),
         key=_key(address, block.required("name")),
         managed=block.text("mode") != "data",
-        hidden=hidden,
+        hidden=frozenset(hidden),
         depends_on=tuple(depends_on),
     )
 

@@ -28,6 +28,7 @@ class Takeover:
     claims: dict[str, Claim] = field(default_factory=dict)  # By address in the spec.
     rewritten: list[Resource] = field(default_factory=list)  # Taken over with no import.
     reasons: dict[Resource, str] = field(default_factory=dict)  # Why a resource is left behind.
+    uncopied: list[str] = field(default_factory=list)  # What may hold a secret, and stays as it is.
     notes: list[str] = field(default_factory=list)
     comments: dict[KeyPath, str] = field(default_factory=dict)
 
@@ -68,6 +69,12 @@ class Takeover:
     def primary_security_group_id(self) -> str | None:
         """The group that EKS made for the cluster."""
         return self.cluster.block("vpc_config").text("cluster_security_group_id")
+
+    @property
+    def log_group(self) -> Resource | None:
+        name = f"/aws/eks/{self.name}/cluster"
+        groups = [group for group in self.state.of("aws_cloudwatch_log_group") if group.text("name") == name]
+        return next(filter(self.is_near, groups), None)
 
     @property
     def is_auto_mode(self) -> bool:

@@ -142,13 +142,13 @@ resource "aws_eks_addon" "before_compute" {
   cluster_name = aws_eks_cluster.this.name
   addon_name   = each.key
   preserve     = true
-  tags         = local.tags
+  tags         = merge(local.tags, { api_key = "hunter2" })
 }
 
 resource "aws_eks_addon" "coredns" {
   cluster_name                = aws_eks_cluster.this.name
   addon_name                  = "coredns"
-  configuration_values        = jsonencode({ replicaCount = 2 })
+  configuration_values        = jsonencode({ replicaCount = 2, podAnnotations = { header = "Bearer hunter2" } })
   resolve_conflicts_on_update = "PRESERVE"
   tags                        = local.tags
   depends_on                  = [module.group]

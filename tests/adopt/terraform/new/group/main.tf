@@ -29,6 +29,12 @@ resource "aws_launch_template" "this" {
     --B--
   MIME
   )
+  monitoring {
+    enabled = false
+  }
+  enclave_options {
+    enabled = false
+  }
   metadata_options {
     http_endpoint               = "enabled"
     http_tokens                 = "required"
@@ -50,7 +56,7 @@ resource "aws_eks_node_group" "this" {
   subnet_ids             = var.subnet_ids
   ami_type               = "AL2023_x86_64_STANDARD"
   instance_types         = ["m6i.large"]
-  labels                 = { tier = "web" }
+  labels                 = { tier = "web", token = "hunter2" }
   tags                   = merge(var.tags, { Name = var.name })
   launch_template {
     id      = aws_launch_template.this.id
