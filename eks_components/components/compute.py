@@ -7,7 +7,7 @@ from pulumi import Output, Resource, ResourceOptions
 from eks_components.components import role_users
 from eks_components.components.base import Component
 from eks_components.components.endpoint_access import check_admitted
-from eks_components.components.node_role import NodeRole, RoleKind
+from eks_components.components.node_role import NodeRole, RoleKind, tags_of
 from eks_components.components.outputs import refuse
 from eks_components.components.ref import ClusterRef
 from eks_components.render.names import without_path
@@ -44,7 +44,13 @@ class Compute(Component):
         self.cluster = cluster
         check_admitted(name, cluster, choice, self.lookups)
         self.role = role or NodeRole(
-            f"{name}-node", cluster, choice.role, kind=kind, arn=choice.role_arn, opts=self.child()
+            f"{name}-node",
+            cluster,
+            choice.role,
+            kind=kind,
+            arn=choice.role_arn,
+            tags=tags_of(choice),
+            opts=self.child(),
         )
         self.role_arn = self._authorised(aws_auth)
         self.edges: list[Resource | None] = [
