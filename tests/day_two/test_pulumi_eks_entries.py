@@ -23,6 +23,6 @@ def test_a_role_gets_an_entry_of_ours_unless_it_has_one(sandbox):
     )
 
     stack.set_config("theirs", True)
-    made = [o.name for o in stack.up(check=True).operations if o.type.endswith(":AccessEntry")]
+    made = [o.name for o in stack.up(check=True).operations if o.type.startswith("aws:")]
     assert made == ["new"]
     assert not [o for o in stack.preview(check=True).operations if o.type.startswith("aws:")]
