@@ -36,7 +36,7 @@ def test_an_edit_that_a_kept_argument_would_swallow_is_refused():
     assert "blockDeviceMappings" in before.one("ec2.LaunchTemplate").ignore_changes
     with pytest.raises(InputError, match=f"keep.{TEMPLATE}.block_device_mappings"):
         planned({"disk_gb": 100}, before, keep=keep)
-    assert planned({"max_pods": 50}, before, keep=keep).one("ec2.LaunchTemplate").inputs["userData"]
+    assert planned({"max_pods": 20}, before, keep=keep).one("ec2.LaunchTemplate").inputs["userData"]
     assert not planned({"disk_gb": 100}, before).one("ec2.LaunchTemplate").ignore_changes
 
 

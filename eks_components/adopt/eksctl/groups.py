@@ -41,6 +41,8 @@ def node_groups(config: Fields, subnets: Subnets, context: Context) -> Tree:
             **_role(group.section("iam"), managed, context),
             tags=_name_tag(group, context) | group.labels("tags"),
         )
+        if managed and not settings.keys() & {"labels", "taints"}:
+            settings.pop("autoscaler_tags", None)  # EKS tags the group itself, and there is nothing to add.
         if template:
             _refuse_beside_template(group)
             groups[key] = settings | operating_system(group) | {"launch_template": template}

@@ -24,13 +24,17 @@ def group_settings(
     os = os_of(takeover, group)
     settings = (_managed if group.managed else _self_managed)(takeover, group)
     own_image = "ami_id" in settings or settings.get("launch_template", {}).get("has_image")
-    if own_image and not group.machine.os:
+    # Where a template of the user's holds the image and the user data, Linux needs no name.
+    names_os = os == "windows" or "launch_template" not in settings or (group.managed and not own_image)
+    # EKS tags a managed group itself, so the library adds only what describes its labels and taints.
+    gets_tags = not group.managed or os == "windows" or settings.get("labels") or settings.get("taints")
+    if own_image and names_os and not group.machine.os:
         guess = "A guess: the state does not show the image's OS."
         takeover.comment("node_groups", group.key, "os", text=guess)
     settings |= compact(
-        os=os if own_image else unless(os, "al2023"),
+        os=(os if own_image else unless(os, "al2023")) if names_os else None,
         subnet_ids=unless(group.subnet_ids, subnet_ids),
-        autoscaler_tags=False if settings["min_size"] == 0 else None,  # It keeps the ones that it has.
+        autoscaler_tags=False if settings["min_size"] == 0 and gets_tags else None,  # It keeps its own.
     )
     if group.owns_template:
         for name, value in group.machine.settings(os, shared_group_id).items():
