@@ -71,4 +71,6 @@ def workload_identities(takeover: Takeover, taken: set[str]) -> Tree:
             # A role that two share must not go when one of them does.
             **({"role_arn": arn} if arns.count(arn) > 1 else role_settings(takeover, arn, key)),
         )
+        if "target_role_arn" not in identities[key]:  # Only a role that chains has a default policy.
+            identities[key].get("role", {}).pop("default_policies", None)
     return identities
