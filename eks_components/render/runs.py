@@ -57,7 +57,7 @@ def _unconfirmed(
             changed = (key for key in sorted({*was, *now}) if was.get(key) != now.get(key))
             doubtful = [key for key in changed if answer.get(key) != AGREES]
         else:
-            doubtful = [key for key, said in answer.items() if said == DIFFERS]
+            doubtful = [key for key, said in answer.items() if said == DIFFERS and key in (*now, HALF_MADE)]
         if doubtful:
             yield (
                 f"{resource}: an earlier update did not finish, and AWS may not have what the state says "

@@ -51,7 +51,9 @@ def retry_until_it_matches(stack):
 
 def fail_in_turn(sandbox, seed, most):
     stack, cloud = sandbox.stack(spec=revision(1)), sandbox.cloud
-    stack.up(check=True)
+    cloud.fail("eks:CreateNodegroup")
+    assert not stack.up().ok
+    stack.up(check=True)  # AWS agrees with the state, so no refresh is asked for.
     start = len(cloud.journal())
     stack.set_spec(revision(2))
     stack.up(check=True)
