@@ -29,7 +29,7 @@ def launch_template(
     cluster: ClusterRef,
     spec: NodeGroupSpec,
     *,
-    lock: Lock | None = None,
+    lock: Lock,
     security_group_ids: list[Any],
     machine_tags: Mapping[str, Input[str]],
     tags: Mapping[str, Input[str]],
@@ -38,8 +38,6 @@ def launch_template(
     """`args` are what only one kind of group puts in its template."""
 
     def renews(part: str) -> Output[bool]:
-        if lock is None:
-            return Output.from_input(False)
         return lock.facts().apply(lambda kept: inherited.is_renewed(part, kept))
 
     name, in_a_block = owner.logical_name, spec.capacity == "capacity_block"

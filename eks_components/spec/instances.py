@@ -33,13 +33,18 @@ def machine_of_type(instance_type: str) -> Machine | None:
     return Machine("arm64" if arm else "x86_64", accelerator)
 
 
+def accelerator_of(group: NodeGroupSpec) -> Accelerator:
+    """That of the group's instance types, whatever it states."""
+    machines = filter(None, map(machine_of_type, group.instance_types))
+    return next((machine.accelerator for machine in machines if machine.accelerator != "none"), "none")
+
+
 def machine_of(group: NodeGroupSpec) -> Machine:
     """What the group's image has to suit: as stated, or else as its instance types say."""
     machines = [machine for name in group.instance_types if (machine := machine_of_type(name))]
-    accelerator: Accelerator = next((m.accelerator for m in machines if m.accelerator != "none"), "none")
     return Machine(
         group.architecture or (machines[0].architecture if machines else "x86_64"),
-        group.accelerator or accelerator,
+        group.accelerator or accelerator_of(group),
     )
 
 

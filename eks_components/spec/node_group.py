@@ -131,7 +131,9 @@ class PlacementSpec(Settings):
 class ReservationSpec(Settings):
     """A capacity reservation. It has exactly one of these."""
 
-    id: v.ReservationId | None = setting(None, "One reservation or Capacity Block.", "roll")
+    id: v.ReservationId | None = setting(
+        None, "One reservation or Capacity Block. The group must be in its zone.", "roll"
+    )
     group_arn: v.ResourceGroupArn | None = setting(None, "A resource group of reservations.", "roll")
     preference: Literal["open", "none", "capacity-reservations-only"] | None = setting(
         None, "Whether to use open reservations.", "roll"
@@ -223,10 +225,16 @@ class NodeGroupSpec(RoleChoice):
     )
     taints: list[TaintSpec] = setting(list, "Node taints. They change as labels do.", "roll")
     max_pods: Annotated[int, Field(ge=1)] | None = setting(
-        None, "Pods on a node. Default: what the network allows.", "roll"
+        None,
+        "Pods on a node. Reserved memory follows it. Default: what the network and the type allow.",
+        "roll",
     )
     kubelet: KubeletSpec = setting(KubeletSpec, "Kubelet settings.", None)
-    pre_script: v.Script | None = setting(None, "Runs before the node joins. Not on Bottlerocket.", "roll")
+    pre_script: v.Script | None = setting(
+        None,
+        "Runs before the node joins. Also cloud-init, MIME or a NodeConfig. Not on Bottlerocket.",
+        "roll",
+    )
     post_script: v.Script | None = setting(
         None, "Runs after our bootstrap call. AL2 and Windows only.", "roll"
     )
@@ -256,7 +264,9 @@ class NodeGroupSpec(RoleChoice):
     )
     metadata: MetadataSpec = setting(MetadataSpec, "Instance metadata.", None)
     detailed_monitoring: bool = setting(False, "CloudWatch metrics each minute.", "roll")
-    efa: bool = setting(False, "An Elastic Fabric Adapter on each network card. Needs a single zone.", "roll")
+    efa: bool = setting(
+        False, "An Elastic Fabric Adapter on each network card that takes one. Needs a single zone.", "roll"
+    )
     placement: PlacementSpec = setting(PlacementSpec, "Placement.", None)
     capacity_reservation: ReservationSpec | None = setting(None, "Reserved capacity.", None)
 

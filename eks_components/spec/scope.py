@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eks_components.spec.base import Settings, Unreadable
 from eks_components.spec.images import has_own_image
+from eks_components.spec.instances import accelerator_of
 from eks_components.spec.node_group import NodeGroupSpec
 
 
@@ -63,12 +64,47 @@ _LIMITS = (
     _Limit(
         lambda g: g.launch_template and g.launch_template.has_instance_type,
         "instance_types",
-        "when the launch template names the type. Remove it; for ARM, set `architecture`.",
+        "when the launch template names the type. Remove it; for EKS's ARM image, set `architecture`.",
     ),
     _Limit(
         has_own_image,
         "release_version os_variant",
         "with an image of your own. Remove it, and change the image to get another.",
+    ),
+    _Limit(
+        has_own_image,
+        "architecture accelerator",
+        "with an image of your own, as it only chooses among EKS's. Remove it.",
+    ),
+    _Limit(
+        lambda g: g.launch_template and g.kind == "self_managed",
+        "architecture accelerator os_variant",
+        "on a self-managed group with your own `launch_template`, which names the image. Remove it.",
+    ),
+    _Limit(
+        lambda g: g.launch_template and bootstraps_itself(g) and g.os != "windows",
+        "os",
+        "when your `launch_template` has the image and the user data. Remove it: only `windows` matters.",
+    ),
+    _Limit(
+        lambda g: g.launch_template and g.kind == "self_managed" and g.capacity == "capacity_block",
+        "capacity",
+        "on a self-managed group with your own `launch_template`. Name the block there, and remove this.",
+    ),
+    _Limit(
+        lambda g: g.os == "al2" and g.user_data_template is not None,
+        "os",
+        "with `user_data_template`, where `os` only names the disks, and AL2's are the default. Remove it.",
+    ),
+    _Limit(
+        lambda g: g.os == "bottlerocket" and {g.accelerator, accelerator_of(g)} == {"none", "neuron"},
+        "accelerator",
+        "on Bottlerocket, whose standard image has the Neuron driver. Remove it.",
+    ),
+    _Limit(
+        lambda g: g.kind == "managed" and not (g.labels or g.taints or g.os == "windows"),
+        "autoscaler_tags",
+        "on a managed group with no labels or taints: EKS always tags it for the autoscaler. Remove it.",
     ),
     _Limit(
         lambda g: g.user_data_template is not None,

@@ -80,7 +80,7 @@ def one_image_suits_all_types(group: NodeGroupSpec) -> Found:
             yield Problem(
                 ("instance_types",), f"{described}, and no image suits both. Make a group for each."
             )
-        elif kinds and stated not in (None, "none", *kinds):
+        elif kinds and stated not in (None, "none", *kinds) and (field,) not in dict(ignored_settings(group)):
             yield wrong(group, field, f"does not match: {described}. Remove it, or change `instance_types`.")
 
 

@@ -1,0 +1,52 @@
+"""Settings of a cluster that its other settings leave with nothing to do. Those of a group are in `scope`."""
+
+from eks_components.errors import Problem
+from eks_components.spec.addons import DEFAULT_ADDONS, USUAL_ROLES
+from eks_components.spec.base import check, under
+from eks_components.spec.checks.common import Found, field_of_each, no_effect
+from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
+from eks_components.spec.defaults import DEFAULTS
+from eks_components.spec.iam import AddonIdentitySpec
+from eks_components.spec.scheduling import auto_mode_alone
+
+
+@check(ControlPlaneSpec)
+def only_nodes_have_default_rules(spec: ControlPlaneSpec) -> Found:
+    if spec.security_group:
+        reason = (
+            "on the control plane's group, which has none. Remove it, or move it to `node_security_group`."
+        )
+        yield from under(("security_group",), no_effect(spec.security_group, "default_rules", reason))
+
+
+@check(ClusterSpec)
+def defaults_have_a_group(spec: ClusterSpec) -> Found:
+    written = getattr(spec.node_group_defaults, "written", {}).get(DEFAULTS, {})
+    if not spec.node_groups and any(value is not None for value in written.values()):
+        yield Problem((DEFAULTS,), "has no effect with no `node_groups`. Remove it, or add a group.")
+
+
+@check(ClusterSpec)
+def auto_mode_alone_takes_no_other_cni(spec: ClusterSpec) -> Found:
+    if auto_mode_alone(spec):
+        yield from no_effect(spec, "cni", "on Auto Mode's nodes, which run only their own. Remove it.")
+
+
+@check(AddonIdentitySpec)
+def a_role_for_pods_has_no_default_policies(identity: AddonIdentitySpec) -> Found:
+    """Except the one that lets it assume `target_role_arn`."""
+    if identity.role_arn is None and getattr(identity, "target_role_arn", None) is None:
+        reason = "on a role for pods, which gets only the policies that you list. Remove it."
+        yield from under(("role",), no_effect(identity.role, "default_policies", reason))
+
+
+@check(ClusterSpec)
+def pod_identity_uses_the_namespace_of_the_addon(spec: ClusterSpec) -> Found:
+    homes = dict.fromkeys(DEFAULT_ADDONS, "kube-system") | {
+        name: role[0] for name, role in USUAL_ROLES.items()
+    }
+    for path, identity in field_of_each(spec, "addons", "identity"):
+        home = homes.get(str(path[1]))
+        if home and identity and identity.mode == "pod_identity" and identity.namespace != home:
+            reason = f"with Pod Identity, where EKS uses the add-on's own ({home}). Remove it."
+            yield from under(path, no_effect(identity, "namespace", reason))
