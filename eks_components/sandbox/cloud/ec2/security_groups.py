@@ -71,6 +71,9 @@ def users(region: Region, group_id: str) -> Iterator[str]:
     for id_, endpoint in ENDPOINTS.of(region).items():
         if {"GroupId": group_id} in endpoint["Groups"]:
             yield f"VPC endpoint {id_}"
+    for id_, interface in region.ec2.enis.items():
+        if any(group.id == group_id for group in interface.group_set):
+            yield f"network interface {id_}"
 
 
 def admits(
