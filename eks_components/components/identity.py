@@ -88,8 +88,8 @@ def _renamed(owner: Component) -> Output[str]:
         return was and (
             f"{owner.logical_name} is new to the stack, and stands where {was} stood, so Pulumi would delete "
             "that cluster. If it was renamed or moved, put it back or give it its old name and parent in "
-            "`aliases`. If this is another cluster, declare it after the others, or run once with "
-            f"`--replace {shlex.quote(urn)}`."
+            "`aliases`; after a run with no preview, put it back for one update first. If this is another "
+            f"cluster, declare it after the others, or run once with `--replace {shlex.quote(urn)}`."
         )
 
     return Output.all(place.previous, place.urn).apply(refusal)

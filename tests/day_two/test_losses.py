@@ -65,10 +65,10 @@ def test_a_renamed_component_is_refused_every_time_and_an_alias_keeps_its_cluste
     with live.configured(name="renamed"), live.changing_nothing():
         for _ in range(2):
             assert "Pulumi would delete that cluster" in live.attempt().message
-        with live.configured(aliases=["cluster"]):
-            planned = done(live.preview().check())
-    assert [line for line in planned if line.split()[1] in ("Cluster", "Key", "LogGroup")] == []
     assert done(live.change()) == []
+    with live.configured(name="renamed", aliases=["cluster"]):
+        planned = done(live.preview().check())
+    assert [line for line in planned if line.split()[1] in ("Cluster", "Key", "LogGroup")] == []
 
 
 def test_a_rollback_is_refused_before_the_clusters_step_under_any_flag(live):
