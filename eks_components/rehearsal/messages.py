@@ -10,7 +10,7 @@ _FRAMING = re.compile(
 _LIST_OF_ONE = re.compile(r"1 error occurred:\s+\* ")
 _NOTICE = re.compile(r"(?:<\{%.*?%\}>)*warning: ([^<\n]*)")  # Between the engine's colour marks.
 _SAYS_NOTHING = re.compile(
-    r"(preview|update) failed|an unhandled error occurred: Program exited with non-zero exit code: \d+"
+    r"(preview|update) failed|an unhandled error occurred: [Pp]rogram exited with non-zero exit code: \d+"
 )
 
 
