@@ -142,12 +142,13 @@ class AwsAuth(Component):
         pending = [_only_if_unknown(resource.id) for resource in (entry.resources if entry else [])]
         pending.append(_only_if_unknown(self._cluster.access.wait.ended))
         id_ = gated("{namespace}/{name}".format(**_METADATA), anchor.id, *pending)
-        options = ResourceOptions(parent=self, provider=self._kubernetes)
+        # A row may hold a secret that the spec no longer has. Those that it has are marked as we write.
+        options = ResourceOptions(parent=self, provider=self._kubernetes, additional_secret_outputs=["data"])
         live = k8s.core.v1.ConfigMap.get(f"{self.logical_name}-live", id_, options)
         # The provider answers with nothing if it cannot reach the cluster. To a preview that is unknown.
         metadata = known(live.metadata).apply(lambda is_known: live.metadata if is_known else None)
         was_read = checked(gated(metadata, id_, Output.unsecret(self._cluster.kubeconfig)), _was_read)
-        return Output.all(live.data, was_read).apply(lambda a: _held(*a))
+        return Output.all(Output.unsecret(live.data), was_read).apply(lambda a: _held(*a))
 
     def _stranger(self) -> str | None:
         """The caller, if nothing in the spec lets them call the cluster."""

@@ -16,6 +16,7 @@ from eks_components.components.cluster_security import ClusterSecurity
 from eks_components.components.discovery import tag_subnets
 from eks_components.components.endpoint_access import admitted_cidrs
 from eks_components.components.identity import identify
+from eks_components.components.leftovers import sweep
 from eks_components.components.log_group import log_group
 from eks_components.components.network import Network
 from eks_components.components.oidc_login import attach_login
@@ -199,6 +200,7 @@ class Cluster(Component):
                 depends_on=[
                     *self.access.guards,  # A change of mode cannot be undone.
                     self.role,  # Or EKS cannot delete its security group, which blocks the VPC.
+                    sweep(self, security, vpc_id),  # What the cluster leaves behind can go only after it.
                     self.log_group,  # Or EKS makes the group itself, with no retention.
                     auto_role,  # Auto Mode's nodes live as long as the cluster.
                     self.network if spec.auto_mode else None,  # They also need its routes.

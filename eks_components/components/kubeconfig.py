@@ -8,7 +8,7 @@ from pulumi import Output, ResourceOptions
 from pydantic.alias_generators import to_camel
 
 from eks_components.components.lookups import Lookups
-from eks_components.components.outputs import refuse
+from eks_components.components.outputs import Refusal, refuse
 from eks_components.components.ref import ClusterRef
 from eks_components.render import kubeconfig
 from eks_components.spec import KubeconfigSpec
@@ -30,6 +30,19 @@ def login(spec: KubeconfigSpec, lookups: Lookups) -> Output[kubeconfig.Login]:
     """It needs no cluster, so a login that the kubeconfig cannot carry is refused before there is one."""
     provider = Output.unsecret(_provider_settings(lookups.provider))
     return Output.all(lookups.region, spec.profile, spec.role_arn, provider).apply(lambda a: _login(*a))
+
+
+def provider_login(spec: KubeconfigSpec, lookups: Lookups) -> Output[kubeconfig.Login]:
+    """The AWS provider's own login. Where the AWS CLI cannot be given that, the kubeconfig's."""
+
+    def choose(values: list[Any]) -> kubeconfig.Login:
+        try:
+            return _login(values[0], None, None, values[3])
+        except Refusal:
+            return _login(*values)
+
+    provider = Output.unsecret(_provider_settings(lookups.provider))
+    return Output.all(lookups.region, spec.profile, spec.role_arn, provider).apply(choose)
 
 
 def for_login(ref: ClusterRef, spec: KubeconfigSpec, login: Output[kubeconfig.Login]) -> Output[str]:

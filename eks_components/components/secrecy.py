@@ -48,11 +48,10 @@ def keep_secrets(args: ResourceTransformationArgs) -> ResourceTransformationResu
         if _found(props[key]):  # The engine does not redo the outputs of a resource that has no change.
             outputs.append(key)
         props[key] = hidden(props[key])
-    if (
-        "tags_all" in props
-        and tags is not None
-        and (has_output_tag or known.settings & {*_TAGS, "overrides"})
-    ):
+    if args.opts.id is not None and "data" in outputs:
+        props["data"] = Output.secret({})  # A refresh copies what it read to the inputs, marked as these are.
+    may_be_secret = has_output_tag or known.settings & {*_TAGS, "overrides"}
+    if may_be_secret and tags is not None and "tags_all" in props:
         outputs.append("tags_all")
         if args.type_ not in _WITH_NO_TAGS_ALL_INPUT:
             props["tagsAll"] = _secret_if(props["tags"])

@@ -17,6 +17,7 @@ from pulumi import (
 )
 
 from eks_components.components import readback
+from eks_components.components.guard_python import check_guards_can_start
 from eks_components.components.locks import Count
 from eks_components.components.lookups import Lookups
 from eks_components.components.outputs import refuse
@@ -49,6 +50,7 @@ class Watch:
         self.protect = False
 
     def begin(self, owner: Resource, opts: ResourceOptions) -> None:
+        check_guards_can_start()
         self.owner, self.is_open = owner, True
         self._begun = Count(f"{self._name}-{runs.BEGUN}", runs.BEGUN, self._key, opts)
 

@@ -86,3 +86,9 @@ def test_the_projects_key_is_read_and_its_secrets_get_placeholders(run, command)
     spec = SPEC | {"node_groups": {"a": {"pre_script": {"secure": "v1:abc"}}}}
     document = run(command, {"aws:region": "eu-west-1", "kubernetes:cluster": "x"}, "--json", spec=spec)
     assert not_judged(document) == ["kubernetes:cluster", "shop:cluster.node_groups.a.pre_script"]
+
+
+@pytest.mark.parametrize("command", ["plan", "check"])
+def test_automatic_names_that_would_delete_first_are_refused(run, command):
+    code, _, err = run(command, {"aws:region": "eu-west-1", "pulumi:autonaming": {"mode": "verbatim"}})
+    assert (code, "pulumi:autonaming" in err) == (2, True)

@@ -68,7 +68,7 @@ def test_secrets_that_were_stored_in_the_clear_are_hidden_by_the_next_update(san
     calls = len(sandbox.cloud.journal())
     hidden = stack.up("--diff", check=True)
     assert [call for call in sandbox.cloud.journal(calls) if call.mutating] == []
-    assert found(hidden) == []
+    assert found(hidden, stack.refresh("--diff", check=True)) == []
 
     for path in (SCRIPT, ("tags", "owner"), ("aws_auth", "roles", 0, "username")):
         value, signs[(*path, "new")] = canary(path, seed=12)
@@ -77,6 +77,9 @@ def test_secrets_that_were_stored_in_the_clear_are_hidden_by_the_next_update(san
     changed = stack.up("--refresh", "--diff", preview=True, check=True)
     assert found(changed, stack.pulumi("stack", "output", "--json", check=True)) == []
     assert "readable" in changed.output
+
+    stack.pulumi("config", "rm", "--path", "cluster.aws_auth", check=True)
+    assert found(stack.up("--diff", check=True)) == []
 
     set_value(stack, "--secret", ("name_prefix",), SMALL["name_prefix"])
     assert "name_prefix: is a secret" in stack.preview().output

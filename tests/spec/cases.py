@@ -146,6 +146,8 @@ IN_A_GROUP = [
         "t3",
     ),
     ("pre_script: '<powershell>dir</powershell>'", "pre_script", "is PowerShell"),
+    ("ami_id: ami-1, os: al2023, accelerator: nvidia", "accelerator", "an image of your own"),
+    (f"{TEMPLATE}, {SELF}, role_arn: ROLE, capacity: capacity_block", "capacity", "Name the block there"),
     ("tags: {Env: x, env: z}", "tags.env", "differ only in case"),
     ("after: [b]", "after[0]", "not a node group"),
     ("after: [a]", "after", "circle"),
@@ -179,6 +181,19 @@ IN_AN_ENTRY = [
 
 RULE = "{port: 1, security_group: self}"
 REFUSED = [
+    ("security_group: {default_rules: false}", "security_group.default_rules", "node_security_group"),
+    ("node_group_defaults: {disk_gb: 50}", "node_group_defaults", "add a group"),
+    ("auto_mode: true, cni: other", "cni", "only their own"),
+    (
+        f"workload_identities: {{a: {{{APP}, role: {{default_policies: false}}}}}}",
+        "workload_identities.a.role.default_policies",
+        "no effect",
+    ),
+    (
+        f"{group('')}, addons: {{vpc-cni: {{identity: {{{APP}}}}}}}",
+        "addons.vpc-cni.identity.namespace",
+        "kube-system",
+    ),
     ("name: null", "name_prefix", "is missing"),
     ("name_prefix: p", "name_prefix", "Keep one"),
     (f"name: {'n' * 101}", "name", "limit is 100"),

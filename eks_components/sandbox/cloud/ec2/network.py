@@ -74,6 +74,7 @@ def _subnet_users(region: Region, id_: str) -> Iterator[str]:
         if id_ in cluster.vpc["subnetIds"]:
             yield f"cluster {cluster.name}"
     yield from (f"NAT gateway {item.id}" for item in nat_gateways(region) if item.subnet_id == id_)
+    yield from (f"network interface {key}" for key, item in region.ec2.enis.items() if item.subnet.id == id_)
     yield from (
         f"VPC endpoint {key}" for key, item in ENDPOINTS.of(region).items() if id_ in item["SubnetIds"]
     )
