@@ -26,7 +26,9 @@ class Live:
 
     def attempt(self, *flags, role=None, **edits):
         """`up` with no preview. The edits are forgotten afterwards."""
-        step = self.rehearsal.deploy(loadable(edited(self.spec, edits)), flags=flags, role=role, preview=False)
+        step = self.rehearsal.deploy(
+            loadable(edited(self.spec, edits)), flags=flags, role=role, preview=False
+        )
         print(step)
         return step
 
