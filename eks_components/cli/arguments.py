@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from eks_components.errors import InputError
-from eks_components.regions import DEFAULT_REGION, REGION_PATTERN
+from eks_components.facts.regions import DEFAULT_REGION, REGION_PATTERN
 
 
 def add_shaped(
@@ -35,7 +35,7 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def require_extra(extra: str) -> None:
-    from eks_components.installation import missing_extra
+    from eks_components.facts.installation import missing_extra
 
     if problem := missing_extra(extra):
         raise InputError(f"This command {problem}")

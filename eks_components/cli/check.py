@@ -10,8 +10,8 @@ from eks_components.cli import FINDING, offline
 
 if TYPE_CHECKING:
     from eks_components.policy import Violation
+    from eks_components.spec.unjudged import Unjudged
     from eks_components.testing import Plan
-    from eks_components.unjudged import Unjudged
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from eks_components.errors import InputError
-from eks_components.installation import requirement
+from eks_components.facts.installation import requirement
 
 _TEMPLATE = Path(__file__).with_name("template")
 _OTHER_PROJECT_FILES = ("Pulumi.yml", "Pulumi.json")

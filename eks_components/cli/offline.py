@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from eks_components.cli.arguments import add_json, add_region
 from eks_components.errors import InputError, Problem, SpecError
-from eks_components.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION
 
 if TYPE_CHECKING:
+    from eks_components.spec.unjudged import Command, Unjudged
     from eks_components.testing import Plan
-    from eks_components.unjudged import Command, Unjudged
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def plan_file(file: Path, region: str | None, command: "Command") -> tuple["Plan", list["Unjudged"]]:
     """Plan a spec. Warnings go to stderr. A bad spec is refused before any cloud SDK is loaded."""
-    from eks_components import unjudged
+    from eks_components.spec import unjudged
     from eks_components.spec.reader import parse_spec, read_file
     from eks_components.spec.stack_config import read_stack_config
 

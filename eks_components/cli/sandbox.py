@@ -5,7 +5,7 @@ from argparse import REMAINDER, ArgumentParser
 from pathlib import Path
 
 from eks_components.cli.arguments import add_region, require_extra
-from eks_components.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION
 
 # As a shell reports them.
 _NOT_EXECUTABLE = 126

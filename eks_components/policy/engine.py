@@ -17,11 +17,11 @@ from pulumi_policy import (
 )
 from pulumi_policy.proxy import UnknownValueError
 
+from eks_components.facts.wire import UNKNOWN
 from eks_components.policy.config import schema_of
 from eks_components.policy.rule import ConfiguredRule, Options, Rule
 from eks_components.policy.rules import RULES
 from eks_components.policy.stack import Node, Stack
-from eks_components.policy.values import UNKNOWN
 
 NAME = "eks-components"
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from eks_components.policy import tokens
+from eks_components.facts import tokens
+from eks_components.facts.wire import UNKNOWN
 from eks_components.policy.stack import Node, Stack, Target
-from eks_components.policy.values import UNKNOWN, dig, listed, text
+from eks_components.policy.values import dig, listed, text
 from eks_components.render.names import CLUSTER_TAG
 
 Tagged = dict[str, bool | None]

@@ -6,10 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from eks_components.policy import tokens
+from eks_components.facts import tokens
+from eks_components.facts.wire import UNKNOWN
 from eks_components.policy.aws_auth import is_aws_auth
 from eks_components.policy.stack import Node, Stack, Target
-from eks_components.policy.values import UNKNOWN, blocks, dig, is_true, text
+from eks_components.policy.values import blocks, dig, is_true, text
 from eks_components.render.names import CLUSTER_TAG
 
 _BOOTSTRAP = re.compile(rb"node\.eks\.aws/|/etc/eks/bootstrap\.sh|settings\.kubernetes|Start-EKSBootstrap")

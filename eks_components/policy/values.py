@@ -5,8 +5,7 @@ from contextlib import suppress
 from ipaddress import collapse_addresses, ip_network
 from typing import Any
 
-UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-"""The engine's marker for a value that is not known yet."""
+from eks_components.facts.wire import UNKNOWN
 
 
 def dig(value: Any, *keys: str) -> Any:

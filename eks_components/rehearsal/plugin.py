@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @pytest.fixture
 def rehearse() -> Iterator[Callable[..., "Rehearsal"]]:
     """`rehearse(program, stack=..., config=...)` starts a rehearsal of a program in a fresh sandbox."""
-    from eks_components.installation import missing_extra
+    from eks_components.facts.installation import missing_extra
 
     if problem := missing_extra("sandbox"):
         pytest.fail(f"`rehearse` {problem}", pytrace=False)

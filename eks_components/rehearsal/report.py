@@ -8,7 +8,7 @@ from eks_components.rehearsal.nouns import counted
 
 if TYPE_CHECKING:
     from eks_components.sandbox import Operation
-    from eks_components.unjudged import Unjudged
+    from eks_components.spec.unjudged import Unjudged
 
 Outcome = Literal["ok", "refused", "failed"]
 Verb = Literal["replaces", "rolls", "updates", "creates", "imports", "deletes", "stops managing"]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from eks_components import unjudged
 from eks_components.errors import InputError
 from eks_components.rehearsal import messages
 from eks_components.rehearsal.causes import Causes
@@ -17,10 +16,10 @@ from eks_components.rehearsal.specs import SpecFile
 from eks_components.rehearsal.verdict import Verdict
 from eks_components.sandbox import Result, Sandbox
 from eks_components.sandbox.results import Event
-from eks_components.spec import ClusterSpec, load_spec
+from eks_components.spec import ClusterSpec, load_spec, unjudged
 from eks_components.spec.messages import nearest
 from eks_components.spec.stack_config import REGION, StackConfig
-from eks_components.unjudged import Unjudged
+from eks_components.spec.unjudged import Unjudged
 
 Program = Path | str
 """A Pulumi project's directory, a Python file, or source text."""

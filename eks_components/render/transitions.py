@@ -7,8 +7,8 @@ from functools import reduce
 from typing import Any, get_args
 
 from eks_components.errors import Problem
+from eks_components.facts.steps import MAX_SKEW, AuthMode, minor
 from eks_components.render import names
-from eks_components.steps import MAX_SKEW, AuthMode, minor
 
 UNKNOWN = "<unknown>"  # A value that only the update will tell. It is judged then.
 UNSET = "unset"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from eks_components.errors import InputError
-from eks_components.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.sandbox import bytecode, kubeconfig, tools
 from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT, DEPLOYER, CloudClient, Cluster
 from eks_components.sandbox.environment import Layout

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from eks_components.facts.steps import AuthMode as AuthMode
 from eks_components.spec import values as v
 from eks_components.spec.base import Settings, setting
 from eks_components.spec.messages import nearest
 from eks_components.spec.narrowing import Narrowed, narrowing
-from eks_components.steps import AuthMode as AuthMode
 
 EntryType = Literal[
     "STANDARD", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"

@@ -12,7 +12,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 
 from eks_components.errors import KeyPath
-from eks_components.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.spec.scalars import leaf_types
 
 NOT_KEPT = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from eks_components.errors import KeyPath, Problem, dotted_key
-from eks_components.regions import DEFAULT_REGION, partition_of
+from eks_components.facts.regions import DEFAULT_REGION, partition_of
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.messages import listed
 from eks_components.spec.scalars import Unquoted

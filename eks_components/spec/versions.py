@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from eks_components.errors import Problem
+from eks_components.facts.steps import MAX_SKEW
+from eks_components.facts.steps import minor as minor
 from eks_components.spec.images import has_own_image
 from eks_components.spec.instances import is_nitro
 from eks_components.spec.node_group import NodeGroupSpec
-from eks_components.steps import MAX_SKEW
-from eks_components.steps import minor as minor
 
 LAST_AL2 = "1.32"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
-from eks_components.regions import dns_suffix_of, partition_of
+from eks_components.facts.regions import dns_suffix_of, partition_of
 
 DEFAULT_ACCOUNT = "123456789012"
 

@@ -11,7 +11,8 @@ from pulumi.runtime.config import CONFIG
 from pulumi.runtime.settings import get_project
 
 from eks_components.errors import InputError
-from eks_components.testing.records import UNKNOWN, Resource
+from eks_components.facts.wire import UNKNOWN
+from eks_components.testing.records import Resource
 
 PROVIDER_KEY = "__provider"
 GUARDS = "eks_components.components.guards"

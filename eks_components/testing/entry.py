@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from eks_components.errors import InputError
-from eks_components.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.testing import catalog, spelling
 from eks_components.testing.account import DEFAULT_ACCOUNT, Account
 from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer

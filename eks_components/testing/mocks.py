@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from eks_components.facts.wire import UNKNOWN
 from eks_components.render.merge import merged
 from eks_components.testing import dynamic
 from eks_components.testing.account import Account
 from eks_components.testing.placeholder_lookups import answer
 from eks_components.testing.placeholder_outputs import auto_name, outputs_of
-from eks_components.testing.records import UNKNOWN, Lookup, Resource, has_unknown, is_token
+from eks_components.testing.records import Lookup, Resource, has_unknown, is_token
 
 OutputsAnswer = Mapping[str, Any] | Callable[[Resource], Mapping[str, Any] | None]
 LookupAnswer = Mapping[str, Any] | Callable[[Lookup], Mapping[str, Any] | None]

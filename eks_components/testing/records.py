@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-"""Stands for a value that a first preview does not know. It is the engine's own marker."""
+from eks_components.facts.wire import UNKNOWN
 
 
 @cache

@@ -1,6 +1,6 @@
 """Random edits of a spec. Each is a function of a random source and the spec, and gives a patch or None."""
 
-from eks_components.steps import minor
+from eks_components.facts.steps import minor
 from tests.support.specs import SMALL, edited, role
 
 AUTH_MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]

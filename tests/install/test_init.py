@@ -5,8 +5,8 @@ import runpy
 import pytest
 from ruamel.yaml import YAML
 
-from eks_components import installation
 from eks_components.cli import init, run
+from eks_components.facts import installation
 
 FILES = ["Pulumi.dev.yaml", "Pulumi.yaml", "__main__.py", "requirements.txt", "test_cluster.py"]
 

@@ -5,7 +5,8 @@ import pstats
 
 import pytest
 
-from eks_components.policy import RULES, Node, check, tokens
+from eks_components.facts import tokens
+from eks_components.policy import RULES, Node, check
 
 
 def node(type_, name, inputs, **sources):

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from eks_components import InputError, cli, load_spec, parse_spec, unjudged
+from eks_components import InputError, cli, load_spec, parse_spec
 from eks_components.rehearsal.specs import Home, SpecFile, home_of
+from eks_components.spec import unjudged
 from tests.support.specs import SMALL
 
 PROGRAM = """\

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from eks_components.facts.steps import minor
 from eks_components.rehearsal.snapshot import Snapshot
-from eks_components.steps import minor
 from eks_components.testing import plan_project
 from tests.snapshots.stored import THIS_RELEASE, Stored
 from tests.support.repository import STACKS, stack_spec

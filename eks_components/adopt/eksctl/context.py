@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from eks_components.adopt.draft import Tree
-from eks_components.regions import partition_of
+from eks_components.facts.regions import partition_of
 
 
 @dataclass(frozen=True)

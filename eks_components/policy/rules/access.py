@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from eks_components.policy import aws_auth, tokens, topology
+from eks_components.facts import tokens
+from eks_components.facts.wire import UNKNOWN
+from eks_components.policy import aws_auth, topology
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
 from eks_components.policy.stack import Node, Stack, Target
 from eks_components.policy.topology import Cluster, clusters
-from eks_components.policy.values import UNKNOWN, blocks, dig, from_json, is_off, listed, text
+from eks_components.policy.values import blocks, dig, from_json, is_off, listed, text
 
 _CONFIG_MAPS = (tokens.CONFIG_MAP, tokens.CONFIG_MAP_PATCH)
 _ARN_KEYS = {"mapRoles": "rolearn", "mapUsers": "userarn"}

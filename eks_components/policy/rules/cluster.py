@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from eks_components.policy import tokens
+from eks_components.facts import tokens
+from eks_components.facts.wire import UNKNOWN
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
 from eks_components.policy.stack import Node, Stack
-from eks_components.policy.values import UNKNOWN, blocks, covers_everyone, dig, from_json, listed, text
+from eks_components.policy.values import blocks, covers_everyone, dig, from_json, listed, text
 from eks_components.policy.versions import end_of_support, minor
 
 _TAGGED_TYPES = (

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from eks_components.policy import tokens
+from eks_components.facts import tokens
+from eks_components.facts.steps import MAX_SKEW
+from eks_components.facts.wire import UNKNOWN
 from eks_components.policy.rule import Finding, Options, resource_rule, stack_rule
 from eks_components.policy.security_groups import security_groups
 from eks_components.policy.stack import Node, Stack
 from eks_components.policy.topology import clusters, template_reference
-from eks_components.policy.values import UNKNOWN, blocks, covers_everyone, dig, is_off, listed, text
+from eks_components.policy.values import blocks, covers_everyone, dig, is_off, listed, text
 from eks_components.policy.versions import minor
 from eks_components.render.names import CLUSTER_TAG
-from eks_components.steps import MAX_SKEW
 
 _NAME_KEYS = {tokens.NODE_GROUP: "nodeGroupName", tokens.AUTO_SCALING_GROUP: "name"}
 _LOGIN_PORTS = {22: "SSH", 3389: "RDP"}

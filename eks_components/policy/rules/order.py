@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from eks_components.policy import tokens, topology
+from eks_components.facts import tokens
+from eks_components.policy import topology
 from eks_components.policy.rule import Finding, Options, stack_rule
 from eks_components.policy.stack import Node, Stack, Target
 from eks_components.policy.topology import clusters

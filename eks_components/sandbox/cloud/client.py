@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from eks_components.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION
 
 DEFAULT_ACCOUNT = "123456789012"
 DEPLOYER = "deployer"  # The name by which callers ask for the default role.

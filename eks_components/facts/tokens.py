@@ -1,4 +1,4 @@
-"""The type tokens of the resources that the rules judge."""
+"""The type tokens by which Pulumi names kinds of resources."""
 
 ACCESS_ENTRY = "aws:eks/accessEntry:AccessEntry"
 ADDON = "aws:eks/addon:Addon"
