@@ -9,39 +9,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eks_components.components.access_entry import AccessEntry as AccessEntry
-    from eks_components.components.addon import Addon as Addon
-    from eks_components.components.aws_auth import AwsAuth as AwsAuth
-    from eks_components.components.cluster import Cluster as Cluster
-    from eks_components.components.fargate_profile import FargateProfile as FargateProfile
-    from eks_components.components.karpenter import Karpenter as Karpenter
-    from eks_components.components.managed_node_group import ManagedNodeGroup as ManagedNodeGroup
-    from eks_components.components.network import Network as Network
-    from eks_components.components.node_role import NodeRole as NodeRole
-    from eks_components.components.platform import Platform as Platform
-    from eks_components.components.ref import ClusterRef as ClusterRef
-    from eks_components.components.self_managed_node_group import SelfManagedNodeGroup as SelfManagedNodeGroup
-    from eks_components.components.workload_identity import WorkloadIdentity as WorkloadIdentity
+    from eks_components.components.addons.addon import Addon as Addon
+    from eks_components.components.cluster.aws_auth import AwsAuth as AwsAuth
+    from eks_components.components.cluster.cluster import Cluster as Cluster
+    from eks_components.components.compute.fargate_profile import FargateProfile as FargateProfile
+    from eks_components.components.compute.managed import ManagedNodeGroup as ManagedNodeGroup
+    from eks_components.components.compute.self_managed import SelfManagedNodeGroup as SelfManagedNodeGroup
+    from eks_components.components.controllers.karpenter import Karpenter as Karpenter
+    from eks_components.components.core.ref import ClusterRef as ClusterRef
+    from eks_components.components.iam.access_entry import AccessEntry as AccessEntry
+    from eks_components.components.iam.node_role import NodeRole as NodeRole
+    from eks_components.components.iam.workload_identity import WorkloadIdentity as WorkloadIdentity
+    from eks_components.components.network.vpc import Network as Network
+    from eks_components.components.platform.platform import Platform as Platform
     from eks_components.errors import InputError as InputError
     from eks_components.errors import SpecError as SpecError
     from eks_components.spec import *  # noqa: F403
 
 _MODULES = {
-    "AccessEntry": "components.access_entry",
-    "Addon": "components.addon",
-    "AwsAuth": "components.aws_auth",
-    "Cluster": "components.cluster",
-    "ClusterRef": "components.ref",
-    "FargateProfile": "components.fargate_profile",
+    "AccessEntry": "components.iam.access_entry",
+    "Addon": "components.addons.addon",
+    "AwsAuth": "components.cluster.aws_auth",
+    "Cluster": "components.cluster.cluster",
+    "ClusterRef": "components.core.ref",
+    "FargateProfile": "components.compute.fargate_profile",
     "InputError": "errors",
-    "Karpenter": "components.karpenter",
-    "ManagedNodeGroup": "components.managed_node_group",
-    "Network": "components.network",
-    "NodeRole": "components.node_role",
-    "Platform": "components.platform",
-    "SelfManagedNodeGroup": "components.self_managed_node_group",
+    "Karpenter": "components.controllers.karpenter",
+    "ManagedNodeGroup": "components.compute.managed",
+    "Network": "components.network.vpc",
+    "NodeRole": "components.iam.node_role",
+    "Platform": "components.platform.platform",
+    "SelfManagedNodeGroup": "components.compute.self_managed",
     "SpecError": "errors",
-    "WorkloadIdentity": "components.workload_identity",
+    "WorkloadIdentity": "components.iam.workload_identity",
 }
 
 

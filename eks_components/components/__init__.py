@@ -1,5 +1,5 @@
-"""The ComponentResources, one a file.
+"""The Pulumi components. A folder imports only those below it; docs/architecture.md lists the layers.
 
-This file imports none of them: the engine loads `guards` in a process of its own, which must not
-pay for the provider SDKs.
+No `__init__.py` here imports anything: the engine loads `guards` and `actions` in a process of their own,
+which must not pay for the provider SDKs.
 """

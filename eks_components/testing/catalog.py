@@ -45,7 +45,7 @@ def _classes() -> dict[str, tuple[str, str]]:
 def resource_types() -> list[str]:
     """The tokens of this library and of the SDKs."""
     import eks_components
-    from eks_components.components.base import Component
+    from eks_components.components.core.base import Component
 
     exported = (getattr(eks_components, name) for name in eks_components.__all__)
     kinds = (each.kind for each in exported if isinstance(each, type) and issubclass(each, Component))

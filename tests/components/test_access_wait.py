@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from eks_components.components.access_wait import wait_for_access
+from eks_components.components.actions.access_wait import wait_for_access
 
 PRINT_TOKEN = ["-c", """print('{"status": {"token": "dummy"}}')"""]
 

@@ -5,7 +5,7 @@ import pulumi_kubernetes as k8s
 import pytest
 
 from eks_components import ClusterSpec, Platform
-from eks_components.components.base import Component
+from eks_components.components.core.base import Component
 from eks_components.testing import plan
 from tests.components.support import planned, spec
 from tests.support.specs import role

@@ -3,7 +3,7 @@
 import pytest
 
 from eks_components import InputError
-from eks_components.components.windows_entry import OURS_TAG
+from eks_components.components.compute.windows_entry import OURS_TAG
 from tests.components.support import planned
 
 STOCK = {"os": "windows"}

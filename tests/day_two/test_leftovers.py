@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from eks_components.components.sweep import SweepProvider, is_leaked
+from eks_components.components.actions.sweep import SweepProvider, is_leaked
 from tests.components.support import planned
 from tests.day_two.live import Live
 

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.sandbox
 
 PROGRAM = """
 import pulumi
-from eks_components.components.guard_python import check_guards_can_start
-from eks_components.components.locks import Lock
+from eks_components.components.core.guard_python import check_guards_can_start
+from eks_components.components.core.locks import Lock
 
 check_guards_can_start()
 Lock("guard", opts=pulumi.ResourceOptions())

@@ -7,7 +7,7 @@ import pickle
 import pulumi
 import pytest
 
-from eks_components.components.outputs import Refusal
+from eks_components.components.core.outputs import Refusal
 from eks_components.errors import Problem, SpecError
 from eks_components.spec import ClusterSpec, NodeGroupSpec, parse_spec
 

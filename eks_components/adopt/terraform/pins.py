@@ -14,7 +14,7 @@ from eks_components.adopt.terraform.differences import SAME, difference, is_only
 from eks_components.adopt.terraform.harmless import is_plain_argument
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Claim, Takeover, naming
-from eks_components.components.addresses import NOT_COMPARED_ON_IMPORT, address
+from eks_components.components.platform.addresses import NOT_COMPARED_ON_IMPORT, address
 from eks_components.errors import InputError
 from eks_components.spec import ClusterSpec
 from eks_components.testing import Resource as Planned

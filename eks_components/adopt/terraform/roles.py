@@ -5,7 +5,7 @@ import json
 from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.terraform.state import Resource, Values
 from eks_components.adopt.terraform.takeover import Claim, Takeover, naming
-from eks_components.components.role import policy_key
+from eks_components.components.iam.role import policy_key
 from eks_components.render.names import arn_key
 
 

@@ -1,0 +1,1 @@
+"""The add-ons that EKS manages."""

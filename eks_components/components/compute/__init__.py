@@ -1,0 +1,1 @@
+"""Where pods run: node groups and Fargate profiles."""

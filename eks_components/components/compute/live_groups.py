@@ -1,0 +1,197 @@
+"""Ask AWS about a group's live self, whatever name or kind it had in the last update."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pulumi
+import pulumi_aws as aws
+from pulumi import Input, InvokeOptions, Output, ResourceOptions
+
+from eks_components.components.core.lookups import Lookups
+from eks_components.components.core.outputs import known, refuse
+from eks_components.components.core.ref import ClusterRef, wiring_of
+from eks_components.components.core.wiring import Wiring
+from eks_components.components.guards import Pin
+from eks_components.render import names
+from eks_components.render.live_groups import Declared, LiveGroup, Search
+from eks_components.render.scaling import GROUP_TAG, LiveSize
+
+
+@dataclass(frozen=True)
+class Found:
+    size: LiveSize | None = None
+    replaces: str | None = None
+    names: tuple[str, ...] = ()  # Of its own groups that were there before this update.
+    marked: str | None = None  # The name of the one that this release has deployed before.
+
+
+@dataclass
+class _Stack:
+    """The groups that this program has declared."""
+
+    groups: list[tuple[Wiring, Declared]] = field(default_factory=list)
+
+    @cached_property
+    def pin(self) -> Pin:
+        """What tells this stack from others with groups in the same cluster, even once it is renamed."""
+        token = names.digest(pulumi.get_project(), pulumi.get_stack(), length=16)
+        return Pin("eks-components-groups", key="", value=token, follow=False, opts=ResourceOptions())
+
+
+_STACKS: WeakKeyDictionary[Any, _Stack] = WeakKeyDictionary()
+
+
+class LiveGroups:
+    def __init__(self, group: Declared, cluster: ClusterRef, lookups: Lookups) -> None:
+        self._group, self._cluster, self._lookups = group, cluster, lookups
+        self._stack = _STACKS.setdefault(pulumi.runtime.get_root_resource(), _Stack())
+        self._stack.groups.append((wiring_of(cluster), group))
+        # Only one stack has the cluster, so its name can stand for that stack.
+        self._token = cluster.name if wiring_of(cluster).owner else self._stack.pin.value
+        self.mark = Output.concat(self._token, "/", group.key)
+
+    def find(self, exists: Output[bool], template_id: Input[str], role_arn: Input[str]) -> Output[Found]:
+        """Read as late as can be, and never on a stack's first preview."""
+        cluster = self._cluster
+        deployed = True if wiring_of(cluster).owner else known(self._stack.pin.id)
+
+        def read(values: list[Any]) -> Any:
+            has_cluster, has_lock, was_deployed = values
+            # A new group looks too: it may take the place of another.
+            if not (has_cluster and (has_lock or (was_deployed and pulumi.runtime.is_dry_run()))):
+                return Found()
+            return Output.all(self._token, _if_known(template_id), _if_known(role_arn)).apply(self._search)
+
+        return Output.all(known(cluster.endpoint), exists, deployed).apply(read)
+
+    def _search(self, values: list[Any]) -> Output[Found]:
+        group, wiring, declared = self._group, wiring_of(self._cluster), self._stack.groups
+        token, template_id, role_arn = values
+
+        def search() -> Search:
+            in_cluster = [each for its_wiring, each in declared if its_wiring is wiring]
+            return Search(group, token, [each for _, each in declared], in_cluster, template_id, role_arn)
+
+        def widen(named: list[LiveGroup]) -> Any:
+            if any(each.serves for each in search().own(named)):
+                return named
+            return Output.all(*(self._read(kind, bool, self._lookups.ask) for kind in _KINDS)).apply(
+                lambda kinds: [each for groups in kinds for each in groups]
+            )
+
+        named = self._read(group.spec.kind, group.could_be_named, self._ask_now)
+        return named.apply(widen).apply(lambda live: _judge(search(), live))
+
+    def _ask_now(self, function: Callable[..., Output[Any]], **args: Any) -> Output[Any]:
+        """An answer that another group got earlier in the update may be minutes old."""
+        return function(**args, opts=InvokeOptions(provider=self._lookups.provider))
+
+    def _read(self, kind: str, wanted: Callable[[str], bool], ask: Any) -> Output[list[LiveGroup]]:
+        list_, read = _KINDS[kind]
+        cluster = self._cluster.name
+        return (
+            list_(self._lookups.ask, cluster)
+            .apply(
+                lambda answer: Output.all(*(read(ask, cluster, n) for n in answer.names or [] if wanted(n)))
+            )
+            .apply(lambda groups: [each for each in groups if each])
+        )
+
+
+def _if_known(value: Input[str]) -> Output[Any]:
+    output = Output.from_input(value)
+    return known(output).apply(lambda is_known: output if is_known else None)
+
+
+def _judge(search: Search, live: list[LiveGroup]) -> Found:
+    name, spec, own = search.group.name, search.group.spec, search.own(live)
+    if any(each.never_started and each.name == spec.name for each in own):
+        refuse(
+            name,
+            f"{spec.name} failed to start, and its replacement cannot have the same name. Change its `name`, "
+            "or delete it with `aws eks delete-nodegroup` and run `pulumi up --refresh`.",
+        )
+    if dropped := search.outsized_by(live):
+        refuse(
+            name,
+            f"this new group would start at {spec.desired_size} nodes, while the same update deletes "
+            f"{' and '.join(f'{each.name}, which has {each.desired}' for each in dropped)}. "
+            "State the `desired_size` that the new group needs, with a `max_size` that allows it.",
+        )
+    current = search.current(live)
+    return Found(
+        size=current.size if current else None,
+        replaces=search.replaces(live),
+        names=tuple(each.name for each in own),
+        marked=current.name if current and current in own and GROUP_TAG in current.tags else None,
+    )
+
+
+def _list_managed(ask: Any, cluster: Output[str]) -> Any:
+    return ask(aws.eks.get_node_groups_output, cluster_name=cluster)
+
+
+def _read_managed(ask: Any, cluster: Output[str], name: str) -> Any:
+    def described(group: Any) -> LiveGroup:
+        sizes, template = group.scaling_configs[0], _first(group.launch_templates)
+        return LiveGroup(
+            name,
+            "managed",
+            int(sizes.desired_size),
+            group.tags or {},
+            status=group.status,
+            bounds=(sizes.min_size, sizes.max_size),
+            instance_types=group.instance_types or (),
+            role_arn=group.node_role_arn,
+            template_id=template and template.id,
+            template_name=template and template.name,
+        )
+
+    return ask(aws.eks.get_node_group_output, cluster_name=cluster, node_group_name=name).apply(described)
+
+
+def _list_self_managed(ask: Any, cluster: Output[str]) -> Any:
+    owned = {"name": "tag-key", "values": [Output.concat(names.CLUSTER_TAG, cluster)]}
+    # In spite of its name, this function lists Auto Scaling groups.
+    return ask(aws.autoscaling.get_ami_ids_output, filters=[owned])
+
+
+def _read_self_managed(ask: Any, _cluster: Output[str], name: str) -> Any:
+    def described(group: Any) -> LiveGroup | None:
+        tags = {tag.key: tag.value for tag in group.tags or ()}
+        if "eks:nodegroup-name" in tags:  # It is a managed group's.
+            return None
+        template_id, template_name = _template_of(group)
+        return LiveGroup(
+            name,
+            "self_managed",
+            int(group.desired_capacity),
+            tags,
+            status=group.status,
+            bounds=(group.min_size, group.max_size),
+            template_id=template_id,
+            template_name=template_name,
+        )
+
+    return ask(aws.autoscaling.get_group_output, name=name).apply(described)
+
+
+def _template_of(group: Any) -> tuple[str | None, str | None]:
+    if policy := _first(group.mixed_instances_policies):
+        named = policy.launch_templates[0].launch_template_specifications[0]
+        return named.launch_template_id, named.launch_template_name
+    template = _first(group.launch_templates)
+    return (template.id, template.name) if template else (None, None)
+
+
+def _first(items: list[Any] | None) -> Any:
+    return items[0] if items else None
+
+
+_KINDS: dict[str, tuple[Callable[..., Output[Any]], Callable[..., Output[Any]]]] = {
+    "managed": (_list_managed, _read_managed),
+    "self_managed": (_list_self_managed, _read_self_managed),
+}

@@ -1,0 +1,147 @@
+"""A node group that is a plain Auto Scaling group."""
+
+from typing import Any
+
+import pulumi_aws as aws
+from pulumi import Input, Output
+
+from eks_components.components.compute import stalled_roll
+from eks_components.components.compute.live_groups import Found
+from eks_components.components.compute.node_group import NodeGroup
+from eks_components.components.core.base import child_of, timeouts
+from eks_components.components.core.outputs import gated
+from eks_components.components.guards import Pin
+from eks_components.render import names, scaling
+from eks_components.render.merge import present
+from eks_components.render.names import CLUSTER_TAG
+from eks_components.render.scaling import DESIRED_SIZE_TAG
+from eks_components.spec import images
+
+
+class SelfManagedNodeGroup(NodeGroup):
+    kind = "SelfManagedNodeGroup"
+    group_kind = "self_managed"
+    name_limit = names.AUTO_SCALING_GROUP_LIMIT
+
+    def _build(self) -> None:
+        spec, cluster, own = self.spec, self.cluster, self.spec.launch_template
+        # EKS makes no entry for nodes that it does not launch.
+        self.edges.append(self.role.access_entry(cluster))
+        mixed = (
+            len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
+        )
+        lock = self._lock("", {"generation": cluster.generation})
+        template_id, template_version = self._template(lock, **({} if own else self._machine(mixed)))
+        found = self.live.find(lock.exists(), template_id, self.role_arn)
+        # The version and role are checked against the cluster even where no argument holds them.
+        cluster_name = gated(cluster.name, self.version, self.role_arn)
+
+        self.resource = group = aws.autoscaling.Group(
+            cluster.per_generation(self.logical_name),  # Or its nodes would be moved to a new cluster.
+            **self.naming,
+            min_size=spec.min_size,
+            max_size=spec.max_size,
+            # If left out, a new minimum has the provider wait in vain for exactly the size in its state.
+            desired_capacity=found.apply(lambda live: scaling.desired_size(spec, live.size)),
+            vpc_zone_identifiers=self.subnet_ids,
+            launch_template=None if mixed else {"id": template_id, "version": template_version},
+            mixed_instances_policy=self._mixed_instances(template_id, template_version) if mixed else None,
+            capacity_rebalance=spec.capacity == "spot",
+            instance_refresh=self._instance_refresh(),
+            default_cooldown=found.apply(self._roll_again) if spec.instance_refresh else None,
+            wait_for_capacity_timeout=spec.timeouts.create,
+            tags=Output.all(cluster_name, self.tags, self.live.mark).apply(
+                lambda values: self._tags(*values)
+            ),
+            opts=child_of(
+                self,
+                depends_on=self.edges,
+                delete_before_replace=False,
+                custom_timeouts=timeouts(spec.timeouts),
+            ),
+        )
+        self.name = self.auto_scaling_group_name = group.name
+        self._stop_on_failure(lock, found, group.min_size, group.arn)
+
+    def _machine(self, mixed: bool) -> dict[str, Any]:
+        return {
+            "image_id": self._image(),
+            "instance_type": None if mixed else self.spec.instance_types[0],
+            "iam_instance_profile": {"arn": self._instance_profile()},
+        }
+
+    def _image(self) -> Input[str]:
+        """The release that was newest when the group took its version: a later one rolls nothing."""
+        spec = self.spec
+        if spec.ami_id is not None:
+            return spec.ami_id
+        parameter = self.version.apply(lambda version: images.image_parameter(spec, version))
+        return Pin(
+            f"{self.logical_name}-image",
+            key=Output.concat(self.lookups.region, ":", parameter),
+            value=self.lookups.parameter(parameter),
+            follow=spec.release_version == "latest",
+            opts=child_of(self),
+        ).value
+
+    def _instance_profile(self) -> Input[str]:
+        if self.spec.instance_profile_arn is not None:
+            return self.spec.instance_profile_arn
+        return aws.iam.InstanceProfile(
+            self.logical_name,
+            name_prefix=names.prefix(self.logical_name, names.INSTANCE_PROFILE_LIMIT),
+            role=self.role.name,
+            tags=self.tags or None,
+            opts=child_of(
+                self, replace_on_changes=["role"]
+            ),  # Or running nodes change role under their pods.
+        ).arn
+
+    def _mixed_instances(self, template_id: Input[str], version: Output[str]) -> Any:
+        spec, spot, own = self.spec, self.spec.spot, self.spec.launch_template
+        distribution: dict[str, Any] = {"on_demand_percentage_above_base_capacity": 100}
+        if spec.capacity == "spot":
+            distribution = {
+                "on_demand_base_capacity": spot.on_demand_base,
+                "on_demand_percentage_above_base_capacity": spot.on_demand_percent,
+                "spot_allocation_strategy": spot.strategy,
+                "spot_max_price": spot.max_price,
+            }
+        types = [] if own and own.has_instance_type else spec.instance_types
+        return {
+            "launch_template": {
+                "launch_template_specification": {"launch_template_id": template_id, "version": version},
+                "overrides": [{"instance_type": name} for name in types],
+            },
+            "instances_distribution": present(distribution),
+        }
+
+    def _instance_refresh(self) -> Any:
+        if not self.spec.instance_refresh:
+            return None
+        # By default it launches before it terminates, so that even a group of one always has a node.
+        least = 100 - (self.spec.max_unavailable_percent or 0)
+        preferences = {
+            "min_healthy_percentage": least,
+            "max_healthy_percentage": min(133, least + 100),  # AWS allows a range of 100.
+            "skip_matching": False,  # It sees neither a node's subnet nor how it is paid for.
+        }
+        triggers = ["vpc_zone_identifier", stalled_roll.TRIGGER]
+        return {"strategy": "Rolling", "preferences": preferences, "triggers": triggers}
+
+    def _roll_again(self, live: Found) -> Any:
+        return stalled_roll.trigger(self.lookups, live.marked) if live.marked else None
+
+    def _tags(self, cluster_name: str, tags: dict[str, str], mark: str) -> list[Any]:
+        spec, owned = self.spec, f"{CLUSTER_TAG}{cluster_name}"
+        every = {"Name": self.logical_name, **tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
+        if scaling.wants_autoscaler_tags(spec):
+            every |= {
+                "k8s.io/cluster-autoscaler/enabled": "true",
+                f"k8s.io/cluster-autoscaler/{cluster_name}": "owned",
+            }
+        every = scaling.marked(every | scaling.node_template_tags(spec), mark)
+        passed_down = {"Name", owned, *self.machine_tags}
+        return [
+            {"key": k, "value": v, "propagate_at_launch": k in passed_down} for k, v in sorted(every.items())
+        ]

@@ -1,0 +1,1 @@
+"""What the controllers in a cluster need from AWS."""

@@ -1,0 +1,97 @@
+"""What this program has attached to a cluster so far, and what each new part must wait for.
+
+A part joins its stage with `add`, and takes its edges from `before`. A destroy runs the edges backwards.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from pulumi import Input, Resource
+
+from eks_components.components.core.lookups import Lookups
+from eks_components.components.core.pods import Pods
+
+
+class Stage(Enum):
+    """In the order in which a cluster is built."""
+
+    CONTROL_PLANE = auto()  # EKS has taken the cluster's own step, and accepts children.
+    ACCESS = auto()  # Access entries and aws-auth. Only aws-auth is added: an entry concerns one role.
+    GROUNDWORK = auto()  # Routes, security group rules, and the guard of shared node roles.
+    EARLY_ADDONS = auto()
+    COMPUTE = auto()
+    LATE_ADDONS = auto()
+    IDENTITIES = auto()
+    WORKLOADS = auto()
+
+
+# Not simply every earlier stage: an edge that has no reason costs minutes on AWS.
+WAITS_FOR: Mapping[Stage, tuple[Stage, ...]] = {
+    Stage.ACCESS: (Stage.CONTROL_PLANE,),
+    Stage.EARLY_ADDONS: (Stage.CONTROL_PLANE,),
+    Stage.COMPUTE: (
+        Stage.CONTROL_PLANE,
+        Stage.ACCESS,  # EKS writes its own aws-auth if compute starts first.
+        Stage.GROUNDWORK,  # Nodes need it to join, and until their last interface is released.
+        Stage.EARLY_ADDONS,  # Nodes never turn Ready with no CNI.
+    ),
+    Stage.LATE_ADDONS: (
+        Stage.CONTROL_PLANE,
+        Stage.COMPUTE,  # An add-on turns active only when its pods run.
+    ),
+    Stage.IDENTITIES: (Stage.CONTROL_PLANE,),
+    # They need access, nodes and DNS to start, and to be removed cleanly.
+    Stage.WORKLOADS: (
+        Stage.ACCESS,
+        Stage.EARLY_ADDONS,
+        Stage.COMPUTE,
+        Stage.LATE_ADDONS,
+        Stage.IDENTITIES,  # A pod gets its credentials as it is made, or never.
+    ),
+}
+
+
+@dataclass(frozen=True)
+class NodeRows:
+    """The node roles that this program writes to aws-auth."""
+
+    config_map: Resource
+    arns: list[Input[str]]
+
+
+@dataclass(eq=False)
+class Wiring:
+    name: str = "cluster"
+    owner: Resource | None = None  # Our `Cluster`, if it is in this program.
+    lookups: Lookups | None = None
+
+    needs_cni: bool = False
+    guards_skew: bool = False  # This program moves the control plane, and does not force it.
+    auto_mode: bool = False
+    other_nodes: bool = False  # There may be nodes that this program does not declare.
+    # Gives the VPC endpoints for these services, if this program makes the VPC.
+    add_endpoints: Callable[[Sequence[str]], list[Resource]] | None = None
+    imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
+
+    addons: dict[str, Resource] = field(default_factory=dict)
+    entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.
+    principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
+    role_users: dict[str, dict[str, Any]] = field(default_factory=dict)  # Compute that may share a role.
+    node_rows: NodeRows | None = None
+    pods: Pods = field(default_factory=Pods)
+
+    _stages: dict[Stage, list[Resource]] = field(default_factory=lambda: defaultdict(list), init=False)
+
+    def add(self, stage: Stage, *resources: Resource) -> None:
+        self._stages[stage] += resources
+
+    def at(self, *stages: Stage) -> list[Resource]:
+        """What these stages hold so far."""
+        return [resource for stage in stages for resource in self._stages[stage]]
+
+    def before(self, stage: Stage) -> list[Resource]:
+        """What a resource of `stage` must depend on."""
+        return self.at(*WAITS_FOR[stage])

@@ -1,0 +1,85 @@
+"""AWS permissions for a Kubernetes service account, by Pod Identity or IRSA."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi_aws as aws
+from pulumi import Resource, ResourceOptions
+
+from eks_components.components.core.base import Component, child_of
+from eks_components.components.core.outputs import after, refuse
+from eks_components.components.core.ref import ClusterRef, wiring_of
+from eks_components.components.core.wiring import Stage
+from eks_components.components.iam.role import Purpose, Role
+from eks_components.render import iam
+from eks_components.spec import AddonIdentitySpec, WorkloadIdentitySpec
+from eks_components.spec.addons import POD_IDENTITY_AGENT
+
+
+def identity_role(
+    owner: Component, cluster: ClusterRef, spec: AddonIdentitySpec, documents: Mapping[str, Any] | None = None
+) -> Role:
+    name, wiring = owner.logical_name, wiring_of(cluster)
+    trust: Any = iam.pod_identity_trust()
+    if spec.mode == "irsa":
+        if cluster.oidc_provider_arn is None:
+            refuse(
+                name, "IRSA needs the cluster's OIDC provider. Set `irsa: true`, or use `mode: pod_identity`."
+            )
+        trust = cluster.oidc_provider_arn.apply(
+            lambda arn: iam.irsa_trust(arn, spec.namespace, spec.service_account)
+        )
+    elif wiring.owner and not wiring.auto_mode and POD_IDENTITY_AGENT not in wiring.addons:
+        refuse(
+            name, f"Pod Identity needs its agent on the nodes. Declare the {POD_IDENTITY_AGENT} Addon first."
+        )
+    # An IRSA role trusts one cluster, and the old one's pods need theirs until it is deleted.
+    role_name = cluster.per_generation(name) if spec.mode == "irsa" and not spec.role.name else name
+    purpose = Purpose(trust, documents=documents or {})
+    return Role(
+        role_name, spec.role, purpose, arn=spec.role_arn, defaults=cluster.defaults, opts=child_of(owner)
+    )
+
+
+class WorkloadIdentity(Component):
+    """With IRSA, give the service account `annotations`. Pod Identity needs nothing in the cluster.
+
+    A workload that takes its `service_account` from here waits for the role, whatever its provider.
+    """
+
+    kind = "WorkloadIdentity"
+
+    def __init__(
+        self,
+        name: str,
+        cluster: ClusterRef,
+        spec: WorkloadIdentitySpec,
+        *,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        wiring, target = wiring_of(cluster), spec.target_role_arn
+        super().__init__(name, opts, wiring.lookups)
+        wiring.pods.add_identity(name, spec)
+        self.role = identity_role(
+            self, cluster, spec, None if target is None else {"chain": iam.chaining_policy(target)}
+        )
+        ready: list[Resource] = [self.role]
+        if spec.mode == "pod_identity":
+            association = aws.eks.PodIdentityAssociation(
+                name,
+                cluster_name=cluster.name,
+                namespace=spec.namespace,
+                service_account=spec.service_account,
+                role_arn=self.role.arn,
+                target_role_arn=target,
+                tags=cluster.defaults.all_tags() or None,
+                # Pods need the role's policies.
+                opts=child_of(self, depends_on=[self.role, *wiring.before(Stage.IDENTITIES)]),
+            )
+            ready.append(association)
+        wiring.add(Stage.IDENTITIES, *ready)
+        self.role_arn = self.role.arn
+        self.service_account = after(spec.service_account, ready)
+        irsa = {"eks.amazonaws.com/role-arn": after(self.role_arn, ready)}
+        self.annotations = irsa if spec.mode == "irsa" else {}
+        self.register_outputs({"role_arn": self.role_arn})

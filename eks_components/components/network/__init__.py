@@ -1,0 +1,1 @@
+"""The VPC, security groups, and who may reach the endpoint."""

@@ -1,0 +1,1 @@
+"""The composition of all the other components from one spec."""
