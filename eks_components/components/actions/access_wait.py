@@ -29,7 +29,7 @@ _PAUSE_SECONDS = 0.25
 _AGREEING = 3  # The endpoint has several servers, and each learns of an entry by itself.
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-_MAY_DO_ANYTHING = {
+_MAY_DO_ANYTHING: Props = {
     "apiVersion": "authorization.k8s.io/v1",
     "kind": "SelfSubjectAccessReview",
     "spec": {"resourceAttributes": {"verb": "*", "group": "*", "resource": "*"}},

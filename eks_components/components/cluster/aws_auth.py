@@ -9,7 +9,7 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 import pulumi_kubernetes as k8s
-from pulumi import Output, Resource, ResourceOptions
+from pulumi import CustomResource, Input, Output, Resource, ResourceOptions
 
 from eks_components.components.cluster import access_guards, entries
 from eks_components.components.cluster.cluster import Cluster
@@ -62,7 +62,7 @@ class AwsAuth(Component):
         self._caller: str | None = wait(self.lookups.caller if role_arn is None else role_arn)
         rows, stranger = self._rows(), self._stranger()
         # Someone with no access cannot read the live rows. They may deploy, if ours are unchanged.
-        fixed = {
+        fixed: dict[str, Input[str]] = {
             "aws_auth": text(rows.apply(asdict)).apply(names.digest),
             "generation": str(cluster.spec.generation),
         }
@@ -139,7 +139,7 @@ class AwsAuth(Component):
             existing = self.lookups.ask(aws.iam.get_roles_output, name_regex=pattern).apply(lambda a: a.names)
         return existing.apply(lambda found: _merge(ours, live, found or []))
 
-    def _live(self, anchor: k8s.core.v1.ConfigMapPatch) -> Output[Content]:
+    def _live(self, anchor: CustomResource) -> Output[Content]:
         """A read fails if there is no ConfigMap, so an empty patch makes sure of one first.
 
         The id is unknown, and so nothing is read, in a preview that would create the patch or the caller's

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import pulumi_aws as aws
+import pulumi_kubernetes
 from pulumi import Input, Output, Resource, ResourceOptions
 
 from eks_components.components.cluster import live, roles
@@ -32,7 +33,6 @@ from eks_components.spec.base import unchecked
 
 if TYPE_CHECKING:
     import pulumi_eks
-    import pulumi_kubernetes
 
 _CREATE_ONLY_FLAGS = ["bootstrapSelfManagedAddons", "accessConfig.bootstrapClusterCreatorAdminPermissions"]
 
@@ -124,7 +124,7 @@ class Cluster(Component):
         self.kubeconfig = self.access.kubeconfig(ref, access)
         self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
 
-    def kubernetes_provider(self) -> "pulumi_kubernetes.Provider":
+    def kubernetes_provider(self) -> pulumi_kubernetes.Provider:
         """A provider whose resources wait for the deployer's access, not for nodes. Made on first call."""
         if self._kubernetes is None:
             # A pod gets its credentials as it is made, or never.

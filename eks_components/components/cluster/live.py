@@ -10,7 +10,7 @@ import pulumi_aws as aws
 from pulumi import Input, Output
 
 from eks_components.components.core.base import Component, child_of
-from eks_components.components.core.outputs import Refusal, gated, known, wait
+from eks_components.components.core.outputs import Refusal, gated, if_known, known, wait
 from eks_components.components.guards import Pin
 from eks_components.errors import Problem
 from eks_components.render import transitions
@@ -75,8 +75,8 @@ def same_key(
         return key.arn
     # With no key remembered, a new one is right only for a cluster that began with none.
     had_one = record.fixed.get(transitions.KEY) == transitions.OWN_KEY
-    remembered = known(first).apply(lambda is_known: first if is_known else None)
-    expected = remembered.apply(
+    remembered = if_known(first)
+    expected: Output[str] = remembered.apply(
         lambda arn: arn or (_or_new(key.arn, "its own") if had_one else _or_new(key.arn))
     )
     return gated(key.arn, same(record.name, "its encryption key", key.arn, expected))

@@ -1,16 +1,14 @@
 """An external login provider. While EKS attaches one, the cluster is updating and takes no new children."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi_aws as aws
 from pulumi import Resource
 
 from eks_components.components.cluster.site import Site
+from eks_components.components.core.base import child_of
 from eks_components.components.core.ref import ClusterRef
-
-if TYPE_CHECKING:
-    from eks_components.components.core.base import child_of
 
 
 def attach_login(site: Site, ref: ClusterRef, after: Iterable[Resource] = ()) -> list[Resource]:

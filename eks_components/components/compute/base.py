@@ -1,9 +1,10 @@
 """What node groups, Fargate profiles and Karpenter share: their role, and their place in the order."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pulumi import Output, Resource, ResourceOptions
 
+from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute import role_users
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import refuse
@@ -14,9 +15,6 @@ from eks_components.components.network.endpoint_access import check_admitted
 from eks_components.render.names import without_path
 from eks_components.spec import RoleSpec
 from eks_components.spec.iam import RoleChoice
-
-if TYPE_CHECKING:
-    from eks_components.components.cluster.aws_auth import AwsAuth
 
 _RUN_BY_EKS = ("ManagedNodeGroup", "FargateProfile")
 
@@ -31,7 +29,7 @@ class Compute(Component):
         choice: RoleChoice,
         kind: RoleKind,
         role: NodeRole | None,
-        aws_auth: "AwsAuth | None",
+        aws_auth: AwsAuth | None,
         opts: ResourceOptions | None,
     ) -> None:
         _check_role(name, choice, kind, role)
@@ -62,7 +60,7 @@ class Compute(Component):
         if role or choice.role_arn is not None:  # Others may use it too.
             self.edges.append(role_users.guard_one(name, cluster, self.role, self.kind in _RUN_BY_EKS))
 
-    def _authorised(self, aws_auth: "AwsAuth | None") -> Output[str]:
+    def _authorised(self, aws_auth: AwsAuth | None) -> Output[str]:
         name, cluster, role = self.logical_name, self.cluster, self.role
         if cluster.auth_mode == "API":
             return role.arn

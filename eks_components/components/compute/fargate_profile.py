@@ -1,10 +1,9 @@
 """Pods that run on Fargate."""
 
-from typing import TYPE_CHECKING
-
 import pulumi_aws as aws
 from pulumi import Output, ResourceOptions
 
+from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute import fargate_pods
 from eks_components.components.compute.base import Compute
 from eks_components.components.compute.started import stop_unless_started
@@ -18,9 +17,6 @@ from eks_components.render import names
 from eks_components.render.merge import present
 from eks_components.spec import FargateProfileSpec
 
-if TYPE_CHECKING:
-    from eks_components.components.cluster.aws_auth import AwsAuth
-
 
 class FargateProfile(Compute):
     kind = "FargateProfile"
@@ -32,7 +28,7 @@ class FargateProfile(Compute):
         spec: FargateProfileSpec,
         *,
         role: NodeRole | None = None,
-        aws_auth: "AwsAuth | None" = None,
+        aws_auth: AwsAuth | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, cluster, spec, "fargate", role, aws_auth, opts)

@@ -11,7 +11,7 @@ import pulumi_aws as aws
 from pulumi import Input, InvokeOptions, Output, ResourceOptions
 
 from eks_components.components.core.lookups import Lookups
-from eks_components.components.core.outputs import known, refuse
+from eks_components.components.core.outputs import if_known, known, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.core.wiring import Wiring
 from eks_components.components.guards import Pin
@@ -63,7 +63,7 @@ class LiveGroups:
             # A new group looks too: it may take the place of another.
             if not (has_cluster and (has_lock or (was_deployed and pulumi.runtime.is_dry_run()))):
                 return Found()
-            return Output.all(self._token, _if_known(template_id), _if_known(role_arn)).apply(self._search)
+            return Output.all(self._token, if_known(template_id), if_known(role_arn)).apply(self._search)
 
         return Output.all(known(cluster.endpoint), exists, deployed).apply(read)
 
@@ -92,18 +92,12 @@ class LiveGroups:
     def _read(self, kind: str, wanted: Callable[[str], bool], ask: Any) -> Output[list[LiveGroup]]:
         list_, read = _KINDS[kind]
         cluster = self._cluster.name
-        return (
-            list_(self._lookups.ask, cluster)
-            .apply(
-                lambda answer: Output.all(*(read(ask, cluster, n) for n in answer.names or [] if wanted(n)))
-            )
-            .apply(lambda groups: [each for each in groups if each])
-        )
 
+        def described(answer: Any) -> Any:
+            return Output.all(*(read(ask, cluster, name) for name in answer.names or [] if wanted(name)))
 
-def _if_known(value: Input[str]) -> Output[Any]:
-    output = Output.from_input(value)
-    return known(output).apply(lambda is_known: output if is_known else None)
+        groups: Output[Any] = list_(self._lookups.ask, cluster).apply(described)
+        return groups.apply(lambda found: [each for each in found if each])
 
 
 def _judge(search: Search, live: list[LiveGroup]) -> Found:

@@ -1,10 +1,11 @@
 """What managed and self-managed node groups share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from pulumi import CustomResource, Input, Output, ResourceOptions
 
+from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute.base import Compute
 from eks_components.components.compute.launch_template import inheritance, launch_template
 from eks_components.components.compute.live_groups import Found, LiveGroups
@@ -24,9 +25,6 @@ from eks_components.spec.base import given
 from eks_components.spec.images import has_own_image
 from eks_components.spec.versions import group_problems
 
-if TYPE_CHECKING:
-    from eks_components.components.cluster.aws_auth import AwsAuth
-
 
 class NodeGroup(Compute):
     """By default a role is made. In a ConfigMap mode, pass a `role` and the `aws_auth` that lists it."""
@@ -45,7 +43,7 @@ class NodeGroup(Compute):
         spec: NodeGroupSpec | None = None,
         *,
         role: NodeRole | None = None,
-        aws_auth: "AwsAuth | None" = None,
+        aws_auth: AwsAuth | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         self.spec = spec = self._accept(name, spec or NodeGroupSpec())

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi_aws as aws
 from pulumi import Output, Resource, ResourceOptions
 
+from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute.base import Compute
 from eks_components.components.core.base import child_of
 from eks_components.components.core.outputs import after, refuse
@@ -20,9 +21,6 @@ from eks_components.render.merge import merged
 from eks_components.render.subnets import KARPENTER_ENDPOINTS
 from eks_components.spec import KarpenterSpec, WorkloadIdentitySpec
 from eks_components.spec.base import unchecked
-
-if TYPE_CHECKING:
-    from eks_components.components.cluster.aws_auth import AwsAuth
 
 
 class Karpenter(Compute):
@@ -41,7 +39,7 @@ class Karpenter(Compute):
         spec: KarpenterSpec | None = None,
         *,
         role: NodeRole | None = None,
-        aws_auth: "AwsAuth | None" = None,
+        aws_auth: AwsAuth | None = None,
         placement: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:

@@ -12,6 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
 from eks_components.components.core.outputs import refuse
 
 _PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
@@ -53,8 +56,6 @@ def _fault(file: Path, here: Path) -> str | None:
 
 
 def _options(file: Path) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
-
     try:
         return dict(YAML(typ="safe").load(file)["runtime"]["options"])
     except (OSError, YAMLError, LookupError, TypeError, ValueError):

@@ -1,9 +1,10 @@
 """The kubeconfig, acting as the AWS provider does, and Kubernetes providers made from it."""
 
 import json
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import pulumi
+import pulumi_kubernetes
 from pulumi import Output, ResourceOptions
 from pydantic.alias_generators import to_camel
 
@@ -12,9 +13,6 @@ from eks_components.components.core.outputs import Refusal, refuse
 from eks_components.components.core.ref import ClusterRef
 from eks_components.render import kubeconfig
 from eks_components.spec import KubeconfigSpec
-
-if TYPE_CHECKING:
-    import pulumi_kubernetes
 
 _KEYS = {"accessKey": "AWS_ACCESS_KEY_ID", "secretKey": "AWS_SECRET_ACCESS_KEY", "token": "AWS_SESSION_TOKEN"}
 _FILES = {"sharedConfigFiles": "AWS_CONFIG_FILE", "sharedCredentialsFiles": "AWS_SHARED_CREDENTIALS_FILE"}
@@ -111,9 +109,7 @@ def _cannot_carry(what: str, fix: str) -> NoReturn:
 
 def kubernetes_provider(
     name: str, ref: ClusterRef, config: Output[str], opts: ResourceOptions, **settings: Any
-) -> "pulumi_kubernetes.Provider":
-    import pulumi_kubernetes  # Only a program that needs it pays for the import.
-
+) -> pulumi_kubernetes.Provider:
     # Left out, these would follow the environment of whoever deploys.
     settings = {"enable_server_side_apply": True, "skip_update_unreachable": False, **settings}
     # The endpoint differs for each cluster, even under one name, and for nothing else: so an edit

@@ -87,7 +87,7 @@ class Lock(dynamic.Resource, module="eks-components", name="Lock"):
     kept: Output[Any]
 
     def __init__(self, name: str, *rules: Rule, opts: ResourceOptions) -> None:
-        props = {"scope": "", "fixed": {}, "watched": {}, "versions": {}, "stored": None}
+        props: dict[str, Any] = {"scope": "", "fixed": {}, "watched": {}, "versions": {}, "stored": None}
         for rule in rules:
             props |= vars(rule)
         super().__init__(LockProvider(), name, props, opts)

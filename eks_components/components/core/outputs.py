@@ -56,6 +56,12 @@ def known(value: Output[Any]) -> Output[bool]:
     return Output.from_input(value.is_known())
 
 
+def if_known(value: object, otherwise: object = None) -> Output[Any]:
+    """`value`, or `otherwise` in a preview that cannot know it."""
+    output = Output.from_input(value)
+    return known(output).apply(lambda is_known: output if is_known else otherwise)
+
+
 def text(value: Any) -> Output[str]:
     """A setting as a guard stores it and shows it."""
     return Output.from_input(hidden(value)).apply(

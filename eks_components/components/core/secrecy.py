@@ -2,7 +2,7 @@
 
 import binascii
 from base64 import b64decode
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -63,7 +63,8 @@ def keep_secrets(args: ResourceTransformationArgs) -> ResourceTransformationResu
 
 def _secret_if(tags: Any) -> Output[Any]:
     """pulumi-aws overwrites the input `tagsAll` with a copy of the tags, which is secret if this was."""
-    is_secret = Output.from_input(Output.from_input(tags).is_secret())
+    answer: Awaitable[bool] = Output.from_input(tags).is_secret()
+    is_secret: Output[bool] = Output.from_input(answer)
     return is_secret.apply(lambda yes: Output.secret({}) if yes else None)
 
 

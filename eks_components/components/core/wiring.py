@@ -59,7 +59,7 @@ class NodeRows:
     """The node roles that this program writes to aws-auth."""
 
     config_map: Resource
-    arns: list[Input[str]]
+    arns: Sequence[Input[str]]
 
 
 @dataclass(eq=False)

@@ -5,7 +5,6 @@ Attaching is idempotent. So the new attachment is the old one, and deleting the 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pulumi_aws as aws
 from pulumi import CustomResource, Input, Output
@@ -13,9 +12,8 @@ from pulumi import CustomResource, Input, Output
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Judged, Lock
 from eks_components.components.core.outputs import known
-from eks_components.errors import Problem
 from eks_components.render import names
-from eks_components.render.transitions import UNKNOWN
+from eks_components.render.grants import judge
 
 
 @dataclass(frozen=True)
@@ -50,17 +48,3 @@ def guard_grants(owner: Component, role: aws.iam.Role, grants: Mapping[str, Gran
         for key, grant in grants.items()
     }
     Lock(f"{owner.logical_name}-policies", Judged(judge, facts), opts=child_of(owner))
-
-
-def judge(old: list[str] | None, new: Mapping[str, Any]) -> tuple[list[str], list[Problem]]:
-    """One that the stack never had is made with no harm."""
-    message = (
-        "this update would replace it with itself, which takes the policy from the role. Leave out "
-        "`--replace`, or give the policy its old key."
-    )
-    problems = [
-        Problem((key,), message)
-        for key, grant in new.items()
-        if grant["remade"] is True and grant["policy"] != UNKNOWN and grant["policy"] in (old or ())
-    ]
-    return sorted(grant["policy"] for grant in new.values()), problems

@@ -29,7 +29,7 @@ def admitted_cidrs(
     given = list(spec.endpoint.public_cidrs or ())
     needed = {place: ids for place, ids in compute_subnets.items() if ids is not None}
     if network:
-        known = [*given, *network.egress_cidrs]
+        known: list[Any] = [*given, *network.egress_cidrs]
         _check_count(known)
         if not needed:
             return known  # A preview still shows the user's ranges.
@@ -96,10 +96,11 @@ def _ways_out(lookups: Lookups, subnet_ids: Any, ipv6: bool) -> Output[dict[str,
         own = [subnet.ipv6_cidr_block] if ipv6 and subnet.ipv6_cidr_block else []
         return [*(f"{address}/32" for address in addresses), *own] if addresses else None
 
-    def of(id_: str) -> Output[Ranges | None]:
+    def of(id_: str) -> Any:
         subnet = lookups.ask(aws.ec2.get_subnet_output, id=id_)
         table = _route_table(lookups, id_, subnet.vpc_id)
-        return Output.all(subnet, table.apply(lambda table: _nat_addresses(lookups, table))).apply(ranges)
+        addresses: Output[list[str]] = table.apply(lambda table: _nat_addresses(lookups, table))
+        return Output.all(subnet, addresses).apply(ranges)
 
     return Output.from_input(subnet_ids).apply(lambda ids: Output.from_input({id_: of(id_) for id_ in ids}))
 

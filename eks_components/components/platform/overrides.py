@@ -9,9 +9,8 @@ from typing import Any
 from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.core.locks import Judged, Lock
-from eks_components.errors import Problem
 from eks_components.render import names
-from eks_components.render.transitions import UNKNOWN
+from eks_components.render.overrides import remember
 from eks_components.spec import ClusterSpec
 
 # The engine makes a replacement before any guard can see its id. Under `--skip-preview` that is too late.
@@ -78,17 +77,6 @@ def lost_removals(
     }
     facts = {"now": now, "keep": {address: list(paths) for address, paths in spec.keep.items()}}
     return Lock(f"{name}-overrides", Judged(remember, facts), opts=opts).facts().apply(refusals)
-
-
-def remember(old: Mapping[str, str] | None, new: Mapping[str, Any]) -> tuple[dict[str, str], list[Problem]]:
-    """What each override last made of its argument, until `keep` takes that over."""
-
-    def is_kept(key: str) -> bool:
-        address, *path = json.loads(key)
-        return any(f"{'.'.join(path)}.".startswith(f"{each}.") for each in new["keep"].get(address, ()))
-
-    known = {key: value for key, value in new["now"].items() if value != UNKNOWN}
-    return {key: value for key, value in {**(old or {}), **known}.items() if not is_kept(key)}, []
 
 
 def _if_kept(address: str, path: tuple[str, ...], resource: Resource, overridden: str) -> Output[str]:

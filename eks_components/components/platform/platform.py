@@ -1,10 +1,12 @@
 """A whole cluster from one `ClusterSpec`. It only composes the other components."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+import pulumi_kubernetes
 from pulumi import ResourceOptions
 
 from eks_components.components.addons.addon import Addon
+from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.cluster.cluster import Cluster
 from eks_components.components.cluster.oidc_login import attach_login
 from eks_components.components.compute import role_users, windows_entry
@@ -29,11 +31,6 @@ from eks_components.spec import AddonSpec, ClusterSpec, NodeGroupSpec, RoleSpec
 from eks_components.spec.addons import EARLY_ADDONS
 from eks_components.spec.base import unchecked
 from eks_components.spec.iam import RoleChoice
-
-if TYPE_CHECKING:
-    import pulumi_kubernetes
-
-    from eks_components.components.cluster.aws_auth import AwsAuth
 
 Choice = TypeVar("Choice", bound=RoleChoice)
 
@@ -123,7 +120,7 @@ class Platform(Component):
         self.kubeconfig = after(self.cluster.kubeconfig, wiring.before(Stage.WORKLOADS))
         self.register_outputs({"name": self.name, "endpoint": self.endpoint})
 
-    def kubernetes_provider(self) -> "pulumi_kubernetes.Provider":
+    def kubernetes_provider(self) -> pulumi_kubernetes.Provider:
         """A provider whose resources wait for access, nodes and add-ons. Made on first call."""
         if self._kubernetes is None:
             # Also the identities that were attached to `ref` since.
@@ -178,13 +175,9 @@ class Platform(Component):
             )
         return self._roles[key]
 
-    def _aws_auth(self) -> "AwsAuth | None":
+    def _aws_auth(self) -> AwsAuth | None:
         if self.spec.auth_mode == "API":
             return None
-        from eks_components.components.cluster.aws_auth import (
-            AwsAuth,  # API mode never imports the Kubernetes SDK.
-        )
-
         roles = list(self._roles.values())
         return AwsAuth(
             f"{self.logical_name}-aws-auth",
