@@ -12,7 +12,10 @@ from pathlib import Path
 DIRECTORY_VARIABLE = "EKS_COMPONENTS_SANDBOX"
 PASSPHRASE = "sandbox"
 
-_REPLACED = re.compile(r"(AWS|BOTO|MOTO|OTEL|PULUMI|TF|TOFU)_.*|KUBE.*|.*_PROXY|BASH_ENV|ENV", re.IGNORECASE)
+_REPLACED = re.compile(
+    r"(AWS|BOTO|MOTO|OTEL|PULUMI|TF|TOFU)_.*|KUBE.*|.*_PROXY|BASH_ENV|ENV|PYTHONDONTWRITEBYTECODE",
+    re.IGNORECASE,
+)
 _SHIMS = ("aws", "kubectl", "pulumi")
 
 
@@ -91,7 +94,6 @@ class Layout:
         ours = {
             DIRECTORY_VARIABLE: self.root,
             "PATH": os.pathsep.join(map(str, path)),
-            "PYTHONDONTWRITEBYTECODE": 1,
             "AWS_CONFIG_FILE": self.root / "aws" / "config",
             "AWS_DEFAULT_REGION": region,
             "AWS_EC2_METADATA_DISABLED": "true",

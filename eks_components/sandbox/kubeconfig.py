@@ -3,10 +3,7 @@
 import json
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from eks_components.sandbox.cloud.client import Cluster
+from typing import Any
 
 
 def document(name: str, server: str, ca_data: str = "", **user: Any) -> dict[str, Any]:
@@ -22,11 +19,11 @@ def document(name: str, server: str, ca_data: str = "", **user: Any) -> dict[str
     }
 
 
-def write(path: Path, cluster: "Cluster") -> None:
+def write(path: Path, *, name: str, region: str, arn: str, endpoint: str, ca_data: str) -> None:
     """As `aws eks update-kubeconfig` would: the environment's credentials sign in, so a lock-out is real."""
-    arguments = ["--region", cluster.region, "eks", "get-token", "--cluster-name", cluster.name]
+    arguments = ["--region", region, "eks", "get-token", "--cluster-name", name]
     command = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments}
-    config = document(cluster.arn, cluster.endpoint, cluster.certificate_authority, exec=command)
+    config = document(arn, endpoint, ca_data, exec=command)
     # Another kubectl may be reading the file, or writing it.
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
         json.dump(config, draft)

@@ -42,7 +42,7 @@ class Server(socketserver.ThreadingTCPServer):
     """Serves on a free port from the moment it is made, and costs nothing while idle."""
 
     daemon_threads = True
-    request_queue_size = 128
+    request_queue_size = 256
 
     def __init__(self, handler: Callable[..., Handler]) -> None:
         super().__init__((HOST, 0), handler)

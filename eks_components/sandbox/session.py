@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from typing import Any, Self
 
 from eks_components.errors import InputError
 from eks_components.facts.regions import DEFAULT_REGION
-from eks_components.sandbox import bytecode, kubeconfig, tools
+from eks_components.sandbox import tools
 from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT, DEPLOYER, CloudClient, Cluster
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.errors import SandboxError
@@ -33,14 +34,17 @@ class Sandbox:
 
     def __enter__(self) -> Self:
         self.tools = tools.install()
-        bytecode.prepare()
+        bytecode = tools.cache_dir() / "bytecode"
         with self._exit as undo:
             self.directory = Path(tempfile.mkdtemp(prefix="eks-sandbox-")).resolve()
             self.layout = Layout(self.directory)
             self._dead_end = undo.enter_context(closing(DeadEnd()))
             self.supervisor = undo.enter_context(closing(Supervisor(remove=self.directory)))
+            undo.callback(shutil.rmtree, bytecode.joinpath(*self.directory.parts[1:]), ignore_errors=True)
             self.layout.create(self.tools.prefix)
             self._env = self.layout.variables(os.environ, self.region) | self._dead_end.variables
+            # Python keeps its bytecode in the cache, so that the user's project stays as it is.
+            self._env["PYTHONPYCACHEPREFIX"] = str(bytecode)
             self._start_servers()
             self._exit = undo.pop_all()
         return self
@@ -63,8 +67,7 @@ class Sandbox:
     def _serve(self, name: str, **options: str | Path) -> str:
         """Start one of the sandbox's servers, and return the line with which it says that it is there."""
         flags = [f"--{flag}={value}" for flag, value in options.items()]
-        # These run none of the user's code, so they may keep the bytecode of what they import.
-        env = self._env | {"PYTHONDONTWRITEBYTECODE": "", "TMPDIR": str(self.layout.tmp)}
+        env = self._env | {"TMPDIR": str(self.layout.tmp)}
         with (self.directory / f"{name}.log").open("wb") as log:
             server = self.supervisor.start(
                 [sys.executable, "-P", "-m", f"eks_components.sandbox.{name}", *flags],
@@ -162,7 +165,7 @@ class Sandbox:
             config = Path(chosen.admin_kubeconfig)
         else:
             config = self.layout.kubeconfig_of(chosen.region, chosen.name)
-            kubeconfig.write(config, chosen)
+            chosen.write_kubeconfig(config)
         argv = [str(self.tools.bin_dir / "kubectl"), f"--kubeconfig={config}", *arguments]
         return self.run(argv, env=self.env_for(role, chosen.region), input=input, check=check)
 

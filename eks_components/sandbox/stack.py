@@ -3,15 +3,15 @@
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, Protocol, TypedDict, Unpack
 
+from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.engine import Run
+from eks_components.sandbox.environment import Layout
+from eks_components.sandbox.processes import Supervisor
 from eks_components.sandbox.project import ROOT_VARIABLE, Project, find_project_file
 from eks_components.sandbox.results import Event, Result
 from eks_components.sandbox.yaml_nodes import read_mapping
-
-if TYPE_CHECKING:
-    from eks_components.sandbox.session import Sandbox
 
 Spec = Path | str | Mapping[str, Any]
 """A spec file, its text, or its content."""
@@ -30,6 +30,17 @@ pulumi.export("kubeconfig", platform.kubeconfig)
 """
 
 
+class Host(Protocol):
+    """What a stack needs of its sandbox."""
+
+    region: str
+    layout: Layout
+    cloud: CloudClient
+    supervisor: Supervisor
+
+    def env_for(self, role: str | None = None, region: str | None = None) -> dict[str, str]: ...
+
+
 class RunOptions(TypedDict, total=False):
     role: str | None
     """Who deploys. The default is the sandbox's deployer."""
@@ -45,7 +56,7 @@ class RunOptions(TypedDict, total=False):
 class Stack:
     """Made by `Sandbox.stack`. Nothing is ever written to a program's own directory."""
 
-    def __init__(self, sandbox: "Sandbox", directory: Path, name: str, program: Path | str | None) -> None:
+    def __init__(self, sandbox: Host, directory: Path, name: str, program: Path | str | None) -> None:
         self.name = name
         self.directory = directory
         self._sandbox = sandbox

@@ -42,8 +42,8 @@ def test_an_addon_conflicts_with_its_self_managed_twin_unless_it_overwrites(clus
         ({"addonName": "kube-proxy", "addonVersion": "v1.35.0-eksbuild.1"}, "version specified"),
         ({"addonName": "coredns", "resolveConflicts": "PRESERVE"}, "NONE or OVERWRITE"),
         ({"addonName": "coredns", "configurationValues": "{"}, "JSON or YAML"),
-        ({"addonName": "vpc-cni", "configurationValues": '{"env": {"A": true}}'}, "strings"),
-        ({"addonName": "vpc-cni", "configurationValues": '{"env": ["A"]}'}, "strings"),
+        ({"addonName": "vpc-cni", "configurationValues": '{"env": {"A": true}}'}, "$.env.A: boolean found"),
+        ({"addonName": "vpc-cni", "configurationValues": '{"env": ["A"]}'}, "$.env: array found"),
     ],
 )
 def test_an_addon_that_eks_would_refuse_is_refused(cluster, settings, message):

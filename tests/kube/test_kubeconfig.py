@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from eks_components.sandbox import kubeconfig
 from eks_components.sandbox.cloud.client import Cluster
 from eks_components.sandbox.environment import Layout
 
@@ -14,7 +13,7 @@ CLUSTER = Cluster("demo", "eu-west-1", "arn", "ACTIVE", "1.34", "https://127.0.0
 def test_several_threads_can_write_one_kubeconfig(tmp_path):
     file = tmp_path / "config"
     with ThreadPoolExecutor(8) as threads:
-        list(threads.map(kubeconfig.write, [file] * 200, [CLUSTER] * 200))
+        list(threads.map(CLUSTER.write_kubeconfig, [file] * 200))
     assert json.loads(file.read_text())["current-context"] == "arn"
     assert list(tmp_path.iterdir()) == [file]
 

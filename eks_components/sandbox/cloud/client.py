@@ -4,10 +4,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from eks_components.facts.regions import DEFAULT_REGION
+from eks_components.sandbox import kubeconfig
 
 DEFAULT_ACCOUNT = "123456789012"
 DEPLOYER = "deployer"  # The name by which callers ask for the default role.
@@ -29,6 +31,17 @@ class Cluster:
     certificate_authority: str
     admin_kubeconfig: str
     """The path of a kubeconfig that is never locked out and never slowed."""
+
+    def write_kubeconfig(self, path: Path) -> None:
+        """One that signs in with the environment's credentials."""
+        kubeconfig.write(
+            path,
+            name=self.name,
+            region=self.region,
+            arn=self.arn,
+            endpoint=self.endpoint,
+            ca_data=self.certificate_authority,
+        )
 
 
 @dataclass(frozen=True)

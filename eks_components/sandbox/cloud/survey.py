@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .client import CloudClient
+from eks_components.sandbox.cloud.client import CloudClient
 
 Fields = dict[str, Any]
 

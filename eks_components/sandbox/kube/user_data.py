@@ -104,7 +104,8 @@ def _node_config(text: str) -> Json:
     yaml = YAML(typ="safe", pure=True)
     yaml.version = (1, 1)  # As Go reads it: `yes` is true.
     document = next(yaml.load_all(text), None)  # Go reads the first, and no further.
-    if (document.get("apiVersion"), document.get("kind")) != ("node.eks.aws/v1alpha1", "NodeConfig"):
+    header = {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig"}
+    if not (isinstance(document, dict) and header.items() <= document.items()):
         raise BootFailure("nodeadm exits: its configuration is not a node.eks.aws/v1alpha1 NodeConfig")
     return document.get("spec") or {}
 

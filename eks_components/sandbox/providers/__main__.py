@@ -7,13 +7,13 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
-from .aws.catalog import Catalog
-from .aws.plugin import AwsPlugin
-from .aws.pool import Pool
-from .aws.schema import Schemas
-from .daemon import Daemon
-from .kubernetes.plugin import KubernetesPlugin
-from .plugin import Plugin
+from eks_components.sandbox.providers.aws.catalog import Catalog
+from eks_components.sandbox.providers.aws.plugin import AwsPlugin
+from eks_components.sandbox.providers.aws.pool import Pool
+from eks_components.sandbox.providers.aws.schema import Schemas
+from eks_components.sandbox.providers.daemon import Daemon
+from eks_components.sandbox.providers.kubernetes.plugin import KubernetesPlugin
+from eks_components.sandbox.providers.plugin import Plugin
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from . import launcher, rpc
-from .plugin import Engine, Plugin
+from eks_components.sandbox.providers import launcher, rpc
+from eks_components.sandbox.providers.plugin import Engine, Plugin
 
 Factory = Callable[[str, Engine], Plugin]
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .values import Path, Properties, format_path
+from eks_components.sandbox.providers.values import Path, Properties, format_path
 
 ChangeKind = Literal["ADD", "DELETE", "UPDATE"]
 

@@ -14,8 +14,17 @@ from google.rpc import status_pb2
 from pulumi.runtime.proto import plugin_pb2
 from pulumi.runtime.proto import provider_pb2 as pb
 
-from .plugin import Diff, InvalidInputs, Options, PartialFailure, Plugin, ProviderError, State, Urn
-from .values import decode, encode, format_path, parse_path
+from eks_components.sandbox.providers.plugin import (
+    Diff,
+    InvalidInputs,
+    Options,
+    PartialFailure,
+    Plugin,
+    ProviderError,
+    State,
+    Urn,
+)
+from eks_components.sandbox.providers.values import decode, encode, format_path, parse_path
 
 # Threads start on demand. A low limit would make resources queue behind slow ones and hide real races.
 _MAX_CALLS = 1024

@@ -1,13 +1,14 @@
 """`aws`. Every kubectl call asks it for a token, so that one case skips the CLI's second of start-up."""
 
 import base64
-import hashlib
-import hmac
 import json
 import os
 import sys
 import time
-from urllib.parse import quote, urlencode, urlsplit
+
+from botocore.auth import SigV4QueryAuth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
 
 _EXPIRY_SECONDS = 14 * 60
 
@@ -26,28 +27,12 @@ def _token_options(arguments: list[str]) -> dict[str, str] | None:
 
 
 def _presigned_url(cluster: str, region: str) -> str:
-    """A call to STS GetCallerIdentity with signature version 4, which also signs the cluster's name."""
-    endpoint = urlsplit(os.environ["AWS_ENDPOINT_URL"])
-    moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    scope = (moment[:8], region, "sts", "aws4_request")
-    parameters = {
-        "Action": "GetCallerIdentity",
-        "Version": "2011-06-15",
-        "X-Amz-Algorithm": "AWS4-HMAC-SHA256",
-        "X-Amz-Credential": "/".join((os.environ["AWS_ACCESS_KEY_ID"], *scope)),
-        "X-Amz-Date": moment,
-        "X-Amz-Expires": "60",
-        "X-Amz-Security-Token": os.environ["AWS_SESSION_TOKEN"],
-        "X-Amz-SignedHeaders": "host;x-k8s-aws-id",
-    }
-    query = urlencode(sorted(parameters.items()), quote_via=quote)
-    headers = f"host:{endpoint.netloc}\nx-k8s-aws-id:{cluster}\n"
-    request = ("GET", "/", query, headers, parameters["X-Amz-SignedHeaders"], hashlib.sha256().hexdigest())
-    digest = hashlib.sha256("\n".join(request).encode()).hexdigest()
-    signature = f"AWS4{os.environ['AWS_SECRET_ACCESS_KEY']}".encode()
-    for text in (*scope, "\n".join((parameters["X-Amz-Algorithm"], moment, "/".join(scope), digest))):
-        signature = hmac.digest(signature, text.encode(), "sha256")
-    return f"{endpoint.scheme}://{endpoint.netloc}/?{query}&X-Amz-Signature={signature.hex()}"
+    """A call to STS GetCallerIdentity, whose signature also covers the cluster's name."""
+    keys = (os.environ[f"AWS_{name}"] for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"))
+    url = f"{os.environ['AWS_ENDPOINT_URL']}/?Action=GetCallerIdentity&Version=2011-06-15"
+    request = AWSRequest("GET", url, {"x-k8s-aws-id": cluster})
+    SigV4QueryAuth(Credentials(*keys), "sts", region, expires=60).add_auth(request)
+    return str(request.url)
 
 
 def _print_token(cluster: str, region: str) -> None:

@@ -3,7 +3,6 @@
 import os
 import sys
 
-from eks_components.sandbox import kubeconfig
 from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.shims import become
@@ -14,7 +13,7 @@ _NEED_NO_CLUSTER = {"--client", "--help", "-h", "completion", "config", "kustomi
 def main() -> None:
     layout, arguments = Layout.current(), sys.argv[1:]
     if clusters := CloudClient(os.environ["AWS_ENDPOINT_URL"]).clusters():
-        kubeconfig.write(layout.newest_kubeconfig, clusters[-1])
+        clusters[-1].write_kubeconfig(layout.newest_kubeconfig)
     else:
         layout.newest_kubeconfig.unlink(missing_ok=True)
         # With no kubeconfig, kubectl would try localhost:8080, which is not the sandbox's.

@@ -1,47 +1,23 @@
 """The instances of one Auto Scaling group: launched, replaced, and handed to the Kubernetes side."""
 
-from __future__ import annotations
-
 import math
 import uuid
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
-from ...kube import Cluster as ControlPlane
-from ...kube import Kube, Machine, NodeStatus
-from ..calls import Json, new_id, now
-from ..ec2 import launch_templates, security_groups
-from ..ec2.instances import hardware
-from ..ec2.tables import tag_dict
-from .obstacles import first_obstacle
-from .recipe import Recipe, subnets_of
-
-if TYPE_CHECKING:
-    from ..eks.model import NodeGroup
-    from ..state import Region
-
-
-@dataclass(eq=False)
-class Instance:
-    id: str
-    recipe: Recipe
-    type: str
-    spot: bool
-    subnet: Any
-    address: str
-    dns_name: str
-    security_groups: list[str]
-    tags: dict[str, str]
-    obstacle: str = ""
-    is_leaving: bool = False
-
-    @property
-    def zone(self) -> str:
-        return str(self.subnet.availability_zone)
+from eks_components.sandbox.cloud.autoscaling.homes import Owner
+from eks_components.sandbox.cloud.autoscaling.obstacles import first_obstacle
+from eks_components.sandbox.cloud.autoscaling.recipe import Member, Recipe, subnets_of
+from eks_components.sandbox.cloud.base.records import Json, new_id, now
+from eks_components.sandbox.cloud.base.region import Cloud, Region, Store
+from eks_components.sandbox.cloud.ec2 import launch_templates, security_groups
+from eks_components.sandbox.cloud.ec2.instances import hardware
+from eks_components.sandbox.cloud.ec2.occupants import INSTANCES
+from eks_components.sandbox.cloud.ec2.tables import tag_dict
+from eks_components.sandbox.kube import Cluster as ControlPlane
+from eks_components.sandbox.kube import Kube, Machine, NodeStatus
 
 
 class Fleet:
-    def __init__(self, region: Region, record: Json, recipe: Recipe, owner: NodeGroup | None = None) -> None:
+    def __init__(self, region: Region, record: Json, recipe: Recipe, owner: Owner | None = None) -> None:
         self.region = region
         self.name: str = record["AutoScalingGroupName"]
         arn = f"autoScalingGroup:{uuid.uuid4()}:autoScalingGroupName/{self.name}"
@@ -62,7 +38,7 @@ class Fleet:
         self.recipe = recipe
         self.owner = owner
         self.tags: dict[str, Json] = {}
-        self.instances: list[Instance] = []
+        self.instances: list[Member] = []
         self.refreshes: list[Json] = []
         self.hooks: dict[str, Json] = {}
         self._launched = 0
@@ -92,44 +68,46 @@ class Fleet:
         else:
             self.launch(-surplus)
 
-    def launch(self, count: int) -> list[Instance]:
+    def launch(self, count: int) -> list[Member]:
         new = [self._new_instance() for _ in range(count)]
         if new:
             self.instances += new
+            INSTANCES.of(self.region).update({instance.id: instance for instance in new})
             self.publish()
         return new
 
-    def terminate(self, doomed: list[Instance]) -> None:
+    def terminate(self, doomed: list[Member]) -> None:
         if not doomed:
             return
         self.instances = [instance for instance in self.instances if instance not in doomed]
         for instance in doomed:
+            del INSTANCES.of(self.region)[instance.id]
             instance.subnet.del_subnet_ip(instance.address)
         self.publish()
 
     def delete(self) -> None:
         self.terminate(self.instances)
-        del self.region.fleets[self.name]
+        del FLEETS.of(self.region)[self.name]
 
-    def roll(self, old: list[Instance], ahead: int, behind: int) -> str:
+    def roll(self, old: list[Member], ahead: int, behind: int) -> str:
         """Replaces in batches: `behind` instances go before their successors come, `ahead` go after.
 
         EKS stops at a successor that is not Ready, and this then returns why. Auto Scaling never looks.
         """
-        timeline, cause = self.region.cloud.timeline, f"the rolling update of {self.label}"
+        cloud, cause = self.region.cloud, f"the rolling update of {self.label}"
         for instance in old:
             instance.is_leaving = not self.owner
         for start in range(0, len(old), ahead + behind):
             batch = old[start : start + ahead + behind]
             self.terminate(batch[:behind])
             if behind:
-                timeline.observe(cause)
+                cloud.observe(cause)
             new = self.launch(len(batch))
             if self.owner and (reason := self.trouble(new)):
                 self.terminate(new)
                 return reason
             self.terminate(batch[behind:])
-            timeline.observe(cause)
+            cloud.observe(cause)
         return ""
 
     def retry(self) -> None:
@@ -143,7 +121,7 @@ class Fleet:
     def statuses(self) -> dict[str, NodeStatus]:
         return {status.instance_id: status for status in self._kube.nodes(self._key)}
 
-    def trouble(self, instances: list[Instance]) -> str:
+    def trouble(self, instances: list[Member]) -> str:
         """Why the first of these that is not Ready is not; "" if all are."""
         statuses = self.statuses()
         for instance in instances:
@@ -162,16 +140,19 @@ class Fleet:
     def _key(self) -> str:
         return f"asg/{self.region.name}/{self.name}"
 
-    def _new_instance(self) -> Instance:
+    def _new_instance(self) -> Member:
         region, recipe, number = self.region, self.recipe, self._launched
         self._launched += 1
         subnet = region.ec2.get_subnet(self.subnet_ids[number % len(self.subnet_ids)])
         id_ = new_id("i")
         address = subnet.get_available_subnet_ip(id_)
         domain = "ec2.internal" if region.name == "us-east-1" else f"{region.name}.compute.internal"
-        instance = Instance(
+        instance = Member(
             id=id_,
+            launched_by=self.label,
             recipe=recipe,
+            data=recipe.data,
+            image_id=recipe.image["ImageId"],
             type=recipe.instance_types[number % len(recipe.instance_types)],
             spot=self._is_spot(),
             subnet=subnet,
@@ -203,7 +184,7 @@ class Fleet:
             automatic["aws:ec2launchtemplate:version"] = template["Version"]
         return tag_dict([*templated, *propagated]) | automatic
 
-    def _machine(self, instance: Instance) -> Machine:
+    def _machine(self, instance: Member) -> Machine:
         recipe, facts = instance.recipe, hardware(instance.type)
         return Machine(
             instance_id=instance.id,
@@ -222,3 +203,11 @@ class Fleet:
             image_id=recipe.image["ImageId"],
             managed=self.owner.managed_by(recipe.image) if self.owner else None,
         )
+
+
+FLEETS = Store[Fleet]()
+
+
+def retry_blocked_instances(cloud: Cloud) -> None:
+    for fleet in FLEETS.everywhere(cloud):
+        fleet.retry()

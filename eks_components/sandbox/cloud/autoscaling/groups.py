@@ -5,13 +5,14 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from moto.core.exceptions import ServiceException
+from eks_components.sandbox.cloud.autoscaling import launch_configurations, recipe
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS, Fleet
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError, MotoError
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.base.region import Region
 
-from ..calls import AwsError, Call, Json, now, serves
-from ..state import Region
-from . import recipe
-from .fleet import Fleet, Instance
-
+ROUTES = Routes()
 DISTRIBUTION = {
     "OnDemandAllocationStrategy": "prioritized",
     "OnDemandBaseCapacity": 0,
@@ -27,9 +28,9 @@ def _invalid(message: str) -> AwsError:
 
 def _fleet(call: Call, name: str = "") -> Fleet:
     name = name or call["AutoScalingGroupName"]
-    if name not in call.region.fleets:
+    if name not in FLEETS.of(call.region):
         raise _invalid(f"AutoScalingGroup name not found - AutoScalingGroup '{name}' not found")
-    return call.region.fleets[name]
+    return FLEETS.of(call.region)[name]
 
 
 def _check_sizes(group: Json) -> None:
@@ -49,7 +50,7 @@ def _checked_recipe(region: Region, group: Json) -> recipe.Recipe:
     try:
         made = recipe.for_group(region, group)
         made.check(region, recipe.subnets_of(group))
-    except (AwsError, ServiceException) as error:
+    except (AwsError, MotoError) as error:
         raise _invalid(f"You must use a valid fully-formed launch template. {error.message}") from None
     if made.template:
         named = recipe.template_of(group)
@@ -61,16 +62,16 @@ def _checked_recipe(region: Region, group: Json) -> recipe.Recipe:
     return made
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def create_auto_scaling_group(call: Call) -> Json:
     name = call["AutoScalingGroupName"]
-    if name in call.region.fleets:
+    if name in FLEETS.of(call.region):
         raise AwsError("AlreadyExists", f"AutoScalingGroup by this name already exists - {name}")
     if any(letter == ":" or not "!" <= letter <= "~" for letter in name):
         raise _invalid(f"The name {name!r} may have only ASCII characters 33 to 126, and no colon")
     record = {"DesiredCapacity": call["MinSize"], **call.params}
     _check_sizes(record)
-    fleet = call.region.fleets[name] = Fleet(call.region, record, _checked_recipe(call.region, record))
+    fleet = FLEETS.of(call.region)[name] = Fleet(call.region, record, _checked_recipe(call.region, record))
     fleet.tags = {tag["Key"]: tag for tag in call.get("Tags", [])}
     fleet.hooks = {hook["LifecycleHookName"]: hook for hook in call.get("LifecycleHookSpecificationList", [])}
     fleet.resize()
@@ -92,19 +93,19 @@ def change(fleet: Fleet, changes: Json) -> None:
     fleet.resize()
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def update_auto_scaling_group(call: Call) -> Json:
     change(_fleet(call), call.params)
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def set_desired_capacity(call: Call) -> Json:
     change(_fleet(call), call.pick("DesiredCapacity"))
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def delete_auto_scaling_group(call: Call) -> Json:
     fleet = _fleet(call)
     if fleet.instances and not call.get("ForceDelete"):
@@ -112,6 +113,17 @@ def delete_auto_scaling_group(call: Call) -> Json:
             "ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances in it."
         )
     fleet.delete()
+    return {}
+
+
+@ROUTES.serves("autoscaling")
+def delete_launch_configuration(call: Call) -> Json:
+    name = launch_configurations.get(call.region, call["LaunchConfigurationName"])["LaunchConfigurationName"]
+    for fleet in FLEETS.of(call.region).values():
+        if fleet.record.get("LaunchConfigurationName") == name:
+            message = f"Cannot delete launch configuration {name} because it is attached to {fleet.label}"
+            raise AwsError("ResourceInUse", message, retried=True)
+    del launch_configurations.CONFIGURATIONS.of(call.region)[name]
     return {}
 
 
@@ -146,33 +158,33 @@ def _tag_passes(tag: Json, wanted: Json) -> bool:
     return fields.get(name.removeprefix("tag-")) in wanted["Values"]
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def describe_auto_scaling_groups(call: Call) -> Json:
     fleets = [
         fleet
-        for name, fleet in call.region.fleets.items()
+        for name, fleet in FLEETS.of(call.region).items()
         if name in (call.get("AutoScalingGroupNames") or [name])
         and all(any(_tag_passes(tag, wanted) for tag in _tags(fleet)) for wanted in call.get("Filters", []))
     ]
     return {"AutoScalingGroups": [_shown(fleet) for fleet in fleets]}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def describe_tags(call: Call) -> Json:
-    tags = [tag for fleet in call.region.fleets.values() for tag in _tags(fleet)]
+    tags = [tag for fleet in FLEETS.of(call.region).values() for tag in _tags(fleet)]
     return {
         "Tags": [tag for tag in tags if all(_tag_passes(tag, wanted) for wanted in call.get("Filters", []))]
     }
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def create_or_update_tags(call: Call) -> Json:
     for tag in call["Tags"]:
         _fleet(call, tag["ResourceId"]).tags[tag["Key"]] = tag
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def delete_tags(call: Call) -> Json:
     for tag in call["Tags"]:
         _fleet(call, tag["ResourceId"]).tags.pop(tag["Key"], None)
@@ -190,7 +202,7 @@ def _batch_sizes(size: int, preferences: Json) -> tuple[int, int]:
     return (1, 0) if low == 100 else (0, 1)  # So by default a group of one has an outage, as AWS warns.
 
 
-def _matches(instance: Instance, wanted: recipe.Recipe) -> bool:
+def _matches(instance: recipe.Member, wanted: recipe.Recipe) -> bool:
     """Only the template and the type are compared: not the subnet, nor how the instance is paid for."""
     own = instance.recipe
     return (own.template, own.data) == (
@@ -199,7 +211,7 @@ def _matches(instance: Instance, wanted: recipe.Recipe) -> bool:
     ) and instance.type in wanted.instance_types
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def start_instance_refresh(call: Call) -> Json:
     fleet, preferences = _fleet(call), call.get("Preferences", {})
     policy = {
@@ -223,7 +235,7 @@ def start_instance_refresh(call: Call) -> Json:
     return refresh
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def describe_instance_refreshes(call: Call) -> Json:
     ids = call.get("InstanceRefreshIds")
     return {
@@ -231,17 +243,17 @@ def describe_instance_refreshes(call: Call) -> Json:
     }
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def cancel_instance_refresh(call: Call) -> Json:
     raise AwsError("ActiveInstanceRefreshNotFound", f"No refresh of {_fleet(call).name} is in progress")
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def describe_scaling_activities(call: Call) -> Json:
     return {"Activities": []}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def set_instance_protection(call: Call) -> Json:
     _fleet(call)
     if call["ProtectedFromScaleIn"]:
@@ -249,19 +261,19 @@ def set_instance_protection(call: Call) -> Json:
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def put_lifecycle_hook(call: Call) -> Json:
     _fleet(call).hooks[call["LifecycleHookName"]] = call.params
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def delete_lifecycle_hook(call: Call) -> Json:
     _fleet(call).hooks.pop(call["LifecycleHookName"], None)
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def describe_lifecycle_hooks(call: Call) -> Json:
     fleet, names = _fleet(call), call.get("LifecycleHookNames")
     defaults = {"AutoScalingGroupName": fleet.name, "DefaultResult": "ABANDON", "HeartbeatTimeout": 3600}
@@ -278,24 +290,24 @@ def _edit_list(call: Call, field: str, drop: Callable[[Any], bool], add: list[Js
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def enable_metrics_collection(call: Call) -> Json:
     added = [{"Metric": name, "Granularity": call["Granularity"]} for name in call.get("Metrics", [])]
     return _edit_list(call, "EnabledMetrics", lambda _: False, added)
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def disable_metrics_collection(call: Call) -> Json:
     return _edit_list(call, "EnabledMetrics", lambda item: item["Metric"] in call["Metrics"], [])
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def suspend_processes(call: Call) -> Json:
     added = [{"ProcessName": name} for name in call["ScalingProcesses"]]
     return _edit_list(call, "SuspendedProcesses", lambda _: False, added)
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def resume_processes(call: Call) -> Json:
     return _edit_list(
         call, "SuspendedProcesses", lambda item: item["ProcessName"] in call["ScalingProcesses"], []

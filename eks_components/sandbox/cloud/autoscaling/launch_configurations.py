@@ -1,28 +1,25 @@
 """Launch configurations, which older clusters have in place of launch templates."""
 
-from __future__ import annotations
-
 import uuid
-from typing import TYPE_CHECKING
 
-from ..calls import AwsError, Call, Json, now, serves
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.base.region import Region, Store
 
-if TYPE_CHECKING:
-    from ..state import Region
+ROUTES = Routes()
+
+CONFIGURATIONS = Store[Json]()
 
 
-def of(region: Region) -> dict[str, Json]:
-    return region.tables["launch-configurations"]
-
-
-def _get(region: Region, name: str) -> Json:
-    if name not in of(region):
+def get(region: Region, name: str) -> Json:
+    if name not in CONFIGURATIONS.of(region):
         raise AwsError("ValidationError", f"Launch configuration name not found - {name}")
-    return of(region)[name]
+    return CONFIGURATIONS.of(region)[name]
 
 
 def as_template_data(region: Region, name: str) -> Json:
-    record = _get(region, name)
+    record = get(region, name)
     same = ("ImageId", "InstanceType", "KeyName", "UserData", "MetadataOptions")
     data = {key: record[key] for key in same if key in record}
     interface = {"Groups": record.get("SecurityGroups", [])}
@@ -33,29 +30,24 @@ def as_template_data(region: Region, name: str) -> Json:
     return data | {"NetworkInterfaces": [interface]}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def create_launch_configuration(call: Call) -> Json:
     name = call["LaunchConfigurationName"]
-    if name in of(call.region):
+    if name in CONFIGURATIONS.of(call.region):
         raise AwsError("AlreadyExists", f"Launch Configuration by this name already exists - {name}")
     arn = call.region.arn("autoscaling", f"launchConfiguration:{uuid.uuid4()}:launchConfigurationName/{name}")
     defaults = {"EbsOptimized": False, "InstanceMonitoring": {"Enabled": True}}
-    of(call.region)[name] = defaults | call.params | {"LaunchConfigurationARN": arn, "CreatedTime": now()}
+    CONFIGURATIONS.of(call.region)[name] = (
+        defaults | call.params | {"LaunchConfigurationARN": arn, "CreatedTime": now()}
+    )
     return {}
 
 
-@serves("autoscaling")
+@ROUTES.serves("autoscaling")
 def describe_launch_configurations(call: Call) -> Json:
-    names = call.get("LaunchConfigurationNames") or of(call.region)
-    return {"LaunchConfigurations": [record for name, record in of(call.region).items() if name in names]}
-
-
-@serves("autoscaling")
-def delete_launch_configuration(call: Call) -> Json:
-    name = _get(call.region, call["LaunchConfigurationName"])["LaunchConfigurationName"]
-    for fleet in call.region.fleets.values():
-        if fleet.record.get("LaunchConfigurationName") == name:
-            message = f"Cannot delete launch configuration {name} because it is attached to {fleet.label}"
-            raise AwsError("ResourceInUse", message, retried=True)
-    del of(call.region)[name]
-    return {}
+    names = call.get("LaunchConfigurationNames") or CONFIGURATIONS.of(call.region)
+    return {
+        "LaunchConfigurations": [
+            record for name, record in CONFIGURATIONS.of(call.region).items() if name in names
+        ]
+    }

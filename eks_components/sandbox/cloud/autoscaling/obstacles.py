@@ -1,43 +1,38 @@
 """What on the AWS side keeps an instance from becoming a node: routes, security groups, permissions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
-from typing import TYPE_CHECKING
 
-from .. import iam
-from ..ec2 import launches, network
-from ..ec2.security_groups import admits
-from ..ec2.tables import ENDPOINTS
-
-if TYPE_CHECKING:
-    from ..eks.model import Cluster
-    from ..state import Region
-    from .fleet import Instance
+from eks_components.sandbox.cloud.autoscaling.homes import Home
+from eks_components.sandbox.cloud.autoscaling.recipe import Member
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2 import launches, network
+from eks_components.sandbox.cloud.ec2.security_groups import admits
+from eks_components.sandbox.cloud.ec2.tables import ENDPOINTS
+from eks_components.sandbox.cloud.iam import roles
 
 NEEDED_WITHOUT_INTERNET = ("ec2", "ecr.api", "ecr.dkr", "s3")
 SOME_PUBLIC_ADDRESS = "192.0.2.1"  # Only ever compared with rules.
 
 
-def first_obstacle(region: Region, instance: Instance) -> str:
+def first_obstacle(region: Region, instance: Member) -> str:
     cluster = instance.recipe.cluster
     return next(_obstacles(region, cluster, instance), "") if cluster else ""
 
 
-def node_needs(cluster: Cluster, instance: Instance) -> dict[str, str]:
+def node_needs(cluster: Home, instance: Member) -> dict[str, str]:
     """The permissions that a node's role must have. They include the CNI's, unless that has its own role."""
     if instance.recipe.image.get("Platform") == "windows" or not cluster.cni_uses_node_role():
-        return iam.NODE_NEEDS
-    return iam.NODE_NEEDS | iam.CNI_NEEDS[cluster.ip_family]
+        return roles.NODE_NEEDS
+    return roles.NODE_NEEDS | roles.CNI_NEEDS[cluster.ip_family]
 
 
-def _obstacles(region: Region, cluster: Cluster, instance: Instance) -> Iterator[str]:
+def _obstacles(region: Region, cluster: Home, instance: Member) -> Iterator[str]:
     subnet, role = instance.subnet, instance.recipe.role
     yield from launches.failures(region, instance, cluster.ip_family)
-    if role and not iam.trusts(region, role, "ec2"):
+    if role and not roles.trusts(region, role, "ec2"):
         yield f"its role {role.arn} does not trust ec2.{region.domain}"
-    if role and (missing := iam.lacks(region, role, node_needs(cluster, instance))):
+    if role and (missing := roles.lacks(region, role, node_needs(cluster, instance))):
         yield f"its role {role.arn} lacks {' and '.join(missing)}"
     online = _is_online(region, instance)
     if not online and (missing := _missing_endpoints(region, subnet.vpc_id)):
@@ -60,7 +55,7 @@ def _obstacles(region: Region, cluster: Cluster, instance: Instance) -> Iterator
                 yield f"it reaches the public endpoint from {address}, which is not in publicAccessCidrs"
 
 
-def _is_online(region: Region, instance: Instance) -> bool:
+def _is_online(region: Region, instance: Member) -> bool:
     first_interface = (instance.recipe.data.get("NetworkInterfaces") or [{}])[0]
     public = first_interface.get("AssociatePublicIpAddress", instance.subnet.map_public_ip_on_launch)
     way = network.way_out(region, instance.subnet)

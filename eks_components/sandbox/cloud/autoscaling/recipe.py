@@ -1,22 +1,19 @@
 """What an instance is launched from, checked as EC2 checks it at launch."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ...kube import Principal, user_data
-from ...kube.kubelet import BootFailure
-from .. import iam
-from ..calls import AwsError, Json
-from ..ec2 import images, instances, launch_templates
-from ..ec2.tables import GROUPS, RESERVATIONS
-from . import launch_configurations
-
-if TYPE_CHECKING:
-    from ..eks.model import Cluster
-    from ..state import Region
+from eks_components.sandbox.cloud.autoscaling import launch_configurations
+from eks_components.sandbox.cloud.autoscaling.homes import HOMES, Home
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2 import images, instances, launch_templates
+from eks_components.sandbox.cloud.ec2.occupants import Instance
+from eks_components.sandbox.cloud.ec2.tables import GROUPS, RESERVATIONS
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube import Principal, user_data
+from eks_components.sandbox.kube.kubelet import BootFailure
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Recipe:
     instance_types: list[str]
     role: Principal | None
     security_groups: list[str]
-    cluster: Cluster | None
+    cluster: Home | None
 
     def check(self, region: Region, subnet_ids: list[str]) -> None:
         vpcs = {region.ec2.get_subnet(id_).vpc_id for id_ in subnet_ids}
@@ -61,6 +58,15 @@ class Recipe:
         target = self.data.get("CapacityReservationSpecification", {}).get("CapacityReservationTarget", {})
         if "CapacityReservationId" in target:
             RESERVATIONS.get(region, target["CapacityReservationId"])
+
+
+@dataclass(eq=False)
+class Member(Instance):
+    """An instance of a fleet."""
+
+    recipe: Recipe
+    obstacle: str = ""
+    is_leaving: bool = False
 
 
 def template_reference(version: Json) -> Json:
@@ -102,7 +108,9 @@ def for_group(region: Region, group: Json) -> Recipe:
     if "MixedInstancesPolicy" in group and data.get("InstanceMarketOptions", {}).get("MarketType") == "spot":
         raise AwsError("InvalidQueryParameter", "A template that requests Spot cannot have a mixed policy")
     try:
-        role = iam.profile_role(region, data["IamInstanceProfile"]) if "IamInstanceProfile" in data else None
+        role = (
+            roles.profile_role(region, data["IamInstanceProfile"]) if "IamInstanceProfile" in data else None
+        )
     except LookupError as name:
         raise AwsError("InvalidParameterValue", f"Invalid IAM Instance Profile {name}") from None
     image = images.resolve(region, data["ImageId"])
@@ -117,10 +125,10 @@ def for_group(region: Region, group: Json) -> Recipe:
     )
 
 
-def _cluster_named_in(region: Region, image: Json, data: bytes) -> Cluster | None:
+def _cluster_named_in(region: Region, image: Json, data: bytes) -> Home | None:
     """Whose network the instance needs. Whether it really joins is for the Kubernetes side to say."""
     with suppress(BootFailure):  # Reading undoes gzip and base64. What cannot boot is searched as it is.
         kubelet = user_data.read(image.get("Os") or user_data.guess_os(data), data)
         data = f"{kubelet.cluster} {kubelet.endpoint}".encode()
-    named = [cluster for cluster in region.clusters.values() if cluster.name.encode() in data]
+    named = [cluster for cluster in HOMES.of(region).values() if cluster.name.encode() in data]
     return max(named, key=lambda c: (c.record["endpoint"].encode() in data, len(c.name)), default=None)

@@ -2,16 +2,19 @@
 
 import json
 
-from ..calls import AwsError, Call, Json, now, serves
-from . import security_groups
-from .tables import ENDPOINTS, GROUPS, requested_tags
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.ec2 import security_groups
+from eks_components.sandbox.cloud.ec2.tables import ENDPOINTS, GROUPS, requested_tags
 
+ROUTES = Routes()
 FULL_ACCESS = json.dumps(
     {"Statement": [{"Action": "*", "Effect": "Allow", "Principal": "*", "Resource": "*"}]}
 )
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def create_vpc_endpoint(call: Call) -> Json:
     region, vpc = call.region, call.region.ec2.get_vpc(call["VpcId"])
     kind = call.get("VpcEndpointType", "Gateway")
@@ -61,7 +64,7 @@ def _check(call: Call, record: Json) -> None:
         )
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def modify_vpc_endpoint(call: Call) -> Json:
     old = ENDPOINTS.get(call.region, call["VpcEndpointId"])
 
@@ -83,12 +86,12 @@ def modify_vpc_endpoint(call: Call) -> Json:
     return {"Return": True}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_vpc_endpoints(call: Call) -> Json:
     return {"VpcEndpoints": ENDPOINTS.select(call, "VpcEndpointIds")}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_vpc_endpoints(call: Call) -> Json:
     failures = []
     for id_ in call["VpcEndpointIds"]:

@@ -1,21 +1,19 @@
 """The node images that AWS publishes, and their public SSM parameters. Ids and releases are made up."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
-from ..calls import AwsError, Call, Json, now, serves
-from ..eks.versions import VERSIONS, minor
-from .tables import IMAGES
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.kubernetes import VERSIONS, minor
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2.tables import IMAGES
 
-if TYPE_CHECKING:
-    from ..state import Region
-
+ROUTES = Routes()
 FIRST_RELEASE = date(2026, 12, 1)
 LAST_AL2_MINOR = 32
 OWNER = "602401143452"
@@ -119,7 +117,7 @@ def published(region: Region, flavour: Flavour, version: str, release: str | Non
     )
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_images(call: Call) -> Json:
     if "ImageIds" not in call:
         for version in VERSIONS:
@@ -182,7 +180,7 @@ def _is_ours(name: str) -> bool:
     return bool(re.match(r"/aws/service/(eks|bottlerocket|ami-windows-latest)/", name))
 
 
-@serves("ssm")
+@ROUTES.serves("ssm")
 def get_parameter(call: Call) -> Json | None:
     if not _is_ours(call["Name"]):
         return None
@@ -191,7 +189,7 @@ def get_parameter(call: Call) -> Json | None:
     raise AwsError("ParameterNotFound", f"Parameter {call['Name']} not found.")
 
 
-@serves("ssm")
+@ROUTES.serves("ssm")
 def get_parameters(call: Call) -> Json | None:
     if not all(map(_is_ours, call["Names"])):
         return None

@@ -1,18 +1,23 @@
 """Instance types, the instances of Auto Scaling groups, and where instances may be placed."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from moto.ec2.models.instance_types import INSTANCE_FAMILIES, INSTANCE_TYPES
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2.occupants import INSTANCES
+from eks_components.sandbox.cloud.ec2.tables import (
+    PLACEMENTS,
+    RESERVATIONS,
+    filtered,
+    requested_tags,
+    tag_list,
+)
 
-from ..calls import AwsError, Call, Json, serves
-from .tables import PLACEMENTS, RESERVATIONS, filtered, requested_tags, tag_list
-
-if TYPE_CHECKING:
-    from ..state import Region
+ROUTES = Routes()
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Hardware:
 
 def hardware(instance_type: str) -> Hardware:
     """A family that is newer than moto's list is taken on trust, and judged by its name."""
-    if facts := INSTANCE_TYPES.get(instance_type):
+    if facts := backends.instance_type(instance_type):
         network = facts["NetworkInfo"]
         interfaces = network["NetworkCards"][0]["MaximumNetworkInterfaces"]
         return Hardware(
@@ -35,24 +40,24 @@ def hardware(instance_type: str) -> Hardware:
             interfaces * (network["Ipv4AddressesPerInterface"] - 1) + 2,
         )
     shape = re.fullmatch(r"([a-z]+\d+([a-z0-9-]*))\.(medium|\d*x?large|metal\S*)", instance_type)
-    if not shape or shape[1] in INSTANCE_FAMILIES:
+    if not shape or backends.knows_instance_family(shape[1]):
         raise AwsError("InvalidInstanceType", f"The instance type {instance_type} does not exist")
     return Hardware("arm64" if shape[2].startswith("g") else "x86_64")
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_instances(call: Call) -> Json:
     records = [
         {
             "InstanceId": instance.id,
             "InstanceType": instance.type,
-            "ImageId": instance.recipe.image["ImageId"],
-            "KeyName": instance.recipe.data.get("KeyName"),
-            "MetadataOptions": instance.recipe.data.get("MetadataOptions"),
+            "ImageId": instance.image_id,
+            "KeyName": instance.data.get("KeyName"),
+            "MetadataOptions": instance.data.get("MetadataOptions"),
             "InstanceLifecycle": "spot" if instance.spot else None,
             "State": {"Code": 16, "Name": "running"},
             "InstanceStateName": "running",  # Only for the filter of that name.
-            "Placement": {**instance.recipe.data.get("Placement", {}), "AvailabilityZone": instance.zone},
+            "Placement": {**instance.data.get("Placement", {}), "AvailabilityZone": instance.zone},
             "PrivateIpAddress": instance.address,
             "PrivateDnsName": instance.dns_name,
             "SubnetId": instance.subnet.id,
@@ -60,8 +65,7 @@ def describe_instances(call: Call) -> Json:
             "SecurityGroups": [{"GroupId": id_} for id_ in instance.security_groups],
             "Tags": tag_list(instance.tags),
         }
-        for fleet in call.region.fleets.values()
-        for instance in fleet.instances
+        for instance in INSTANCES.of(call.region).values()
         if instance.id in call.get("InstanceIds", [instance.id])
     ]
     return {
@@ -84,30 +88,30 @@ def add_placement_group(region: Region, fields: Json, tags: dict[str, str]) -> J
     return PLACEMENTS.add(region, {**defaults.get(fields.get("Strategy", ""), {}), **fields, **made}, tags)
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def create_placement_group(call: Call) -> Json:
     fields = call.pick("GroupName", "Strategy", "PartitionCount", "SpreadLevel")
     return {"PlacementGroup": add_placement_group(call.region, fields, requested_tags(call))}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_placement_groups(call: Call) -> Json:
     named = [placement_group(call.region, name)["GroupId"] for name in call.get("GroupNames", [])]
     groups = PLACEMENTS.select(call, "GroupIds")
     return {"PlacementGroups": [group for group in groups if not named or group["GroupId"] in named]}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_placement_group(call: Call) -> Json:
     name = call["GroupName"]
     group = placement_group(call.region, name)
-    for fleet in call.region.fleets.values():
-        if any(item.recipe.data.get("Placement", {}).get("GroupName") == name for item in fleet.instances):
+    for instance in INSTANCES.of(call.region).values():
+        if instance.data.get("Placement", {}).get("GroupName") == name:
             raise AwsError("InvalidPlacementGroup.InUse", f"The placement group '{name}' is in use.")
     PLACEMENTS.remove(call.region, group["GroupId"])
     return {}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_capacity_reservations(call: Call) -> Json:
     return {"CapacityReservations": RESERVATIONS.select(call, "CapacityReservationIds")}

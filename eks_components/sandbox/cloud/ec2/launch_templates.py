@@ -1,17 +1,15 @@
 """Launch templates, which read back exactly as they were written."""
 
-from __future__ import annotations
-
 import base64
 import re
-from typing import TYPE_CHECKING
 
-from ..calls import AwsError, Call, Json, now, serves
-from .tables import TEMPLATES, requested_tags
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2.tables import TEMPLATES, requested_tags
 
-if TYPE_CHECKING:
-    from ..state import Region
-
+ROUTES = Routes()
 NAME = re.compile(r"[a-zA-Z0-9().\-/_]{3,128}")
 USER_DATA_LIMIT = 16384
 
@@ -87,7 +85,7 @@ def _named(call: Call) -> Json:
     return find(call.region, call.get("LaunchTemplateId"), call.get("LaunchTemplateName"))
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def create_launch_template(call: Call) -> Json:
     name, data = call["LaunchTemplateName"], _checked_data(call)
     if not NAME.fullmatch(name):
@@ -105,7 +103,7 @@ def create_launch_template(call: Call) -> Json:
     return {"LaunchTemplate": TEMPLATES.tagged(call.region, template)}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def create_launch_template_version(call: Call) -> Json:
     template, data = _named(call), _checked_data(call)
     if "SourceVersion" in call:
@@ -113,19 +111,19 @@ def create_launch_template_version(call: Call) -> Json:
     return {"LaunchTemplateVersion": add_version(template, data, call.get("VersionDescription"))}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def modify_launch_template(call: Call) -> Json:
     template = _named(call)
     template["DefaultVersionNumber"] = version_of(template, call.get("DefaultVersion"))["VersionNumber"]
     return {"LaunchTemplate": template}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_launch_template(call: Call) -> Json:
     return {"LaunchTemplate": TEMPLATES.remove(call.region, _named(call)["LaunchTemplateId"])}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_launch_templates(call: Call) -> Json:
     named = [
         find(call.region, None, name)["LaunchTemplateId"] for name in call.get("LaunchTemplateNames", [])
@@ -134,7 +132,7 @@ def describe_launch_templates(call: Call) -> Json:
     return {"LaunchTemplates": [item for item in templates if not named or item["LaunchTemplateId"] in named]}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_launch_template_versions(call: Call) -> Json:
     template = _named(call)
     versions = [version_of(template, version) for version in call.get("Versions", template["Versions"])]

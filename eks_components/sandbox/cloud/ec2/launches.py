@@ -1,27 +1,23 @@
 """What a launch template may say and EC2 still refuses at launch, and the account's metadata defaults."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from moto.ec2.models.instance_types import INSTANCE_TYPES
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region, Store
+from eks_components.sandbox.cloud.ec2.occupants import Instance
+from eks_components.sandbox.cloud.ec2.tables import RESERVATIONS
 
-from ..calls import Call, Json, serves
-from .tables import RESERVATIONS
-
-if TYPE_CHECKING:
-    from ..autoscaling.fleet import Instance
-    from ..state import Region
-
+ROUTES = Routes()
 _METADATA_KEY = re.compile(r"[0-9a-zA-Z\-_+=,.@:]{1,255}")
-_DEFAULTS = "instance metadata defaults"
+_DEFAULTS = Store[Json]()
 
 
 def failures(region: Region, instance: Instance, ip_family: str) -> Iterator[str]:
     """Why this instance would not start, or would be of no use in a cluster of that family."""
-    data, facts = instance.recipe.data, INSTANCE_TYPES.get(instance.type, {})
+    data, facts = instance.data, backends.instance_type(instance.type)
     options = _defaults(region) | {k: v for k, v in data.get("MetadataOptions", {}).items() if v}
     if options.get("InstanceMetadataTags") == "enabled":
         # EKS tags the instances of a managed group so, whatever the template says.
@@ -36,7 +32,7 @@ def failures(region: Region, instance: Instance, ip_family: str) -> Iterator[str
 
 
 def _reservation_failures(region: Region, instance: Instance) -> Iterator[str]:
-    data = instance.recipe.data
+    data = instance.data
     in_a_block = data.get("InstanceMarketOptions", {}).get("MarketType") == "capacity-block"
     if in_a_block and data.get("Placement", {}).get("GroupName"):
         yield "a Capacity Block cannot be launched into a placement group"
@@ -61,11 +57,10 @@ def _interface_failures(name: str, interfaces: list[Json], network: Json) -> Ite
 
 
 def _defaults(region: Region) -> Json:
-    found: Json = region.tables[_DEFAULTS].setdefault("account", {})
-    return found
+    return _DEFAULTS.of(region).setdefault("account", {})
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def modify_instance_metadata_defaults(call: Call) -> Json:
     defaults = _defaults(call.region)
     given = call.pick("HttpTokens", "HttpPutResponseHopLimit", "HttpEndpoint", "InstanceMetadataTags")
@@ -75,6 +70,6 @@ def modify_instance_metadata_defaults(call: Call) -> Json:
     return {"Return": True}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def get_instance_metadata_defaults(call: Call) -> Json:
     return {"AccountLevel": dict(_defaults(call.region))}

@@ -1,19 +1,20 @@
 """What moto's VPCs and subnets lack: in-use deletes, IPv6 attributes, and where a subnet's traffic goes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from botocore import xform_name
 
-from ..calls import AwsError, Call, Json, serves
-from . import security_groups
-from .tables import ENDPOINTS, GROUPS, filtered, tag_list
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2 import security_groups
+from eks_components.sandbox.cloud.ec2.occupants import INSTANCES, TENANTS
+from eks_components.sandbox.cloud.ec2.tables import ENDPOINTS, GROUPS, filtered, tag_list
 
-if TYPE_CHECKING:
-    from ..state import Region
-
+ROUTES = Routes()
 SUBNET_FIELDS = [
     "VpcId",
     "CidrBlock",
@@ -35,7 +36,7 @@ DNS_ATTRIBUTES = {
 
 def route_table(region: Region, subnet: Any) -> Any:
     tables = [table for table in region.ec2.route_tables.values() if table.vpc_id == subnet.vpc_id]
-    own = [table for table in tables if subnet.id in table._associations.values()]
+    own = [table for table in tables if subnet.id in backends.associated_subnets(table)]
     return (own or [table for table in tables if table.main_association_id])[0]
 
 
@@ -67,12 +68,10 @@ def _refuse_if_used(kind: str, id_: str, users: Iterator[str]) -> None:
 
 
 def _subnet_users(region: Region, id_: str) -> Iterator[str]:
-    for fleet in region.fleets.values():
-        if any(instance.subnet.id == id_ for instance in fleet.instances):
-            yield f"the instances of {fleet.label}"
-    for cluster in region.clusters.values():
-        if id_ in cluster.vpc["subnetIds"]:
-            yield f"cluster {cluster.name}"
+    for instance in INSTANCES.of(region).values():
+        if instance.subnet.id == id_:
+            yield f"the instances of {instance.launched_by}"
+    yield from (tenant.label for tenant in TENANTS.of(region).values() if id_ in tenant.subnet_ids)
     yield from (f"NAT gateway {item.id}" for item in nat_gateways(region) if item.subnet_id == id_)
     yield from (f"network interface {key}" for key, item in region.ec2.enis.items() if item.subnet.id == id_)
     yield from (
@@ -98,19 +97,19 @@ def _vpc_users(region: Region, id_: str) -> Iterator[str]:
             yield f"route table {key}"
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_subnet(call: Call) -> None:
     _refuse_if_used("subnet", call["SubnetId"], _subnet_users(call.region, call["SubnetId"]))
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_vpc(call: Call) -> None:
     id_ = call.region.ec2.get_vpc(call["VpcId"]).id
     _refuse_if_used("vpc", id_, _vpc_users(call.region, id_))
     security_groups.remove_group(call.region, security_groups.default_group(call.region, id_))
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def detach_internet_gateway(call: Call) -> None:
     mapped = (
         f"NAT gateway {item.id} has a public address"
@@ -120,19 +119,19 @@ def detach_internet_gateway(call: Call) -> None:
     _refuse_if_used("internet gateway", call["InternetGatewayId"], mapped)
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_nat_gateway(call: Call) -> None:
     """moto would keep the gateway's interface, and its address with it."""
     ec2, id_ = call.region.ec2, call["NatGatewayId"]
     if id_ not in ec2.nat_gateways:
         raise AwsError("NatGatewayNotFound", f"The NAT gateway {id_} was not found")
-    interface = ec2.enis.pop(ec2.nat_gateways[id_]._eni.id, None)
+    interface = ec2.enis.pop(backends.interface_id(ec2.nat_gateways[id_]), None)
     for address in ec2.addresses:
         if interface and address.eni is interface:
             ec2.disassociate_address(address=address.public_ip)
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_nat_gateways(call: Call) -> None:
     for gateway in call.region.ec2.nat_gateways.values():
         gateway.availability_mode = "zonal"  # Without it the provider does not read the subnet or address.
@@ -140,7 +139,7 @@ def describe_nat_gateways(call: Call) -> None:
             address["isPrimary"] = True
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def modify_subnet_attribute(call: Call) -> Json:
     subnet = call.region.ec2.get_subnet(call["SubnetId"])
     for name in ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64"):
@@ -152,7 +151,7 @@ def modify_subnet_attribute(call: Call) -> Json:
     return {}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_subnets(call: Call) -> Json:
     subnets = call.region.ec2.describe_subnets(call.get("SubnetIds"))
     return {"Subnets": filtered(call, (_shown(call.region, subnet) for subnet in subnets))}

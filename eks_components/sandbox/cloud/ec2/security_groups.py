@@ -1,18 +1,17 @@
 """Security groups and their rules."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
-from typing import TYPE_CHECKING
 
-from ..calls import AwsError, Call, Json, serves
-from .tables import ENDPOINTS, GROUPS, RULES, requested_tags
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2.occupants import INSTANCES, TENANTS
+from eks_components.sandbox.cloud.ec2.tables import ENDPOINTS, GROUPS, RULES, requested_tags
 
-if TYPE_CHECKING:
-    from ..state import Region
-
+ROUTES = Routes()
 TEXT = re.compile(r"[a-zA-Z0-9 ._\-:/()#,@\[\]+=&;{}!$*]{0,255}")
 PROTOCOLS = {"6": "tcp", "17": "udp", "1": "icmp", "58": "icmpv6", "all": "-1"}
 # A permission's list of peers: the key of the peer in that list, and in a rule.
@@ -62,12 +61,10 @@ def users(region: Region, group_id: str) -> Iterator[str]:
     for rule in RULES.of(region).values():
         if rule.get("ReferencedGroupId") == group_id != rule["GroupId"]:
             yield f"a rule of {rule['GroupId']}"
-    for fleet in region.fleets.values():
-        if any(group_id in instance.security_groups for instance in fleet.instances):
-            yield f"the instances of {fleet.label}"
-    for cluster in region.clusters.values():
-        if group_id in cluster.security_groups:
-            yield f"cluster {cluster.name}"
+    for instance in INSTANCES.of(region).values():
+        if group_id in instance.security_groups:
+            yield f"the instances of {instance.launched_by}"
+    yield from (tenant.label for tenant in TENANTS.of(region).values() if group_id in tenant.security_groups)
     for id_, endpoint in ENDPOINTS.of(region).items():
         if {"GroupId": group_id} in endpoint["Groups"]:
             yield f"VPC endpoint {id_}"
@@ -108,7 +105,7 @@ def _check_text(what: str, text: str) -> None:
         )
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def create_security_group(call: Call) -> Json:
     region, name = call.region, call["GroupName"]
     vpc_id = region.ec2.get_vpc(call.get("VpcId") or region.ec2.default_vpc.id).id
@@ -126,7 +123,7 @@ def create_security_group(call: Call) -> Json:
     return GROUPS.tagged(region, GROUPS.get(region, id_))
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_security_group(call: Call) -> Json:
     id_ = GROUPS.get(call.region, call["GroupId"])["GroupId"]
     for user in users(call.region, id_):
@@ -135,7 +132,7 @@ def delete_security_group(call: Call) -> Json:
     return {"Return": True, "GroupId": id_}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_security_groups(call: Call) -> Json:
     for vpc_id in call.region.ec2.vpcs:
         default_group(call.region, vpc_id)
@@ -171,7 +168,7 @@ def _shown(region: Region, rule: Json) -> Json:
     return shown
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def describe_security_group_rules(call: Call) -> Json:
     return {
         "SecurityGroupRules": [_shown(call.region, r) for r in RULES.select(call, "SecurityGroupRuleIds")]
@@ -221,7 +218,7 @@ def _check_rule(region: Region, rule: Json) -> None:
         raise AwsError("InvalidPermission.Duplicate", f'the specified rule "{summary}" already exists')
 
 
-@serves("ec2", "authorize_security_group_ingress", "authorize_security_group_egress")
+@ROUTES.serves("ec2", "authorize_security_group_ingress", "authorize_security_group_egress")
 def authorize_rules(call: Call) -> Json:
     rules = list(_requested_rules(call))
     for rule in rules:
@@ -238,7 +235,7 @@ def _named_rules(call: Call) -> Iterator[tuple[Json, Json]]:
         yield rule, wanted
 
 
-@serves("ec2", "revoke_security_group_ingress", "revoke_security_group_egress")
+@ROUTES.serves("ec2", "revoke_security_group_ingress", "revoke_security_group_egress")
 def revoke_rules(call: Call) -> Json:
     named = [rule["SecurityGroupRuleId"] for rule, _ in _named_rules(call)]
     for id_ in call.get("SecurityGroupRuleIds", named):
@@ -246,7 +243,7 @@ def revoke_rules(call: Call) -> Json:
     return {"Return": True}
 
 
-@serves(
+@ROUTES.serves(
     "ec2", "update_security_group_rule_descriptions_ingress", "update_security_group_rule_descriptions_egress"
 )
 def update_rule_descriptions(call: Call) -> Json:
@@ -255,7 +252,7 @@ def update_rule_descriptions(call: Call) -> Json:
     return {"Return": True}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def modify_security_group_rules(call: Call) -> Json:
     for change in call["SecurityGroupRules"]:
         id_, wanted = change["SecurityGroupRuleId"], change["SecurityGroupRule"]

@@ -1,16 +1,16 @@
 """EC2 resources kept as the records that the API returns. Their tags live in moto, with all others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..calls import AwsError, Call, Json, new_id, serves
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json, new_id
+from eks_components.sandbox.cloud.base.region import Region, Store
 
-if TYPE_CHECKING:
-    from ..state import Region
+ROUTES = Routes()
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,10 @@ class Table:
     missing: str
     """The error code for an id that does not exist."""
     name_key: str = ""
+    records: Store[Json] = field(default_factory=Store)
 
     def of(self, region: Region) -> dict[str, Json]:
-        return region.tables[self.prefix]
+        return self.records.of(region)
 
     def get(self, region: Region, id_: str) -> Json:
         if id_ not in self.of(region):
@@ -102,13 +103,15 @@ def _filter_values(record: Json, name: str) -> list[str]:
     if name.startswith("tag:"):
         return [value for key, value in tags.items() if key == name.removeprefix("tag:")]
     values: list[Any] = [record]
-    for field in name.replace("-", "").lower().split("."):
-        found = [v for item in values for key, v in item.items() if key.lower() in (field, f"{field}set")]
+    for part_name in name.replace("-", "").lower().split("."):
+        found = [
+            v for item in values for key, v in item.items() if key.lower() in (part_name, f"{part_name}set")
+        ]
         values = [part for value in found for part in (value if isinstance(value, list) else [value])]
     return [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def create_tags(call: Call) -> Json:
     for id_ in call["Resources"]:
         if table := TABLES.get(id_.partition("-")[0]):
@@ -122,7 +125,7 @@ def create_tags(call: Call) -> Json:
     return {}
 
 
-@serves("ec2")
+@ROUTES.serves("ec2")
 def delete_tags(call: Call) -> Json:
     call.region.ec2.delete_tags(call["Resources"], {tag["Key"]: tag.get("Value") for tag in call["Tags"]})
     return {}

@@ -4,12 +4,20 @@ import time
 import uuid
 from ipaddress import ip_address, ip_network
 
-from ...kube import ACCESS_POLICIES, AccessEntry, AccessPolicy, MalformedAwsAuth, Principal
-from .. import iam
-from ..calls import Call, Json, now, serves
-from .checks import in_use, invalid, invalid_request, not_found
-from .model import Cluster, Entry, running_cluster
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.eks.checks import in_use, invalid, invalid_request, not_found
+from eks_components.sandbox.cloud.eks.model import Cluster, Entry, running_cluster
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube import (
+    ACCESS_POLICIES,
+    AccessEntry,
+    AccessPolicy,
+    MalformedAwsAuth,
+    Principal,
+)
 
+ROUTES = Routes()
 NODE_TYPES = {"linux": "EC2_LINUX", "windows": "EC2_WINDOWS", "fargate": "FARGATE_LINUX"}
 TYPES = ("STANDARD", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX", *NODE_TYPES.values())
 BAD_AWS_AUTH = "The aws-auth ConfigMap in your cluster is invalid"
@@ -63,7 +71,7 @@ def _shown(entry: Entry) -> Json:
 
 
 def _add(cluster: Cluster, principal: Principal, fields: Json) -> Entry:
-    path = ("role" if principal.is_role else "user", principal.account, iam.name_of(principal.arn))
+    path = ("role" if principal.is_role else "user", principal.account, roles.name_of(principal.arn))
     record = {
         "clusterName": cluster.name,
         "principalArn": principal.arn,
@@ -168,12 +176,12 @@ def _checked_identity(call: Call, kind: str) -> Json:
     return call.pick("username", "kubernetesGroups")
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def create_access_entry(call: Call) -> Json:
     cluster, arn, kind = _cluster(call), call["principalArn"], call.get("type", "STANDARD")
     if kind not in TYPES:
         raise invalid(f"The type {kind} must be one of {', '.join(TYPES)}")
-    principal = iam.find_principal(call.region, arn)
+    principal = roles.find_principal(call.region, arn)
     if principal is None:
         raise invalid(f"The specified principalArn is invalid: invalid principal {arn}", retried=True)
     if ":role/aws-service-role/" in arn:
@@ -189,12 +197,12 @@ def create_access_entry(call: Call) -> Json:
     return _shown(entry)
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_access_entry(call: Call) -> Json:
     return _shown(_entry(call)[1])
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_access_entry(call: Call) -> Json:
     cluster, entry = _entry(call)
     if call.get("username") == _for_kube(entry).effective_username:
@@ -204,7 +212,7 @@ def update_access_entry(call: Call) -> Json:
     return _shown(entry)
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def delete_access_entry(call: Call) -> Json:
     cluster, entry = _entry(call)
     del cluster.entries[entry.principal.arn]
@@ -212,7 +220,7 @@ def delete_access_entry(call: Call) -> Json:
     return {}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_access_entries(call: Call) -> Json:
     policy = call.get("associatedPolicyArn")
     entries = _cluster(call).entries
@@ -221,7 +229,7 @@ def list_access_entries(call: Call) -> Json:
     }
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_access_policies(call: Call) -> Json:
     partition = call.region.partition
     return {
@@ -231,7 +239,7 @@ def list_access_policies(call: Call) -> Json:
     }
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def associate_access_policy(call: Call) -> Json:
     (cluster, entry), arn = _entry(call), call["policyArn"]
     scope = {"namespaces": [], **call["accessScope"]}
@@ -248,7 +256,7 @@ def associate_access_policy(call: Call) -> Json:
     return call.pick("clusterName", "principalArn") | {"associatedAccessPolicy": policy}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def disassociate_access_policy(call: Call) -> Json:
     cluster, entry = _entry(call)
     if entry.policies.pop(call["policyArn"], None) is None:
@@ -257,7 +265,7 @@ def disassociate_access_policy(call: Call) -> Json:
     return {}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_associated_access_policies(call: Call) -> Json:
     policies = list(_entry(call)[1].policies.values())
     return call.pick("clusterName", "principalArn") | {"associatedAccessPolicies": policies}

@@ -6,7 +6,7 @@ EKS also refuses keys that a schema lacks. Those change with each release, so he
 from collections.abc import Iterator
 from typing import Any
 
-from ..calls import Json
+from eks_components.sandbox.cloud.base.records import Json
 
 TEXT, WHOLE, SWITCH = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", dict: "object", list: "array"}

@@ -6,13 +6,18 @@ import uuid
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from .. import iam
-from ..calls import Call, Json, now, serves
-from . import pod_identity
-from .addon_schemas import schema_of, violations
-from .checks import in_use, invalid, not_found
-from .model import Addon, Cluster, cluster_of, health, running_cluster
-from .versions import ADDONS, VERSIONS, AddonKind, addon_fits, addon_kind, addon_version
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.kubernetes import VERSIONS
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.eks import pod_identity
+from eks_components.sandbox.cloud.eks.addon_schemas import schema_of, violations
+from eks_components.sandbox.cloud.eks.checks import in_use, invalid, not_found
+from eks_components.sandbox.cloud.eks.model import Addon, Cluster, cluster_of, health, running_cluster
+from eks_components.sandbox.cloud.eks.versions import ADDONS, AddonKind, addon_fits, addon_kind, addon_version
+from eks_components.sandbox.cloud.iam import roles
+
+ROUTES = Routes()
 
 
 def _kind(name: str) -> AddonKind:
@@ -49,7 +54,7 @@ def _check(call: Call, cluster: Cluster, record: Json) -> None:
         raise invalid(f"Addon version specified is not supported: {call['addonVersion']}")
     _configuration(record)
     role = call.get("serviceAccountRoleArn")
-    if role and not iam.find_principal(call.region, role):
+    if role and not roles.find_principal(call.region, role):
         raise invalid(f"The role {role} was not found")
     for wanted in call.get("podIdentityAssociations", []):
         pod_identity.check_association(call.region, wanted)
@@ -77,7 +82,7 @@ def _set_status(addon: Addon, status: str, code: str = "", message: str = "") ->
     addon.record |= {"status": status, "health": health(code, message)}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def create_addon(call: Call) -> Json:
     cluster, name = running_cluster(call), call["addonName"]
     kind = _kind(name)
@@ -115,7 +120,7 @@ def _lacks_credentials(cluster: Cluster, record: Json) -> bool:
     if record["addonName"] != "aws-ebs-csi-driver" or record.get("serviceAccountRoleArn"):
         return False
     account = _kind(record["addonName"]).service_account
-    instances = (instance for fleet in cluster.region.fleets.values() for instance in fleet.instances)
+    instances = (instance for fleet in FLEETS.of(cluster.region).values() for instance in fleet.instances)
     return not (
         "eks.amazonaws.com/role-arn" in record.get("configurationValues", "")
         or any(item["serviceAccount"] == account for item in cluster.associations.values())
@@ -145,7 +150,7 @@ def _advance(cluster: Cluster, addon: Addon) -> None:
     )
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_addon(call: Call) -> Json:
     _advance(*_addon(call))
     if _addon(call)[1].record["status"] == "DEGRADED" and not _addon(call)[1].was_active:
@@ -154,12 +159,12 @@ def describe_addon(call: Call) -> Json:
     return {"addon": addon.record | ({"status": "UPDATING"} if addon.updates.busy else {})}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_addons(call: Call) -> Json:
     return {"addons": sorted(cluster_of(call).addons)}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_addon(call: Call) -> Json:
     cluster, addon = _addon(call)
     addon.updates.check_idle(f"Addon {call['addonName']}")
@@ -172,7 +177,7 @@ def update_addon(call: Call) -> Json:
     return addon.updates.start("AddonUpdate")
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def delete_addon(call: Call) -> Json:
     (cluster, addon), name = _addon(call), call["addonName"]
     if addon.installed:
@@ -208,7 +213,7 @@ def _releases(call: Call, name: str, kind: AddonKind) -> list[Json]:
     ]
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_addon_versions(call: Call) -> Json:
     kinds = {name: addon_kind(name) for name in ([call["addonName"]] if "addonName" in call else ADDONS)}
     return {
@@ -224,7 +229,7 @@ def describe_addon_versions(call: Call) -> Json:
     }
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_addon_configuration(call: Call) -> Json:
     kind = _kind(call["addonName"])
     policies = [f"arn:{call.region.partition}:iam::aws:policy/{kind.policy}"] if kind.policy else []

@@ -1,16 +1,11 @@
 """EKS's errors, and the checks that several of its resources share."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
-from ...kube import Principal
-from .. import iam
-from ..calls import AwsError
-
-if TYPE_CHECKING:
-    from ..state import Region
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube import Principal
 
 NAME = re.compile(r"[0-9A-Za-z][A-Za-z0-9_-]*")
 
@@ -45,16 +40,16 @@ def check_quota(kind: str, count: int, limit: int) -> None:
 
 def role_for(region: Region, arn: str, service: str, needs: dict[str, str] | None = None) -> Principal:
     """A role of this account that `service` can assume and that has the policies it needs."""
-    role = iam.find_principal(region, arn) if iam.is_role(arn) else None
+    role = roles.find_principal(region, arn) if roles.is_role(arn) else None
     if role and not role.id:
         raise AwsError("AccessDeniedException", "Cross-account pass role is not allowed.")
-    if role is None or not iam.trusts(region, role, service):
+    if role is None or not roles.trusts(region, role, service):
         raise invalid(
             f"Role with arn: {arn}, could not be assumed because it does not exist or the trusted entity "
             f"is not correct: it must trust {service}.amazonaws.com",
             retried=True,
         )
-    if missing := iam.lacks(region, role, needs or {}):
+    if missing := roles.lacks(region, role, needs or {}):
         raise invalid(
             "The provided role doesn't have the Amazon EKS Managed Policies associated with it. "
             f"Please ensure the following policies are attached to {arn}: {', '.join(missing)}",

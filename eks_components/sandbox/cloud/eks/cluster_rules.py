@@ -4,15 +4,20 @@ from ipaddress import IPv4Network, ip_network
 from itertools import combinations
 from typing import Any
 
-from moto.core.exceptions import ServiceException
-
-from ...kube import Principal
-from .. import iam
-from ..calls import AwsError, Json
-from ..ec2.tables import GROUPS
-from ..state import Region
-from .checks import check_quota, invalid, invalid_request, key_is_usable, role_for
-from .versions import VERSIONS
+from eks_components.sandbox.cloud.base.errors import AwsError, MotoError
+from eks_components.sandbox.cloud.base.kubernetes import VERSIONS
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2.tables import GROUPS
+from eks_components.sandbox.cloud.eks.checks import (
+    check_quota,
+    invalid,
+    invalid_request,
+    key_is_usable,
+    role_for,
+)
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube import Principal
 
 BANNED_ZONES = ("use1-az3", "usw1-az2", "cac1-az3")
 PRIVATE = [IPv4Network(cidr) for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
@@ -29,7 +34,7 @@ def check_version(version: str) -> None:
 def subnets_of(region: Region, ids: list[str], vpc_id: str = "") -> list[Any]:
     try:
         subnets = [region.ec2.get_subnet(id_) for id_ in ids]
-    except ServiceException as error:
+    except MotoError as error:
         raise invalid(error.message, retried=True) from None
     vpcs = {subnet.vpc_id for subnet in subnets}
     if len(vpcs) != 1 or (vpc_id and vpc_id not in vpcs):
@@ -149,8 +154,8 @@ def checked_auto_mode(region: Region, record: Json, role: Principal) -> Principa
         return None
     if record["accessConfig"]["authenticationMode"] == "CONFIG_MAP":
         raise invalid("EKS Auto Mode needs the authentication mode API or API_AND_CONFIG_MAP")
-    role_for(region, role.arn, "eks", iam.AUTO_MODE_NEEDS)
-    if not iam.trusts(region, role, "eks", "sts:TagSession"):
+    role_for(region, role.arn, "eks", roles.AUTO_MODE_NEEDS)
+    if not roles.trusts(region, role, "eks", "sts:TagSession"):
         raise invalid(f"For EKS Auto Mode, the trust policy of {role.arn} must allow sts:TagSession")
     pools = set(compute.get("nodePools", []))
     if not pools <= NODE_POOLS:
@@ -159,4 +164,4 @@ def checked_auto_mode(region: Region, record: Json, role: Principal) -> Principa
         raise invalid(
             "When Compute Config nodeRoleArn is given, nodePool values must be too, and the reverse"
         )
-    return role_for(region, compute["nodeRoleArn"], "ec2", iam.AUTO_NODE_NEEDS) if pools else None
+    return role_for(region, compute["nodeRoleArn"], "ec2", roles.AUTO_NODE_NEEDS) if pools else None

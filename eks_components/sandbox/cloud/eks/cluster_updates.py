@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 
-from ..calls import AwsError, Call, Json, serves
-from . import access, cluster_rules, clusters
-from .checks import invalid, not_found
-from .model import Cluster, Updates, cluster_of, idle_cluster
-from .versions import minor, within_skew
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.kubernetes import minor
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.eks import access, cluster_rules, clusters
+from eks_components.sandbox.cloud.eks.checks import invalid, not_found
+from eks_components.sandbox.cloud.eks.model import Cluster, Updates, cluster_of, idle_cluster
+from eks_components.sandbox.cloud.eks.versions import within_skew
 
+ROUTES = Routes()
 AUTH_MODES = ("CONFIG_MAP", "API_AND_CONFIG_MAP", "API")
 ENDPOINT_FIELDS = {"endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"}
 KINDS = {
@@ -102,7 +106,7 @@ UPDATERS: dict[str, Callable[[Cluster, Call], None]] = {
 }
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_cluster_config(call: Call) -> Json:
     cluster = idle_cluster(call)
     kinds = {kind for name, kind in KINDS.items() if name in call}
@@ -125,7 +129,7 @@ def _check_readiness(cluster: Cluster, version: str) -> None:
             )
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_cluster_version(call: Call) -> Json:
     cluster, version = idle_cluster(call), call["version"]
     cluster_rules.check_version(version)
@@ -143,7 +147,7 @@ def update_cluster_version(call: Call) -> Json:
     return cluster.updates.start(kind)
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def associate_encryption_config(call: Call) -> Json:
     cluster = idle_cluster(call)
     if cluster.record.get("encryptionConfig") or not call["encryptionConfig"]:
@@ -163,7 +167,7 @@ def _updates(call: Call) -> Updates:
         raise not_found(f"No node group or add-on found for name: {name}.") from None
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_update(call: Call) -> Json:
     updates = _updates(call)
     if call["updateId"] not in updates.by_id:
@@ -173,6 +177,6 @@ def describe_update(call: Call) -> Json:
     return {"update": updates.by_id[call["updateId"]]}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_updates(call: Call) -> Json:
     return {"updateIds": list(_updates(call).by_id)}

@@ -5,15 +5,32 @@ import threading
 import traceback
 from typing import Any
 
-from ...kube import ClusterSettings, Principal
-from .. import iam
-from ..calls import Call, Json, now, serves
-from ..ec2 import security_groups
-from . import access, cluster_rules
-from .checks import check_name, check_quota, in_use, invalid, invalid_request, role_for
-from .model import Cluster, cluster_of, health
-from .versions import DEFAULT_VERSION, VERSIONS
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.kubernetes import VERSIONS
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.ec2 import security_groups
+from eks_components.sandbox.cloud.eks import access, cluster_rules
+from eks_components.sandbox.cloud.eks.checks import (
+    check_name,
+    check_quota,
+    in_use,
+    invalid,
+    invalid_request,
+    role_for,
+)
+from eks_components.sandbox.cloud.eks.model import (
+    CLUSTERS,
+    Cluster,
+    add_cluster,
+    cluster_of,
+    health,
+    remove_cluster,
+)
+from eks_components.sandbox.cloud.eks.versions import DEFAULT_VERSION
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube import ClusterSettings, Principal
 
+ROUTES = Routes()
 AS_GIVEN = [
     "name",
     "roleArn",
@@ -106,14 +123,14 @@ def _kube_settings(call: Call, record: Json, creator: Principal | None) -> Clust
     )
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def create_cluster(call: Call) -> Json:
     region, name = call.region, call["name"]
     check_name("cluster", name, 100)
-    if name in region.clusters:
+    if name in CLUSTERS.of(region):
         raise in_use(f"Cluster already exists with name: {name}")
-    check_quota("clusters", len(region.clusters) + 1, 100)
-    role = role_for(region, call["roleArn"], "eks", iam.CLUSTER_NEEDS)
+    check_quota("clusters", len(CLUSTERS.of(region)) + 1, 100)
+    role = role_for(region, call["roleArn"], "eks", roles.CLUSTER_NEEDS)
     record = _new_record(call)
     creator_is_admin = call.get("accessConfig", {}).get("bootstrapClusterCreatorAdminPermissions", True)
     _check_new(call, record, creator_is_admin)
@@ -122,7 +139,8 @@ def create_cluster(call: Call) -> Json:
     creator = call.caller.principal if creator_is_admin else None
     control_plane = call.cloud.kube.create_cluster(_kube_settings(call, record, creator))
     record |= {"endpoint": control_plane.endpoint, "certificateAuthority": {"data": control_plane.ca_data}}
-    cluster = region.clusters[name] = Cluster(region, record, control_plane, role, creator, node_role)
+    cluster = Cluster(region, record, control_plane, role, creator, node_role)
+    add_cluster(cluster)
     _add_security_group(cluster)
     threading.Thread(target=_finish_creating, args=[cluster], daemon=True).start()
     return {"cluster": record | {"status": "CREATING"}}
@@ -172,7 +190,7 @@ def apply_auto_mode(cluster: Cluster) -> None:
     cluster.kube.set_auto_mode(cluster.auto_node_role, node_pools=pools, enabled=cluster.auto_mode)
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_cluster(call: Call) -> Json:
     cluster = cluster_of(call)
     # Answering late is quicker than leaving the provider to its back-off.
@@ -180,12 +198,12 @@ def describe_cluster(call: Call) -> Json:
     return {"cluster": cluster.record | {"status": cluster.status}}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_clusters(call: Call) -> Json:
-    return {"clusters": sorted(call.region.clusters)}
+    return {"clusters": sorted(CLUSTERS.of(call.region))}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_cluster_versions(call: Call) -> Json:
     versions = [DEFAULT_VERSION] if call.get("defaultOnly") else call.get("clusterVersions") or VERSIONS[::-1]
     return {
@@ -197,7 +215,7 @@ def describe_cluster_versions(call: Call) -> Json:
     }
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def delete_cluster(call: Call) -> Json:
     region, cluster = call.region, cluster_of(call)
     if cluster.record["deletionProtection"]:
@@ -209,11 +227,13 @@ def delete_cluster(call: Call) -> Json:
         raise in_use(f"Cluster has nodegroups attached: {', '.join(cluster.node_groups)}")
     if cluster.profiles:
         raise in_use(f"Cluster has Fargate profiles attached: {', '.join(cluster.profiles)}")
-    del region.clusters[cluster.name]
+    remove_cluster(cluster)
     cluster.phase = "DELETING"
     cluster.kube.delete()
     # EKS removes its security group with the cluster's role, and leaves it behind if it cannot.
     group = cluster.vpc["clusterSecurityGroupId"]
-    if not (iam.lacks(region, cluster.role, iam.CLUSTER_NEEDS) or any(security_groups.users(region, group))):
+    if not (
+        roles.lacks(region, cluster.role, roles.CLUSTER_NEEDS) or any(security_groups.users(region, group))
+    ):
         security_groups.remove_group(region, group)
     return {"cluster": cluster.record | {"status": "DELETING"}}

@@ -2,12 +2,22 @@
 
 import uuid
 
-from ...kube import FargateProfile, Selector
-from ..calls import Call, Json, now, serves
-from ..ec2 import network
-from . import access, cluster_rules
-from .checks import check_name, check_quota, in_use, invalid, not_found, role_for
-from .model import Cluster, Profile, cluster_of, health, running_cluster
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.ec2 import network
+from eks_components.sandbox.cloud.eks import access, cluster_rules
+from eks_components.sandbox.cloud.eks.checks import (
+    check_name,
+    check_quota,
+    in_use,
+    invalid,
+    not_found,
+    role_for,
+)
+from eks_components.sandbox.cloud.eks.model import Cluster, Profile, cluster_of, health, running_cluster
+from eks_components.sandbox.kube import FargateProfile, Selector
+
+ROUTES = Routes()
 
 
 def _profile(call: Call) -> Profile:
@@ -51,7 +61,7 @@ def _check(call: Call, cluster: Cluster, subnet_ids: list[str]) -> None:
             raise invalid(f"Subnet {subnet.id} provided in Fargate Profile is not a private subnet")
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def create_fargate_profile(call: Call) -> Json:
     cluster, name = running_cluster(call), call["fargateProfileName"]
     subnet_ids = call.get("subnets") or cluster.vpc["subnetIds"]
@@ -72,17 +82,17 @@ def create_fargate_profile(call: Call) -> Json:
     return {"fargateProfile": record | {"status": "CREATING"}}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_fargate_profile(call: Call) -> Json:
     return {"fargateProfile": _profile(call).record}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_fargate_profiles(call: Call) -> Json:
     return {"fargateProfileNames": sorted(cluster_of(call).profiles)}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def delete_fargate_profile(call: Call) -> Json:
     cluster, profile = cluster_of(call), _profile(call)
     profile.record["status"] = "DELETE_FAILED"  # Until its row has gone too.

@@ -2,12 +2,15 @@
 
 import uuid
 
-from ..calls import Call, Json, serves
-from .checks import invalid, invalid_request, not_found
-from .model import Cluster, cluster_of, idle_cluster
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.eks.checks import invalid, invalid_request, not_found
+from eks_components.sandbox.cloud.eks.model import Cluster, cluster_of, idle_cluster
+
+ROUTES = Routes()
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def associate_identity_provider_config(call: Call) -> Json:
     cluster, oidc = idle_cluster(call), call["oidc"]
     name = oidc["identityProviderConfigName"]
@@ -35,7 +38,7 @@ def _provider_name(call: Call, cluster: Cluster) -> str:
     return name
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_identity_provider_config(call: Call) -> Json:
     cluster = cluster_of(call)
     if any("IdentityProvider" in update["type"] for update in list(cluster.updates.by_id.values())[-1:]):
@@ -43,14 +46,14 @@ def describe_identity_provider_config(call: Call) -> Json:
     return {"identityProviderConfig": {"oidc": cluster.identity_providers[_provider_name(call, cluster)]}}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def disassociate_identity_provider_config(call: Call) -> Json:
     cluster = idle_cluster(call)
     del cluster.identity_providers[_provider_name(call, cluster)]
     return cluster.updates.start("DisassociateIdentityProviderConfig")
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_identity_provider_configs(call: Call) -> Json:
     return {
         "identityProviderConfigs": [{"type": "oidc", "name": n} for n in cluster_of(call).identity_providers]

@@ -5,16 +5,16 @@ from __future__ import annotations
 import time
 import uuid
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from ...kube import Cluster as ControlPlane
-from ...kube import ManagedBy, Principal, Taint
-from ..calls import Call, Json, now
-from .checks import in_use, invalid_request, key_is_usable, not_found
-
-if TYPE_CHECKING:
-    from ..autoscaling.fleet import Fleet
-    from ..state import Region
+from eks_components.sandbox.cloud.autoscaling.fleet import Fleet
+from eks_components.sandbox.cloud.autoscaling.homes import HOMES
+from eks_components.sandbox.cloud.base.calls import Call
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.base.region import Cloud, Region, Store
+from eks_components.sandbox.cloud.ec2.occupants import TENANTS
+from eks_components.sandbox.cloud.eks.checks import in_use, invalid_request, key_is_usable, not_found
+from eks_components.sandbox.kube import Cluster as ControlPlane
+from eks_components.sandbox.kube import ManagedBy, Principal, Taint
 
 UPDATE_SECONDS = 3
 
@@ -143,6 +143,14 @@ class Cluster:
         return config
 
     @property
+    def label(self) -> str:
+        return f"cluster {self.name}"
+
+    @property
+    def subnet_ids(self) -> list[str]:
+        return list(self.vpc["subnetIds"])
+
+    @property
     def security_groups(self) -> list[str]:
         return [self.vpc["clusterSecurityGroupId"], *self.vpc["securityGroupIds"]]
 
@@ -172,19 +180,40 @@ class Cluster:
         configs = self.record.get("encryptionConfig", [])
         return all(key_is_usable(self.region, config["provider"]["keyArn"]) for config in configs)
 
-    def write_logs(self) -> None:
-        """EKS makes the log group whenever it has logs to write and finds none."""
-        if any(setup["enabled"] for setup in self.record["logging"]["clusterLogging"]):
-            logs, name = self.region.moto("logs"), f"/aws/eks/{self.name}/cluster"
+
+CLUSTERS = Store[Cluster]()
+
+
+def add_cluster(cluster: Cluster) -> None:
+    """EC2 and Auto Scaling each learn of it too, as the little that it is to them."""
+    for store in (CLUSTERS, HOMES, TENANTS):
+        store.of(cluster.region)[cluster.name] = cluster
+
+
+def remove_cluster(cluster: Cluster) -> None:
+    for store in (CLUSTERS, HOMES, TENANTS):
+        del store.of(cluster.region)[cluster.name]
+
+
+def all_clusters(cloud: Cloud) -> list[Cluster]:
+    """Oldest first."""
+    return sorted(CLUSTERS.everywhere(cloud), key=lambda cluster: cluster.record["createdAt"])
+
+
+def write_logs(cloud: Cloud) -> None:
+    """EKS makes a cluster's log group whenever it has logs to write and finds none."""
+    for cluster in all_clusters(cloud):
+        if any(setup["enabled"] for setup in cluster.record["logging"]["clusterLogging"]):
+            logs, name = cluster.region.moto("logs"), f"/aws/eks/{cluster.name}/cluster"
             if name not in logs.groups:
                 logs.create_log_group(name, {})
 
 
 def cluster_of(call: Call) -> Cluster:
     name = call.get("clusterName") or call["name"]
-    if name not in call.region.clusters:
+    if name not in CLUSTERS.of(call.region):
         raise not_found(f"No cluster found for name: {name}.")
-    return call.region.clusters[name]
+    return CLUSTERS.of(call.region)[name]
 
 
 def running_cluster(call: Call) -> Cluster:

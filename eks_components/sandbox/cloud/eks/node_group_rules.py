@@ -4,12 +4,15 @@ import email
 import re
 import tomllib
 
-from ..autoscaling.recipe import Recipe, template_reference
-from ..calls import AwsError, Call, Json
-from ..ec2 import images, launch_templates
-from .checks import check_quota, invalid, invalid_request
-from .model import NodeGroup
-from .versions import VERSIONS, within_skew
+from eks_components.sandbox.cloud.autoscaling.recipe import Recipe, template_reference
+from eks_components.sandbox.cloud.base.calls import Call
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.kubernetes import VERSIONS
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.ec2 import images, launch_templates
+from eks_components.sandbox.cloud.eks.checks import check_quota, invalid, invalid_request
+from eks_components.sandbox.cloud.eks.model import NodeGroup
+from eks_components.sandbox.cloud.eks.versions import within_skew
 
 RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
 LABEL_PART = r"[A-Za-z0-9]([A-Za-z0-9_.-]*[A-Za-z0-9])?"

@@ -3,18 +3,27 @@
 import math
 import uuid
 
-from .. import iam
-from ..autoscaling import groups
-from ..autoscaling.fleet import Fleet
-from ..autoscaling.recipe import Recipe
-from ..calls import Call, Json, now, serves
-from ..ec2 import network
-from . import access, cluster_rules
-from . import node_group_rules as rules
-from .checks import check_name, check_quota, in_use, invalid, not_found, role_for
-from .model import Cluster, NodeGroup, cluster_of, health, running_cluster
-from .versions import minor
+from eks_components.sandbox.cloud.autoscaling import groups
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS, Fleet
+from eks_components.sandbox.cloud.autoscaling.recipe import Recipe
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.kubernetes import minor
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.ec2 import network
+from eks_components.sandbox.cloud.eks import access, cluster_rules
+from eks_components.sandbox.cloud.eks import node_group_rules as rules
+from eks_components.sandbox.cloud.eks.checks import (
+    check_name,
+    check_quota,
+    in_use,
+    invalid,
+    not_found,
+    role_for,
+)
+from eks_components.sandbox.cloud.eks.model import Cluster, NodeGroup, cluster_of, health, running_cluster
+from eks_components.sandbox.cloud.iam import roles
 
+ROUTES = Routes()
 SIZES = {"minSize": "MinSize", "desiredSize": "DesiredCapacity", "maxSize": "MaxSize"}
 AS_GIVEN = [
     "clusterName",
@@ -108,7 +117,7 @@ def _add_fleet(group: NodeGroup, recipe: Recipe, scaling: Json) -> None:
     name = f"eks-{group.name}-{group.uid}"
     record = {"AutoScalingGroupName": name, "VPCZoneIdentifier": ",".join(group.record["subnets"])}
     record |= _fleet_sizes(scaling)
-    group.fleet = cluster.region.fleets[name] = Fleet(cluster.region, record, recipe, group)
+    group.fleet = FLEETS.of(cluster.region)[name] = Fleet(cluster.region, record, recipe, group)
     tags = {
         "eks:cluster-name": cluster.name,
         "eks:nodegroup-name": group.name,
@@ -136,7 +145,7 @@ def _subnet_issue(group: NodeGroup) -> str:
     return ""
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def create_nodegroup(call: Call) -> Json:
     cluster, name = running_cluster(call), call["nodegroupName"]
     check_name("node group", name, 63)
@@ -152,7 +161,7 @@ def create_nodegroup(call: Call) -> Json:
     recipe = rules.checked_recipe(group, template, version, call.get("releaseVersion"))
 
     cluster.node_groups[name] = group
-    call.region.iam.create_instance_profile(_profile_name(group), "/", [iam.name_of(group.role.arn)])
+    call.region.iam.create_instance_profile(_profile_name(group), "/", [roles.name_of(group.role.arn)])
     _add_fleet(group, recipe, scaling)
     if denied := access.admit_nodes(cluster, group.role, access.node_kind(group.record["amiType"])):
         _fail(group, "CREATE_FAILED", "AccessDenied", denied)
@@ -177,7 +186,7 @@ def _current_group(call: Call) -> NodeGroup:
     return group
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_nodegroup(call: Call) -> Json:
     group = _current_group(call)
     if group.record["status"] == "CREATING":
@@ -187,7 +196,7 @@ def describe_nodegroup(call: Call) -> Json:
     return {"nodegroup": group.record | {"scalingConfig": _scaling(group), "status": status}}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_nodegroups(call: Call) -> Json:
     return {"nodegroups": sorted(cluster_of(call).node_groups)}
 
@@ -213,7 +222,7 @@ def _edited_taints(taints: list[Json], edits: Json) -> list[Json]:
     return [taint for taint in taints if (taint["key"], taint["effect"]) not in gone] + added
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_nodegroup_config(call: Call) -> Json:
     group = _idle_group(call)
     record = group.record | call.pick("updateConfig", "nodeRepairConfig", "warmPoolConfig")
@@ -247,7 +256,7 @@ def _next_template(call: Call, group: NodeGroup) -> Json | None:
     return template
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_nodegroup_version(call: Call) -> Json:
     """With no release named, any update takes the newest image, even one that only changes the template."""
     group = _idle_group(call)
@@ -269,7 +278,7 @@ def update_nodegroup_version(call: Call) -> Json:
     return group.updates.start("VersionUpdate")
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def delete_nodegroup(call: Call) -> Json:
     group = _group(call)
     group.updates.check_idle(f"Nodegroup {group.name}")
@@ -279,6 +288,6 @@ def delete_nodegroup(call: Call) -> Json:
         _fail(group, "DELETE_FAILED", "AccessDenied", denied)
     else:
         call.region.iam.instance_profiles.pop(_profile_name(group), None)
-        call.region.fleets.pop(group.fleet.name, None)
+        FLEETS.of(call.region).pop(group.fleet.name, None)
         del group.cluster.node_groups[group.name]
     return shown

@@ -2,18 +2,20 @@
 
 import secrets
 
-from .. import iam
-from ..calls import Call, Json, now, serves
-from ..state import Region
-from .checks import in_use, invalid, not_found, role_for
-from .model import Cluster, cluster_of, running_cluster
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.records import Json, now
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.eks.checks import in_use, invalid, not_found, role_for
+from eks_components.sandbox.cloud.eks.model import Cluster, cluster_of, running_cluster
+from eks_components.sandbox.cloud.iam import roles
 
+ROUTES = Routes()
 CHANGEABLE = ("roleArn", "disableSessionTags", "targetRoleArn", "policy")
 
 
 def check_association(region: Region, fields: Json) -> None:
     role = role_for(region, fields["roleArn"], "pods.eks")
-    if not fields.get("disableSessionTags") and not iam.trusts(region, role, "pods.eks", "sts:TagSession"):
+    if not fields.get("disableSessionTags") and not roles.trusts(region, role, "pods.eks", "sts:TagSession"):
         raise invalid(f"Trust policy of the role provided is invalid: {role.arn} must allow sts:TagSession")
     if fields.get("policy") and not fields.get("disableSessionTags"):
         raise invalid("A session policy needs disableSessionTags")
@@ -51,7 +53,7 @@ def _association(call: Call) -> Json:
     return associations[call["associationId"]]
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def create_pod_identity_association(call: Call) -> Json:
     cluster = running_cluster(call)
     check_association(call.region, call.params)
@@ -59,12 +61,12 @@ def create_pod_identity_association(call: Call) -> Json:
     return {"association": associate(cluster, call.pick("namespace", "serviceAccount", "tags", *CHANGEABLE))}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def describe_pod_identity_association(call: Call) -> Json:
     return {"association": _association(call)}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def update_pod_identity_association(call: Call) -> Json:
     record = _association(call)
     check_association(call.region, record | call.pick(*CHANGEABLE))
@@ -72,12 +74,12 @@ def update_pod_identity_association(call: Call) -> Json:
     return {"association": record}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def delete_pod_identity_association(call: Call) -> Json:
     return {"association": cluster_of(call).associations.pop(_association(call)["associationId"])}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_pod_identity_associations(call: Call) -> Json:
     wanted = call.pick("namespace", "serviceAccount").items()
     records = cluster_of(call).associations.values()

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..calls import AwsError, Call, Json, serves
-from .model import Cluster
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.eks.model import CLUSTERS, Cluster
+
+ROUTES = Routes()
 
 
 def _records(cluster: Cluster) -> Iterator[tuple[str, Json]]:
@@ -17,14 +21,14 @@ def _records(cluster: Cluster) -> Iterator[tuple[str, Json]]:
 
 
 def _tagged(call: Call) -> Json:
-    for cluster in call.region.clusters.values():
+    for cluster in CLUSTERS.of(call.region).values():
         for key, record in _records(cluster):
             if record[key] == call["resourceArn"]:
                 return record
     raise AwsError("NotFoundException", f"No resource found for ARN: {call['resourceArn']}")
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def tag_resource(call: Call) -> Json:
     record = _tagged(call)
     tags = record["tags"] | call["tags"]
@@ -36,13 +40,13 @@ def tag_resource(call: Call) -> Json:
     return {}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def untag_resource(call: Call) -> Json:
     record = _tagged(call)
     record["tags"] = {key: value for key, value in record["tags"].items() if key not in call["tagKeys"]}
     return {}
 
 
-@serves("eks")
+@ROUTES.serves("eks")
 def list_tags_for_resource(call: Call) -> Json:
     return {"tags": _tagged(call)["tags"]}

@@ -1,16 +1,13 @@
-"""Kubernetes versions, and the add-on releases for each. Release numbers are made up."""
+"""Which Kubernetes versions go together, and the add-on releases for each. Release numbers are made up."""
 
 import re
 from dataclasses import dataclass
 
-VERSIONS = tuple(f"1.{number}" for number in range(28, 37))
+from eks_components.sandbox.cloud.base.kubernetes import minor
+
 DEFAULT_VERSION = "1.35"
 MAX_SKEW = 3
 ADDON_VERSION = re.compile(r"v(\d+\.\d+)\.\d+-eksbuild\.\d+")
-
-
-def minor(version: str) -> int:
-    return int(version.split(".")[1])
 
 
 def within_skew(control_plane: str, node: str) -> bool:

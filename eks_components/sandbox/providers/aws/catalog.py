@@ -1,13 +1,12 @@
 """Finds the Terraform type behind a Pulumi token, and gives each of its fields its Pulumi name and shape."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..plugin import ProviderError
-from . import renames, sdk
-from .schema import Schemas, Type
-from .sdk import Annotation, squash
+from eks_components.sandbox.providers.aws import renames, sdk
+from eks_components.sandbox.providers.aws.schema import Schemas, Type
+from eks_components.sandbox.providers.aws.sdk import Annotation, squash
+from eks_components.sandbox.providers.plugin import ProviderError
 
 _PLURALS = (("y", "ies"), ("", "s"), ("", "es"), ("ex", "ices"), ("is", "es"), ("on", "a"), ("um", "a"))
 
@@ -77,8 +76,8 @@ def bind(type_: Type, properties: dict[str, Annotation], renamed: dict[str, str]
             field.name = names[attribute]
             _bind_type(field.type, properties[field.name])
         else:
-            camel = _camel(attribute)
-            field.name = f"{camel}_" if camel in taken else camel
+            name = sdk.camel(attribute)
+            field.name = f"{name}_" if name in taken else name
             _bind_type(field.type, Annotation("any"))
 
 
@@ -105,7 +104,3 @@ def _inflected(attribute: str) -> Iterator[str]:
             yield word.removesuffix(singular) + plural
         if word.endswith(plural):
             yield word.removesuffix(plural) + singular
-
-
-def _camel(attribute: str) -> str:
-    return re.sub(r"_(.)", lambda match: match[1].upper(), attribute)

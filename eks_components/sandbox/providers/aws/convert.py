@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from ..plugin import InvalidInputs
-from ..values import SIGNATURE, UNKNOWN, Path, Properties, Secret, has_unknowns
-from .schema import Field, Type
+from eks_components.sandbox.providers.aws.schema import Field, Type
+from eks_components.sandbox.providers.plugin import InvalidInputs
+from eks_components.sandbox.providers.values import SIGNATURE, UNKNOWN, Path, Properties, Secret, has_unknowns
 
 _BOOLEANS = {"true": True, "false": False}
 

@@ -8,9 +8,9 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ..plugin import Engine, ProviderError
-from .pool import Lease
-from .settings import shared_files
+from eks_components.sandbox.providers.aws.pool import Lease
+from eks_components.sandbox.providers.aws.settings import shared_files
+from eks_components.sandbox.providers.plugin import Engine, ProviderError
 
 _DEFAULT_TIMEOUT = 15 * 60
 _POLL_SECONDS = 0.25

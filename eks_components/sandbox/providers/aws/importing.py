@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..values import Path, Properties
-from .convert import to_config, to_pulumi
-from .naming import DEFAULTS
-from .schema import Type
+from eks_components.sandbox.providers.aws.convert import to_config, to_pulumi
+from eks_components.sandbox.providers.aws.naming import DEFAULTS
+from eks_components.sandbox.providers.aws.schema import Type
+from eks_components.sandbox.providers.values import Path, Properties
 
 _NEVER_INPUTS = ("id", "tags_all", "timeouts")
 

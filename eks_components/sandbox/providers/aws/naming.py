@@ -4,9 +4,9 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from ..plugin import InvalidInputs, name_suffix
-from ..values import Properties
-from .catalog import Shape
+from eks_components.sandbox.providers.aws.catalog import Shape
+from eks_components.sandbox.providers.plugin import InvalidInputs, name_suffix
+from eks_components.sandbox.providers.values import Properties
 
 DEFAULTS = "__defaults"
 """The input that lists what the provider, not the program, has set."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..plugin import Change
-from ..values import UNKNOWN, Path, has_unknowns, is_under, lookup
-from .convert import pulumi_path
-from .schema import Field, Type
+from eks_components.sandbox.providers.aws.convert import pulumi_path
+from eks_components.sandbox.providers.aws.schema import Field, Type
+from eks_components.sandbox.providers.plugin import Change
+from eks_components.sandbox.providers.values import UNKNOWN, Path, has_unknowns, is_under, lookup
 
 
 def propose(type_: Type, prior: Any, config: Any) -> Any:

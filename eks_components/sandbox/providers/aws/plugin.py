@@ -2,8 +2,15 @@
 
 from dataclasses import replace
 
-from ..drift import refreshed
-from ..plugin import (
+from eks_components.sandbox.providers.aws import naming, settings, tags
+from eks_components.sandbox.providers.aws.catalog import Catalog
+from eks_components.sandbox.providers.aws.convert import to_config, to_pulumi
+from eks_components.sandbox.providers.aws.delete_cluster import delete_cluster
+from eks_components.sandbox.providers.aws.importing import imported
+from eks_components.sandbox.providers.aws.pool import Lease, Pool
+from eks_components.sandbox.providers.aws.resource import META, Instance, Resource
+from eks_components.sandbox.providers.drift import refreshed
+from eks_components.sandbox.providers.plugin import (
     Diff,
     Engine,
     Options,
@@ -14,14 +21,7 @@ from ..plugin import (
     Urn,
     changed_settings,
 )
-from ..values import Properties
-from . import naming, settings, tags
-from .catalog import Catalog
-from .convert import to_config, to_pulumi
-from .delete_cluster import delete_cluster
-from .importing import imported
-from .pool import Lease, Pool
-from .resource import META, Instance, Resource
+from eks_components.sandbox.providers.values import Properties
 
 
 class AwsPlugin(Plugin):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..plugin import ProviderError
-from . import tfplugin
-from .process import Process
-from .settings import shared_files
+from eks_components.sandbox.providers.aws import tfplugin
+from eks_components.sandbox.providers.aws.process import Process
+from eks_components.sandbox.providers.aws.settings import shared_files
+from eks_components.sandbox.providers.plugin import ProviderError
 
 _MAX_IDLE = 3
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import grpc
 
-from ..plugin import Engine, ProviderError
-from . import tfplugin
+from eks_components.sandbox.providers.aws import tfplugin
+from eks_components.sandbox.providers.plugin import Engine, ProviderError
 
 _PLUGIN_ENV = {
     "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",

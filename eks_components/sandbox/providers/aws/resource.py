@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..plugin import Change, Engine, InvalidInputs, Options, ProviderError
-from ..values import Path, Properties, is_under
-from . import planning, tfplugin
-from .catalog import Shape
-from .convert import pulumi_path, to_config, to_pulumi, to_state
-from .process import Process
-from .tfplugin import pack, unpack
+from eks_components.sandbox.providers.aws import planning, tfplugin
+from eks_components.sandbox.providers.aws.catalog import Shape
+from eks_components.sandbox.providers.aws.convert import pulumi_path, to_config, to_pulumi, to_state
+from eks_components.sandbox.providers.aws.process import Process
+from eks_components.sandbox.providers.aws.tfplugin import pack, unpack
+from eks_components.sandbox.providers.plugin import Change, Engine, InvalidInputs, Options, ProviderError
+from eks_components.sandbox.providers.values import Path, Properties, is_under
 
 META = "__meta"
 """The output that holds the provider's private state, as in Pulumi's bridge."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from . import tfplugin
+from eks_components.sandbox.providers.aws import tfplugin
 
 _NESTING = {2: "list", 3: "set", 4: "map"}
 

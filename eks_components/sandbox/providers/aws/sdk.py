@@ -1,21 +1,26 @@
-"""Property names and types, read from the source of the installed pulumi_aws.
+"""Property names and types, from the type hints of the installed pulumi_aws."""
 
-Importing a module such as `pulumi_aws.ec2` costs seconds. Parsing the few classes that a token needs costs
-milliseconds.
-"""
-
-import ast
+import inspect
+import pkgutil
 import re
-from collections.abc import Iterator
+import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+from importlib import import_module
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
-_SCALARS = {"str": "string", "bool": "bool", "int": "number", "float": "number"}
-_COLLECTIONS = {"Sequence": "list", "Mapping": "map"}
-_WRAPPERS = {"Optional", "Input", "Output", "Union"}
-_DEFINITION = re.compile(r"\n(?:class|def) (\w+)")
+import pulumi
+import pulumi_aws
+
+_SCALARS = {str: "string", bool: "bool", int: "number", float: "number"}
+_COLLECTIONS = {Sequence: "list", Mapping: "map"}
+_WRAPPERS = (Union, UnionType, pulumi.Output)
+# `pulumi.Input` names these in a forward reference.
+_INPUT_NAMES = {"Output": pulumi.Output, "T": Any}
+# The SDK loads its modules lazily, and a second thread could see one half loaded.
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -23,14 +28,11 @@ class Annotation:
     kind: str
     """string, number, bool, list, map, object or any."""
     element: "Annotation | None" = None
-    source: tuple[Path, str] | None = None
-    """For an object, its package and class."""
+    source: type | None = None
+    """For an object, its class."""
 
     def properties(self) -> "dict[str, Annotation]":
-        if self.source is None:
-            return {}
-        package, name = self.source
-        return _getters(package / "outputs.py", name) or _getters(package / "_inputs.py", name)
+        return _properties(self.source) if self.source else {}
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,9 @@ def squash(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _root() -> Path:
-    spec = find_spec("pulumi_aws")
-    assert spec
-    assert spec.origin
-    return Path(spec.origin).parent
+def camel(name: str) -> str:
+    """A name as it is on the wire. The SDK ends a name that is a keyword of Python with an underscore."""
+    return re.sub(r"_(.)", lambda match: match[1].upper(), name.rstrip("_"))
 
 
 def split_token(token: str) -> tuple[str, str]:
@@ -60,66 +60,48 @@ def split_token(token: str) -> tuple[str, str]:
 
 
 def provider() -> Member:
-    return Member(_getters(_root() / "provider.py", "ProviderArgs"))
+    return Member(_properties(pulumi_aws.ProviderArgs))
 
 
 def member(token: str) -> Member | None:
     module, name = split_token(token)
-    package = _root() if module == "index" else _children(_root()).get(module)
-    file = _children(package).get(squash(name)) if package else None
-    if file is None or not file.is_file():
-        return None
     if name[0].islower():
-        return Member(_getters(file, f"{name[0].upper()}{name[1:]}Result"))
-    arguments = f"{name}InitArgs" if f"{name}InitArgs" in _definitions(file) else f"{name}Args"
-    optional = [key for key, node in _getter_nodes(file, arguments) if "Optional" in ast.unparse(node)]
-    return Member(_getters(file, arguments) | _getters(file, name), frozenset(optional))
+        result = _class(module, f"{name[0].upper()}{name[1:]}Result")
+        return Member(_properties(result)) if result else None
+    arguments = _class(module, f"{name}InitArgs") or _class(module, f"{name}Args")
+    resource = _class(module, name)
+    if resource is None or arguments is None:
+        return None
+    parameters = inspect.signature(arguments).parameters.values()
+    optional = frozenset(camel(each.name) for each in parameters if each.default is None)
+    return Member(_properties(arguments) | _properties(resource), optional)
+
+
+def _class(module: str, name: str) -> type | None:
+    packages = {squash(each.name): f".{each.name}" for each in pkgutil.iter_modules(pulumi_aws.__path__)}
+    if (package := "." if module == "index" else packages.get(module)) is None:
+        return None
+    with _LOADING:
+        return getattr(import_module(package, "pulumi_aws"), name, None)
 
 
 @cache
-def _children(package: Path) -> dict[str, Path]:
-    return {squash(child.stem): child for child in package.iterdir()}
+def _properties(class_: type) -> dict[str, Annotation]:
+    getters = {name: value.fget for name, value in vars(class_).items() if isinstance(value, property)}
+    return {
+        camel(name): _annotation(get_type_hints(getter, localns=_INPUT_NAMES)["return"])
+        for name, getter in getters.items()
+    }
 
 
-@cache
-def _definitions(file: Path) -> dict[str, str]:
-    """The source of each top-level definition, by name."""
-    text = file.read_text(encoding="utf-8") if file.exists() else ""
-    starts = list(_DEFINITION.finditer(text))
-    ends = [match.start() for match in starts[1:]] + [len(text)]
-    # The decorator at the end of a slice belongs to the next definition.
-    return {m[1]: text[m.start() : end].partition("\n@")[0] for m, end in zip(starts, ends, strict=False)}
-
-
-@cache
-def _getters(file: Path, name: str) -> dict[str, Annotation]:
-    return {key: _annotation(node, file.parent) for key, node in _getter_nodes(file, name)}
-
-
-def _getter_nodes(file: Path, name: str) -> Iterator[tuple[str, ast.expr]]:
-    """The name on the wire and the return annotation of each `@pulumi.getter` of a class."""
-    for definition in ast.parse(_definitions(file).get(name, "")).body:
-        for method in ast.iter_child_nodes(definition):
-            if not isinstance(method, ast.FunctionDef) or method.returns is None:
-                continue
-            for decorator in method.decorator_list:
-                match decorator:
-                    case ast.Attribute(attr="getter"):
-                        yield method.name, method.returns
-                    case ast.Call(ast.Attribute(attr="getter"), _, [ast.keyword(_, ast.Constant(str(key)))]):
-                        yield key, method.returns
-
-
-def _annotation(node: ast.expr, package: Path) -> Annotation:
-    match node:
-        case ast.Constant(str(reference)):
-            return Annotation("object", source=(package, reference.rpartition(".")[2]))
-        case ast.Attribute(attr=name) if name in _SCALARS:
-            return Annotation(_SCALARS[name])
-        case ast.Subscript(ast.Name(name) | ast.Attribute(attr=name), inner):
-            items = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-            if name in _COLLECTIONS:
-                return Annotation(_COLLECTIONS[name], _annotation(items[-1], package))
-            if name in _WRAPPERS:
-                return _annotation(items[0], package)
+def _annotation(hint: Any) -> Annotation:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in _WRAPPERS:  # The plain form of a value comes first.
+        return _annotation(next(each for each in arguments if each is not NoneType))
+    if origin in _COLLECTIONS:
+        return Annotation(_COLLECTIONS[origin], _annotation(arguments[-1]))
+    if hint in _SCALARS:
+        return Annotation(_SCALARS[hint])
+    if inspect.isclass(hint) and hint.__module__.startswith("pulumi_aws."):
+        return Annotation("object", source=hint)
     return Annotation("any")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..plugin import InvalidInputs
-from ..values import Properties
-from .convert import to_config
-from .schema import Type
+from eks_components.sandbox.providers.aws.convert import to_config
+from eks_components.sandbox.providers.aws.schema import Type
+from eks_components.sandbox.providers.plugin import InvalidInputs
+from eks_components.sandbox.providers.values import Properties
 
 _ENGINE_KEYS = {"version", "pluginDownloadURL"}
 # No more than these: whatever differs from run to run would cost each run a provider process of its own.

@@ -3,9 +3,9 @@
 The plugin never sees which values are secret, so a secret tag is copied there in the clear.
 """
 
-from ..plugin import InvalidInputs
-from ..values import Properties
-from .catalog import Shape
+from eks_components.sandbox.providers.aws.catalog import Shape
+from eks_components.sandbox.providers.plugin import InvalidInputs
+from eks_components.sandbox.providers.values import Properties
 
 TAGS_ALL = "tagsAll"
 

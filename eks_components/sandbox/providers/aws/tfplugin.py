@@ -5,7 +5,7 @@ from typing import Any
 import msgpack
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-from ..values import UNKNOWN, Path
+from eks_components.sandbox.providers.values import UNKNOWN, Path
 
 # Each field is `name:number:type`. A `*` marks a repeated one.
 _MESSAGES = {

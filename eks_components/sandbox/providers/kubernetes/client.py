@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from ..plugin import Engine, ProviderError
-from .kubeconfig import Context, Tokens, tls_context
+from eks_components.sandbox.providers.kubernetes.kubeconfig import Context, Tokens, tls_context
+from eks_components.sandbox.providers.plugin import Engine, ProviderError
 
 _BACKOFF = (0.25, 0.75, 1.75, 3.75, 7.75)
 _TIMEOUT = 32  # Seconds, as client-go allows for discovery.

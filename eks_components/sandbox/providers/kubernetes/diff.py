@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..plugin import Change, Diff
-from ..values import UNKNOWN, Path, Properties, is_under, lookup, parse_path
-from .objects import annotation
+from eks_components.sandbox.providers.kubernetes.objects import annotation
+from eks_components.sandbox.providers.plugin import Change, Diff
+from eks_components.sandbox.providers.values import UNKNOWN, Path, Properties, is_under, lookup, parse_path
 
 _IDENTITY = (("metadata", "name"), ("metadata", "namespace"))
 _IMMUTABLE = {

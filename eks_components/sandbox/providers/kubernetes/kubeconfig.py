@@ -15,8 +15,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from ..plugin import Engine, ProviderError
-from ..values import Properties
+from eks_components.sandbox.providers.plugin import Engine, ProviderError
+from eks_components.sandbox.providers.values import Properties
 
 _EXPIRY_MARGIN = timedelta(seconds=10)
 

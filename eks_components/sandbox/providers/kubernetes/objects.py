@@ -2,10 +2,10 @@
 
 import time
 
-from ..plugin import Engine, ProviderError
-from ..values import Properties, lookup
-from . import ownership
-from .client import ApiError, Client
+from eks_components.sandbox.providers.kubernetes import ownership
+from eks_components.sandbox.providers.kubernetes.client import ApiError, Client
+from eks_components.sandbox.providers.plugin import Engine, ProviderError
+from eks_components.sandbox.providers.values import Properties, lookup
 
 _CREATE_BACKOFF = (0.1, 0.2, 0.4, 0.8, 1.6)
 _DELETE_TIMEOUT = 300

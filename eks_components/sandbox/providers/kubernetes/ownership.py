@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..values import Path, Properties
+from eks_components.sandbox.providers.values import Path, Properties
 
 CREATOR = "pulumi-kubernetes"
 """The manager of a plain create."""

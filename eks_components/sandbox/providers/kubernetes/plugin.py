@@ -8,13 +8,23 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from ..drift import refreshed
-from ..plugin import Diff, Engine, InvalidInputs, Options, Plugin, ProviderError, State, Urn, name_suffix
-from ..values import UNKNOWN, Properties, Secret, has_unknowns
-from . import diff, ownership, settings
-from .client import ApiError, Client, Unreachable
-from .kubeconfig import active_context
-from .objects import Objects, annotation, identify
+from eks_components.sandbox.providers.drift import refreshed
+from eks_components.sandbox.providers.kubernetes import diff, ownership, settings
+from eks_components.sandbox.providers.kubernetes.client import ApiError, Client, Unreachable
+from eks_components.sandbox.providers.kubernetes.kubeconfig import active_context
+from eks_components.sandbox.providers.kubernetes.objects import Objects, annotation, identify
+from eks_components.sandbox.providers.plugin import (
+    Diff,
+    Engine,
+    InvalidInputs,
+    Options,
+    Plugin,
+    ProviderError,
+    State,
+    Urn,
+    name_suffix,
+)
+from eks_components.sandbox.providers.values import UNKNOWN, Properties, Secret, has_unknowns
 
 MANAGER = "__fieldManager"
 

@@ -3,9 +3,15 @@
 import json
 from typing import Any
 
-from ..plugin import Diff, Engine, InvalidInputs, ProviderError, changed_settings
-from ..values import Properties, has_unknowns
-from .kubeconfig import active_context
+from eks_components.sandbox.providers.kubernetes.kubeconfig import active_context
+from eks_components.sandbox.providers.plugin import (
+    Diff,
+    Engine,
+    InvalidInputs,
+    ProviderError,
+    changed_settings,
+)
+from eks_components.sandbox.providers.values import Properties, has_unknowns
 
 _ENV = {
     "deleteUnreachable": "PULUMI_K8S_DELETE_UNREACHABLE",

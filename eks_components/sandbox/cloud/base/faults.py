@@ -3,8 +3,10 @@
 import threading
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Protocol
 
-from .calls import AwsError, Call
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
 
 THROTTLING = {
     "ec2": "RequestLimitExceeded",
@@ -14,6 +16,17 @@ THROTTLING = {
     "autoscaling": "Throttling",
 }
 KINDS = ("throttle", "deny", "node-group", "upgrade", "before", "after")
+
+
+class Call(Protocol):
+    """What a fault looks at."""
+
+    @property
+    def service(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def params(self) -> Json: ...
 
 
 @dataclass

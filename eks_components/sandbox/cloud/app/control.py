@@ -5,34 +5,43 @@ import traceback
 from dataclasses import asdict
 from typing import Any
 
-from ..kube import NodeStatus
-from . import client, inventory, seed, survey, surveyor
-from .autoscaling import groups
-from .calls import AwsError, Json
-from .faults import KINDS, Fault
-from .server import Reply
-from .state import Cloud
-
-
-def answer(cloud: Cloud, operation: str, body: bytes) -> Reply:
-    try:
-        with cloud.lock:
-            status, result = 200, getattr(Control(cloud), operation)(**json.loads(body))
-    except (AwsError, client.CloudError) as error:
-        status, result = 400, str(error)
-    except Exception as error:
-        traceback.print_exception(error)
-        status, result = 500, f"{operation} failed: {error!r}"
-    return status, {"Content-Type": "application/json"}, json.dumps(result, default=asdict)
+from eks_components.sandbox.cloud import client, survey
+from eks_components.sandbox.cloud.app import seed
+from eks_components.sandbox.cloud.autoscaling import groups
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.faults import KINDS, Fault
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Cloud
+from eks_components.sandbox.cloud.eks.model import all_clusters
+from eks_components.sandbox.cloud.iam import identity
+from eks_components.sandbox.cloud.judge import inventory, surveyor
+from eks_components.sandbox.cloud.judge.journal import Journal
+from eks_components.sandbox.cloud.judge.timeline import Timeline
+from eks_components.sandbox.kube import NodeStatus
 
 
 class Control:
-    def __init__(self, cloud: Cloud) -> None:
+    def __init__(self, cloud: Cloud, journal: Journal, timeline: Timeline) -> None:
         self._cloud = cloud
+        self._journal = journal
+        self._timeline = timeline
+
+    def answer(self, operation: str, body: bytes) -> tuple[int, bytes]:
+        """Runs the method of that name, and returns a status and JSON."""
+        try:
+            with self._cloud.lock:
+                status, result = 200, getattr(self, operation)(**json.loads(body))
+        except (AwsError, client.CloudError) as error:
+            status, result = 400, str(error)
+        except Exception as error:
+            traceback.print_exception(error)
+            status, result = 500, f"{operation} failed: {error!r}"
+        return status, json.dumps(result, default=asdict).encode()
 
     def credentials(self, role: str, region: str) -> dict[str, str]:
-        identities = self._cloud.identities
-        issued = identities.issue(identities.principal(role, self._cloud.region(region)), "sandbox")
+        principal = identity.principal_for(role, self._cloud.region(region))
+        issued = identity.issue(self._cloud, principal, "sandbox")
         return {
             "AWS_ACCESS_KEY_ID": issued["AccessKeyId"],
             "AWS_SECRET_ACCESS_KEY": issued["SecretAccessKey"],
@@ -40,14 +49,14 @@ class Control:
         }
 
     def role_arn(self, role: str, region: str) -> str:
-        return self._cloud.identities.principal(role, self._cloud.region(region)).arn
+        return identity.principal_for(role, self._cloud.region(region)).arn
 
     def seed(self, spec: Json, region: str) -> list[str]:
         return seed.seed(self._cloud.region(region), spec)
 
     def clusters(self) -> list[client.Cluster]:
         found = []
-        for cluster in self._cloud.clusters():
+        for cluster in all_clusters(self._cloud):
             kubeconfig = self._cloud.directory / f"admin-{cluster.region.name}-{cluster.name}.kubeconfig"
             if cluster.phase == "ACTIVE":
                 kubeconfig.write_text(json.dumps(cluster.kube.admin_kubeconfig()))
@@ -67,7 +76,7 @@ class Control:
 
     def nodes(self) -> list[client.Node]:
         found = []
-        for fleet in self._cloud.fleets():
+        for fleet in FLEETS.everywhere(self._cloud):
             statuses = fleet.statuses()
             for instance in fleet.instances:
                 blocked = NodeStatus(instance.id, "", "", reason=instance.obstacle)
@@ -92,7 +101,7 @@ class Control:
         return found
 
     def autoscale(self, group: str, desired: int) -> None:
-        fleets = list(self._cloud.fleets())
+        fleets = FLEETS.everywhere(self._cloud)
         exact = [fleet for fleet in fleets if group in (fleet.name, fleet.group_name)]
         named = exact or [fleet for fleet in fleets if group in fleet.group_name]
         if len(named) != 1:
@@ -109,7 +118,7 @@ class Control:
 
     def slow_endpoint(self, seconds: float) -> None:
         self._cloud.faults.endpoint_delay = seconds
-        for cluster in self._cloud.clusters():
+        for cluster in all_clusters(self._cloud):
             if cluster.phase == "ACTIVE":
                 cluster.kube.set_delay(seconds)
 
@@ -142,10 +151,10 @@ class Control:
         self._cloud.patience = seconds
 
     def journal(self, since: int) -> list[client.Call]:
-        return self._cloud.journal.calls[since:]
+        return self._journal.calls[since:]
 
     def iam_actions(self) -> list[str]:
-        return sorted(self._cloud.journal.iam_actions)
+        return sorted(self._journal.iam_actions)
 
     def leftovers(self) -> list[str]:
         return inventory.leftovers(self._cloud)
@@ -154,7 +163,7 @@ class Control:
         return surveyor.take(self._cloud)
 
     def begin_step(self) -> None:
-        self._cloud.timeline.begin_step()
+        self._timeline.begin_step()
 
     def violations(self, groups: dict[str, str], destroying: bool) -> list[client.Violation]:
-        return self._cloud.timeline.violations(groups, destroying)
+        return self._timeline.violations(groups, destroying)

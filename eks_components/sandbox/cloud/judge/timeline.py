@@ -4,19 +4,18 @@ Whether a loss was an accident is known only later: a group that has no nodes ma
 timeline notes a moment after every change, and is judged at the end of a step.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from ..kube import Caller, NodeStatus, Principal
-from . import iam, invariants
-from .autoscaling.obstacles import node_needs
-from .client import Violation
-from .invariants import Group, Moment, RoleUse
-
-if TYPE_CHECKING:
-    from .state import Cloud, Region
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS
+from eks_components.sandbox.cloud.autoscaling.homes import Home
+from eks_components.sandbox.cloud.autoscaling.obstacles import node_needs
+from eks_components.sandbox.cloud.base.region import Cloud, Region
+from eks_components.sandbox.cloud.client import Violation
+from eks_components.sandbox.cloud.eks.model import all_clusters
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.cloud.judge import invariants
+from eks_components.sandbox.cloud.judge.invariants import Group, Moment, RoleUse
+from eks_components.sandbox.kube import Caller, NodeStatus, Principal
 
 
 class Timeline:
@@ -38,25 +37,25 @@ class Timeline:
 
     def observe(self, cause: str) -> None:
         cloud = self._cloud
-        running = [cluster for cluster in cloud.clusters() if cluster.phase == "ACTIVE"]
+        running = [cluster for cluster in all_clusters(cloud) if cluster.phase == "ACTIVE"]
         nodes = {node.instance_id: node for cluster in running for node in cluster.kube.nodes()}
         groups: dict[object, Group] = {}
         # Fargate and Auto Mode nodes have no fleet.
         node_access = {id_: ("Fargate or Auto Mode", _has_access(node)) for id_, node in nodes.items()}
-        for fleet in cloud.fleets():
+        for fleet in FLEETS.everywhere(cloud):
             own = {instance.id: nodes.get(instance.id) for instance in fleet.instances}
             ready = sum(bool(node and node.ready) for node in own.values())
             groups[fleet] = Group(fleet.group_name, fleet.recipe.cluster, fleet.desired, ready)
             node_access |= {id_: (fleet.label, _has_access(node)) for id_, node in own.items()}
-        admins = {
+        admins: set[tuple[Home, str]] = {
             (cluster, arn)
             for cluster in running
             for arn, caller in self._deployers.items()
             if cluster.kube.is_admin(caller)
         }
-        keyless = {cluster for cluster in running if not cluster.can_decrypt()}
+        keyless: set[Home] = {cluster for cluster in running if not cluster.can_decrypt()}
         self._moments.append(
-            Moment(cause, cloud.clusters(), groups, admins, node_access, _role_uses(cloud), keyless)
+            Moment(cause, [*all_clusters(cloud)], groups, admins, node_access, _role_uses(cloud), keyless)
         )
 
     def violations(self, names: Mapping[str, str], destroying: bool) -> list[Violation]:
@@ -64,7 +63,7 @@ class Timeline:
         moments = self._moments
         found = [
             *invariants.nodes_locked_out(moments),
-            *invariants.policies_lost(moments, self._cloud.identities.exists),
+            *invariants.policies_lost(moments, self._cloud.exists),
             *invariants.keys_lost(moments),
         ]
         if not destroying:
@@ -81,22 +80,22 @@ def _role_uses(cloud: Cloud) -> dict[tuple[object, str], RoleUse]:
     uses = {}
 
     def note(region: Region, owner: object, user: str, role: Principal, needs: dict[str, str]) -> None:
-        unmet = frozenset(iam.lacks(region, role, needs))
-        policies = frozenset(iam.policies(region, role))
+        unmet = frozenset(roles.lacks(region, role, needs))
+        policies = frozenset(roles.policies(region, role))
         uses[owner, role.arn] = RoleUse(role, user, policies, frozenset(needs.values()) - unmet, unmet)
 
-    for cluster in cloud.clusters():
-        region, label = cluster.region, f"cluster {cluster.name}"
-        needs = iam.CLUSTER_NEEDS | (iam.AUTO_MODE_NEEDS if cluster.auto_mode else {})
+    for cluster in all_clusters(cloud):
+        region, label = cluster.region, cluster.label
+        needs = roles.CLUSTER_NEEDS | (roles.AUTO_MODE_NEEDS if cluster.auto_mode else {})
         note(region, cluster, label, cluster.role, needs)
         if role := cluster.auto_node_role:
-            note(region, (cluster, "auto"), f"Auto Mode of {label}", role, iam.AUTO_NODE_NEEDS)
+            note(region, (cluster, "auto"), f"Auto Mode of {label}", role, roles.AUTO_NODE_NEEDS)
         for name, profile in cluster.profiles.items():
-            note(region, profile, f"Fargate profile {name}", profile.role, iam.FARGATE_NEEDS)
-    for fleet in cloud.fleets():
+            note(region, profile, f"Fargate profile {name}", profile.role, roles.FARGATE_NEEDS)
+    for fleet in FLEETS.everywhere(cloud):
         for instance in {item.recipe.role: item for item in fleet.instances}.values():
             role, home = instance.recipe.role, instance.recipe.cluster
             if role and home:
-                needs = node_needs(home, instance) if home.phase == "ACTIVE" else iam.NODE_NEEDS
+                needs = node_needs(home, instance) if home.phase == "ACTIVE" else roles.NODE_NEEDS
                 note(fleet.region, fleet, fleet.label, role, needs)
     return uses

@@ -1,19 +1,14 @@
 """What must stay true while a cluster changes, judged over the moments that `timeline` has noted."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-from ..kube import Principal
-from . import iam
-from .client import Violation
-
-if TYPE_CHECKING:
-    from .eks.model import Cluster
+from eks_components.sandbox.cloud.autoscaling.homes import Home
+from eks_components.sandbox.cloud.client import Violation
+from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube import Principal
 
 GENERATED_SUFFIX = re.compile(r"[0-9a-f]{26}$|-[0-9a-f]{7}$")
 
@@ -21,7 +16,7 @@ GENERATED_SUFFIX = re.compile(r"[0-9a-f]{26}$|-[0-9a-f]{7}$")
 @dataclass(frozen=True)
 class Group:
     name: str
-    cluster: Cluster | None
+    cluster: Home | None
     desired: int
     ready: int
 
@@ -39,13 +34,13 @@ class RoleUse:
 @dataclass(frozen=True)
 class Moment:
     cause: str
-    clusters: list[Cluster]
+    clusters: list[Home]
     groups: dict[object, Group]
-    admins: set[tuple[Cluster, str]]
+    admins: set[tuple[Home, str]]
     node_access: dict[str, tuple[str, bool]]
     """By instance: its group, and whether its cluster knows it."""
     role_uses: dict[tuple[object, str], RoleUse]
-    keyless: set[Cluster]
+    keyless: set[Home]
 
 
 def nodes_locked_out(moments: list[Moment]) -> Iterator[Violation]:
@@ -67,7 +62,7 @@ def policies_lost(moments: list[Moment], exists: Callable[[Principal], bool]) ->
             if lost:
                 yield Violation(
                     "role-policies",
-                    f"Role {iam.name_of(new.role.arn)} lost {' and '.join(sorted(lost))} "
+                    f"Role {roles.name_of(new.role.arn)} lost {' and '.join(sorted(lost))} "
                     f"while {new.user} still used it, after {after.cause}.",
                 )
 
@@ -116,7 +111,7 @@ def _ready(groups: dict[object, Group]) -> int:
     return sum(group.ready for group in groups.values())
 
 
-def _successors(cluster: Cluster | None, moments: list[Moment]) -> list[Cluster]:
+def _successors(cluster: Home | None, moments: list[Moment]) -> list[Home]:
     """A cluster that is gone was replaced by any that was created after it in this step."""
     if cluster is None or cluster in moments[-1].clusters:
         return []

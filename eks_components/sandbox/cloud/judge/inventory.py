@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator
 
-from .autoscaling import launch_configurations
-from .ec2 import network
-from .ec2.tables import ENDPOINTS, GROUPS, PLACEMENTS, RESERVATIONS, RULES, TEMPLATES
-from .state import Cloud, Region
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS
+from eks_components.sandbox.cloud.autoscaling.launch_configurations import CONFIGURATIONS
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.region import Cloud, Region
+from eks_components.sandbox.cloud.ec2 import network
+from eks_components.sandbox.cloud.ec2.tables import (
+    ENDPOINTS,
+    GROUPS,
+    PLACEMENTS,
+    RESERVATIONS,
+    RULES,
+    TEMPLATES,
+)
+from eks_components.sandbox.cloud.eks.model import CLUSTERS
 
 Item = tuple[str, str | None]
 """A thing's label, and that of the thing it is a part of."""
@@ -49,10 +59,10 @@ def _iam(region: Region) -> Iterator[Item]:
 
 
 def _regional(region: Region) -> Iterator[Item]:
-    labels = [f"EKS cluster {name}" for name in region.clusters]
-    labels += [fleet.label for fleet in region.fleets.values()]
-    labels += [f"launch configuration {name}" for name in launch_configurations.of(region)]
-    for cluster in region.clusters.values():
+    labels = [f"EKS cluster {name}" for name in CLUSTERS.of(region)]
+    labels += [fleet.label for fleet in FLEETS.of(region).values()]
+    labels += [f"launch configuration {name}" for name in CONFIGURATIONS.of(region)]
+    for cluster in CLUSTERS.of(region).values():
         labels += [f"Fargate profile {name}" for name in cluster.profiles]
     if "kms" in region.services:
         for key in region.moto("kms").keys.values():
@@ -68,9 +78,8 @@ def _regional(region: Region) -> Iterator[Item]:
         buses = region.moto("events").event_buses.values()
         labels += [f"EventBridge rule {name}" for bus in buses for name in bus.rules]
     if "ssm" in region.services:
-        labels += [
-            f"SSM parameter {name}" for name in region.moto("ssm")._parameters if not name.startswith("/aws/")
-        ]
+        names = backends.parameter_names(region.moto("ssm"))
+        labels += [f"SSM parameter {name}" for name in names if not name.startswith("/aws/")]
     yield from ((label, None) for label in labels)
     if "ec2" in region.services:
         yield from _ec2(region)

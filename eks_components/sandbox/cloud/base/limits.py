@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .calls import AwsError, Call
+from eks_components.sandbox.cloud.base.calls import Call
+from eks_components.sandbox.cloud.base.errors import AwsError
 
 CODES = {
     "autoscaling": "ValidationError",

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..kube import Caller, Principal
-from . import survey
-from .autoscaling.fleet import Fleet
-from .calls import Json
-from .eks.model import Cluster
-from .state import Cloud, Region
+from eks_components.sandbox.cloud import survey
+from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS, Fleet
+from eks_components.sandbox.cloud.autoscaling.homes import Home
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Cloud, Region
+from eks_components.sandbox.cloud.eks.model import CLUSTERS, Cluster, all_clusters
+from eks_components.sandbox.kube import Caller, Principal
 
 Record = tuple[str, str, Json]
 """A resource's kind, its key and its fields."""
@@ -19,11 +20,11 @@ def take(cloud: Cloud) -> survey.Survey:
     for region in list(cloud.regions.values()):
         for kind, key, fields in _records(region):
             records[kind][key] = fields
-    clusters = {_id(cluster): _cluster(cluster) for cluster in cloud.clusters()}
-    return survey.Survey(clusters, list(map(_group, cloud.fleets())), dict(records))
+    clusters = {_id(cluster): _cluster(cluster) for cluster in all_clusters(cloud)}
+    return survey.Survey(clusters, list(map(_group, FLEETS.everywhere(cloud))), dict(records))
 
 
-def _id(cluster: Cluster) -> str:
+def _id(cluster: Home) -> str:
     return f"{cluster.record['arn']} {cluster.record['createdAt']}"
 
 
@@ -82,9 +83,9 @@ def _group(fleet: Fleet) -> survey.Group:
 
 def _records(region: Region) -> Iterator[Record]:
     """The key is an ARN or, for a link between two things, their names with a space between."""
-    for cluster in region.clusters.values():
+    for cluster in CLUSTERS.of(region).values():
         yield from _cluster_records(cluster)
-    for fleet in region.fleets.values():
+    for fleet in FLEETS.of(region).values():
         sizes = {"minSize": fleet.record["MinSize"], "maxSize": fleet.record["MaxSize"]}
         if group := fleet.owner:
             own = _fields(group.record, "version", "labels", "launchTemplate", "instanceTypes", "status")

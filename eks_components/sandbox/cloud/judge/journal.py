@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from . import client
-from .calls import Call
+from eks_components.sandbox.cloud import client
+from eks_components.sandbox.cloud.base.calls import Call
 
 READS = re.compile(r"Describe|Get|List|Head|Search|AssumeRole")
 PASSES_ROLE = re.compile(r"'(roleArn|nodeRole|nodeRoleArn|podExecutionRoleArn|serviceAccountRoleArn)'")

@@ -1,27 +1,29 @@
-"""All that the cloud holds outside moto. One lock guards it, and moto too."""
+"""The account and its regions. One lock guards all that they hold, and moto too."""
 
 from __future__ import annotations
 
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
-from moto.backends import get_backend
-from moto.utilities.utils import get_partition
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.faults import Faults
+from eks_components.sandbox.kube import Caller, Kube, Principal
 
-from ..kube import Kube
-from .calls import Json
-from .faults import Faults
-from .identity import Identities
-from .journal import Journal
-from .timeline import Timeline
+T = TypeVar("T")
 
-if TYPE_CHECKING:
-    from .autoscaling.fleet import Fleet
-    from .eks.model import Cluster
+
+class Store(Generic[T]):
+    """A kind of thing that a service keeps in each region, by name or id."""
+
+    def of(self, region: Region) -> dict[str, T]:
+        return region.stores[self]
+
+    def everywhere(self, cloud: Cloud) -> list[T]:
+        return [thing for region in cloud.regions.values() for thing in self.of(region).values()]
 
 
 class Region:
@@ -29,16 +31,14 @@ class Region:
         self.cloud = cloud
         self.name = name
         self.account = cloud.account
-        self.partition: str = get_partition(name)
+        self.partition = backends.partition_of(name)
         self.domain = "amazonaws.com.cn" if self.partition == "aws-cn" else "amazonaws.com"
-        self.clusters: dict[str, Cluster] = {}
-        self.fleets: dict[str, Fleet] = {}
-        self.tables: dict[str, dict[str, Json]] = defaultdict(dict)  # See `ec2.tables`.
+        self.stores: dict[object, dict[str, Any]] = defaultdict(dict)
         self.services: set[str] = set()  # Those of moto that are in use here.
 
     def moto(self, service: str) -> Any:
         self.services.add(service)
-        return get_backend(service)[self.account][self.partition if service in ("iam", "s3") else self.name]
+        return backends.backend(service, self.account, self.name)
 
     @property
     def ec2(self) -> Any:
@@ -59,11 +59,12 @@ class Cloud:
         self.account = account
         self.lock = threading.Condition()
         self.regions: dict[str, Region] = {}
-        self.identities = Identities(self)
-        self.kube = Kube(directory, bin_dir, self.identities.by_key, self.identities.exists)
+        self.callers: dict[str, Caller] = {}  # By access key.
+        # The Kubernetes side calls these two from its own threads, so they take no lock.
+        self.kube = Kube(directory, bin_dir, self.callers.get, self.exists)
         self.faults = Faults(self.lock)
-        self.journal = Journal()
-        self.timeline = Timeline(self)
+        self.reactions: list[Callable[[Cloud], None]] = []  # What AWS does by itself after any change.
+        self.observers: list[Callable[[str], None]] = []  # Told the cause of each moment worth noting.
         self.seeded: set[str] = set()
         self.ami_release = 0
         self.addon_releases: Counter[str] = Counter()
@@ -75,28 +76,28 @@ class Cloud:
             self.regions[name] = Region(self, name)
         return self.regions[name]
 
-    def clusters(self) -> list[Cluster]:
-        found = [cluster for region in self.regions.values() for cluster in region.clusters.values()]
-        return sorted(found, key=lambda cluster: cluster.record["createdAt"])
-
-    def fleets(self) -> Iterator[Fleet]:
-        for region in self.regions.values():
-            yield from region.fleets.values()
+    def exists(self, principal: Principal) -> bool:
+        """False for a role of this account that has been deleted, even if another now has its name."""
+        if not (principal.id and principal.is_role):
+            return True
+        return any(principal.id in region.iam.roles for region in list(self.regions.values()))
 
     def out_of_patience(self, since: float = 0) -> bool:
         """Stands for AWS's long timeouts: what has not come right in a quiet cloud never will."""
         return time.monotonic() - max(since, self.changed_at) > self.patience
 
     def changed(self, cause: str) -> None:
-        """Lets everything that was waiting try again, and notes the moment in the timeline."""
+        """Lets everything that was waiting try again, and has the moment noted."""
         with self.lock:
             self.changed_at = time.monotonic()
-            for fleet in self.fleets():
-                fleet.retry()
-            for cluster in self.clusters():
-                cluster.write_logs()
-            self.timeline.observe(cause)
+            for react in self.reactions:
+                react(self)
+            self.observe(cause)
             self.lock.notify_all()
+
+    def observe(self, cause: str) -> None:
+        for observer in self.observers:
+            observer(cause)
 
     def linger(self) -> None:
         """Waits a moment for a change, so that a caller who polls with no pause does not spin."""

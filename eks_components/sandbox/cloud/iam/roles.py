@@ -1,22 +1,19 @@
 """Questions about moto's IAM (whom a role trusts, what it may do), and the checks that moto lacks."""
 
-from __future__ import annotations
-
 import json
 import re
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
-from moto.iam.aws_managed_policies import aws_managed_policies_data
-from moto.iam.models import AWSManagedPolicy
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.calls import Call, Routes
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.kube import Principal
 
-from ..kube import Principal
-from .calls import AwsError, Call, Json, serves
-
-if TYPE_CHECKING:
-    from .state import Region
-
+ROUTES = Routes()
 PRINCIPAL_ARN = re.compile(r"arn:[a-z-]+:iam::(\d{12}):(role|user)/\S+")
 NAME = re.compile(r"[\w+=,.@-]+", re.ASCII)
 
@@ -136,29 +133,24 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-@cache
-def _managed_policies() -> Json:
-    return dict(json.loads(aws_managed_policies_data))
-
-
 def load_managed_policy(region: Region, name: str) -> str:
     """Puts one of AWS's own policies into moto, and returns its ARN; "" if there is none of that name."""
-    if name not in _managed_policies():
+    if name not in backends.managed_policies():
         return ""
-    policy = AWSManagedPolicy.from_data(name, region.account, region.name, _managed_policies()[name])
+    policy = backends.managed_policy(name, region.account, region.name)
     region.iam.managed_policies.setdefault(policy.arn, policy)
     return str(policy.arn)
 
 
-@serves("iam", "attach_role_policy", "get_policy", "get_policy_version")
+@ROUTES.serves("iam", "attach_role_policy", "get_policy", "get_policy_version")
 def load_named_policy(call: Call) -> None:
     if ":iam::aws:policy/" in call["PolicyArn"]:
         load_managed_policy(call.region, name_of(call["PolicyArn"]))
 
 
-@serves("iam")
+@ROUTES.serves("iam")
 def list_policies(call: Call) -> None:
-    for name in _managed_policies() if call.get("Scope") != "Local" else ():
+    for name in backends.managed_policies() if call.get("Scope") != "Local" else ():
         load_managed_policy(call.region, name)
 
 
@@ -169,17 +161,17 @@ def _check_name(kind: str, name: str, taken: list[str]) -> None:
         raise AwsError("EntityAlreadyExists", f"{kind} with name {name} already exists.")
 
 
-@serves("iam")
+@ROUTES.serves("iam")
 def create_role(call: Call) -> None:
     _check_name("Role", call["RoleName"], [role.name for role in call.region.iam.roles.values()])
 
 
-@serves("iam")
+@ROUTES.serves("iam")
 def create_instance_profile(call: Call) -> None:
     _check_name("Instance Profile", call["InstanceProfileName"], list(call.region.iam.instance_profiles))
 
 
-@serves("iam")
+@ROUTES.serves("iam")
 def remove_role_from_instance_profile(call: Call) -> None:
     profile = call.region.iam.get_instance_profile(call["InstanceProfileName"])
     if all(role.name != call["RoleName"] for role in profile.roles):

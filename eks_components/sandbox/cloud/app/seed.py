@@ -10,25 +10,34 @@ from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_network
 from typing import Any
-from unittest import mock
 
-from . import iam, inventory
-from .calls import AwsError, Json
-from .ec2 import images, instances, launch_templates, security_groups
-from .ec2.tables import GROUPS, IMAGES, PLACEMENTS, RESERVATIONS, TEMPLATES
-from .eks.cluster_rules import BANNED_ZONES
-from .state import Region
+from eks_components.sandbox.cloud.base import backends
+from eks_components.sandbox.cloud.base.errors import AwsError
+from eks_components.sandbox.cloud.base.records import Json
+from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2 import images, instances, launch_templates, security_groups
+from eks_components.sandbox.cloud.ec2.tables import (
+    GROUPS,
+    IMAGES,
+    PLACEMENTS,
+    RESERVATIONS,
+    TABLES,
+    TEMPLATES,
+)
+from eks_components.sandbox.cloud.eks.cluster_rules import BANNED_ZONES
+from eks_components.sandbox.cloud.iam import identity, roles
+from eks_components.sandbox.cloud.judge import inventory
 
 UNNAMED_VPC = "vpc-05eeded0000000000"
 SSO_PATH = "/aws-reserved/sso.amazonaws.com/"  # Every role of IAM Identity Center is under it.
 VPC_RANGES = ("10.0.0.0/16", "192.168.0.0/16", "172.16.0.0/16", "10.200.0.0/16")
 SERVICES = ("eks", "ec2", "eks-fargate-pods", "pods.eks", "ssm")
 POLICIES = (
-    *iam.CLUSTER_NEEDS.values(),
-    *iam.AUTO_MODE_NEEDS.values(),
-    *iam.NODE_NEEDS.values(),
-    *iam.FARGATE_NEEDS.values(),
-    *iam.CNI_NEEDS["ipv4"].values(),
+    *roles.CLUSTER_NEEDS.values(),
+    *roles.AUTO_MODE_NEEDS.values(),
+    *roles.NODE_NEEDS.values(),
+    *roles.FARGATE_NEEDS.values(),
+    *roles.CNI_NEEDS["ipv4"].values(),
 )
 PLACEMENT_KEYS = r"placement(_group|\.group|\.name|_group\.name|\.group_name)"
 FREE_TEXT = {"tags", "labels", "annotations"}
@@ -111,7 +120,7 @@ def _vpc(region: Region, id_: str, mentions: list[Mention]) -> None:
                 taken.append(ip_network(item.value))
     free = [cidr for cidr in VPC_RANGES if not any(ip_network(cidr).overlaps(other) for other in taken)]
     cidr = (free or VPC_RANGES)[0]
-    with mock.patch("moto.ec2.models.vpcs.random_vpc_id", return_value=id_):  # moto takes no id.
+    with backends.next_id("vpc", id_):
         vpc = region.ec2.create_vpc(cidr, amazon_provided_ipv6_cidr_block=_is_ipv6(mentions))
     vpc.enable_dns_hostnames = True
     _routes(region, vpc)
@@ -153,7 +162,7 @@ def _subnet(region: Region, mention: Mention, vpc_id: str) -> None:
         for item in vpc.ipv6_cidr_block_association_set
     ]
     zone = next((key for key in mention.keys if key in zones), zones[mention.index % len(zones)])
-    with mock.patch("moto.ec2.models.subnets.random_subnet_id", return_value=mention.value):
+    with backends.next_id("subnet", mention.value):
         subnet = ec2.create_subnet(vpc_id, str(cidr), next(iter(ipv6), None), zone)
     subnet.assign_ipv6_address_on_creation = bool(ipv6)
     if mention.under("public", depth=3):
@@ -173,43 +182,43 @@ def _by_arn(region: Region, mention: Mention) -> None:
     if service == "kms" and place == region.name:
         _key(region, resource)
     elif service == "iam" and kind in ("role", "user"):
-        if not iam.name_is_taken(region, arn):  # aws-auth names a role without its path.
+        if not roles.name_is_taken(region, arn):  # aws-auth names a role without its path.
             _principal(region, arn.replace(":role/AWSReservedSSO_", f":role{SSO_PATH}AWSReservedSSO_"))
     elif service == "iam" and kind == "policy" and arn not in region.iam.managed_policies:
-        document = iam.allowing("s3:GetObject", Resource="*")
-        region.iam.create_policy("", iam.path_and_name(arn)[0], document, name, [])
+        document = roles.allowing("s3:GetObject", Resource="*")
+        region.iam.create_policy("", roles.path_and_name(arn)[0], document, name, [])
     elif service == "iam" and kind == "instance-profile":
-        _instance_profile(region, mention, *iam.path_and_name(arn))
+        _instance_profile(region, mention, *roles.path_and_name(arn))
 
 
 def _principal(region: Region, arn: str) -> None:
     """A seeded role is fit for any part in a cluster."""
-    principal = region.cloud.identities.principal(arn, region)
-    if not iam.is_role(arn):
+    principal = identity.principal_for(arn, region)
+    if not roles.is_role(arn):
         return
     role = region.iam.roles[principal.id]
     trusted = {"AWS": region.arn("iam", "root"), "Service": [f"{name}.amazonaws.com" for name in SERVICES]}
-    role.assume_role_policy_document = iam.allowing("sts:AssumeRole", "sts:TagSession", Principal=trusted)
+    role.assume_role_policy_document = roles.allowing("sts:AssumeRole", "sts:TagSession", Principal=trusted)
     for name in POLICIES:
-        region.iam.attach_role_policy(iam.load_managed_policy(region, name), role.name)
-    role.put_policy("cni-ipv6", iam.allowing(*iam.CNI_NEEDS["ipv6"], Resource="*"))
+        region.iam.attach_role_policy(roles.load_managed_policy(region, name), role.name)
+    role.put_policy("cni-ipv6", roles.allowing(*roles.CNI_NEEDS["ipv6"], Resource="*"))
 
 
 def _instance_profile(region: Region, mention: Mention, path: str, name: str) -> None:
     if name not in region.iam.instance_profiles:
         given = str(mention.scopes[0].get("role_arn"))
-        role = given.split(":", 5)[5] if iam.PRINCIPAL_ARN.fullmatch(given) else f"role/{name}"
+        role = given.split(":", 5)[5] if roles.PRINCIPAL_ARN.fullmatch(given) else f"role/{name}"
         arn = region.arn("iam", role)
-        if not iam.name_is_taken(region, arn):
+        if not roles.name_is_taken(region, arn):
             _principal(region, arn)
-        region.iam.create_instance_profile(name, path, [iam.name_of(arn)])
+        region.iam.create_instance_profile(name, path, [roles.name_of(arn)])
 
 
 def _key(region: Region, resource: str) -> None:
     kms, is_alias = region.moto("kms"), resource.startswith("alias/")
     id_ = str(uuid.uuid4()) if is_alias else resource.removeprefix("key/")
     if id_ not in kms.keys and not any(resource in key.aliases for key in kms.keys.values()):
-        with mock.patch("moto.kms.models.generate_key_id", return_value=id_):
+        with backends.next_id("key", id_):
             kms.create_key(None, "ENCRYPT_DECRYPT", "SYMMETRIC_DEFAULT", "seeded", None)
         if is_alias:
             kms.create_alias(id_, resource)
@@ -218,7 +227,7 @@ def _key(region: Region, resource: str) -> None:
 def _by_id(region: Region, mention: Mention, vpc_id: str | None) -> None:
     id_ = mention.value
     prefix = id_.partition("-")[0]
-    if id_ in region.tables[prefix]:
+    if id_ in TABLES[prefix].of(region):
         return
     if prefix == GROUPS.prefix:
         security_groups.add_group(region, f"seeded-{id_}", "seeded", vpc_id, {}, id_)

@@ -1,0 +1,1 @@
+"""What watches the cloud: its calls, its history and what is left in it."""
