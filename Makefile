@@ -11,20 +11,17 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: up install tools test quick soak lint format bench
 
-up: install  ## Deploy a stack in the sandbox, and show its nodes and aws-auth.
-	$(BIN)/eks-components sandbox -- sh -ec '\
-		pulumi up --yes --skip-preview --suppress-outputs --stack $(STACK); \
-		kubectl get nodes; \
-		kubectl --namespace kube-system get configmap aws-auth --ignore-not-found --output yaml'
+up: install  ## Deploy a stack in the sandbox, and say what was built.
+	@$(BIN)/python scripts/up.py $(STACK)
 
 install: .venv/.installed
 
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
-	$(BIN)/python -m eks_components.sandbox.bytecode
-	touch $@
+	@echo 'Installing the packages into .venv'
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	@touch $@
 
 tools: install
 	$(BIN)/python -m eks_components.sandbox.tools
