@@ -125,8 +125,9 @@ def _inputs(snapshot: Snapshot, *types: str, **outputs: str) -> list[dict[str, A
 
 
 def _generations(snapshot: Snapshot) -> dict[str, int]:
-    wishes = {guard["urn"]: guard.get("inputs", {}).get("wish", {}) for guard in snapshot.of_type(_IDENTITY)}
-    return {urn: wish.get("generation", 1) for urn, wish in wishes.items()}
+    """By the URN of each cluster's guard, which keeps it in a record of JSON."""
+    records = {guard["urn"]: guard.get("inputs", {}).get("record") for guard in snapshot.of_type(_IDENTITY)}
+    return {urn: json.loads(text)["generation"] for urn, text in records.items() if isinstance(text, str)}
 
 
 def _stated_size(spec: ClusterSpec, key: str) -> int | None:

@@ -1,6 +1,7 @@
 """The adapters between the real engine, the real provider and a real API server."""
 
 import json
+import time
 from contextlib import closing
 
 import pytest
@@ -189,7 +190,10 @@ def cluster(box, aws):
     policy = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
     box.client("iam").attach_role_policy(RoleName="control", PolicyArn=policy)
     subnets = [subnet["SubnetId"] for subnet in box.client("ec2").describe_subnets()["Subnets"][:2]]
-    state = create(aws, CLUSTER, {"roleArn": role, "vpcConfig": {"subnetIds": subnets}})
+    access = {"authenticationMode": "API_AND_CONFIG_MAP", "bootstrapClusterCreatorAdminPermissions": True}
+    state = create(
+        aws, CLUSTER, {"roleArn": role, "vpcConfig": {"subnetIds": subnets}, "accessConfig": access}
+    )
     yield state
     aws.delete(CLUSTER, state, Options())
     assert aws.read(CLUSTER, state) is None
@@ -275,3 +279,29 @@ def test_a_custom_resource_follows_its_definition(kubernetes):
 def test_a_caller_with_no_access_is_locked_out(kubernetes):
     with pytest.raises(ProviderError, match="asked for the client to provide credentials"):
         create(kubernetes(role="outsider"), CONFIG_MAP, {})
+
+
+def make_admin(box, cluster, role, delay):
+    box.cloud.delay_access(delay)
+    eks, entry = box.client("eks"), {"clusterName": cluster.id, "principalArn": box.cloud.role_arn(role)}
+    eks.create_access_entry(**entry)
+    policy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
+    eks.associate_access_policy(**entry, policyArn=policy, accessScope={"type": "cluster"})
+
+
+def test_a_new_access_entry_works_only_after_its_delay(box, cluster):
+    make_admin(box, cluster, "late", delay=3600)
+    make_admin(box, cluster, "soon", delay=1)
+    time.sleep(1)
+    assert box.kubectl("get", "namespaces", role="soon").returncode == 0
+    assert "must be logged in" in box.kubectl("get", "namespaces", role="late").stderr
+
+
+def test_a_provider_whose_one_probe_was_refused_stays_locked_out(box, cluster, kubernetes):
+    too_early = kubernetes(role="newcomer")
+    with pytest.raises(ProviderError, match="cluster is unreachable"):
+        create(too_early, CONFIG_MAP, {})
+    make_admin(box, cluster, "newcomer", delay=0)
+    assert create(kubernetes(role="newcomer"), CONFIG_MAP, {}).id
+    with pytest.raises(ProviderError, match="cluster is unreachable"):
+        create(too_early, CONFIG_MAP, {})

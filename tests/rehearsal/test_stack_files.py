@@ -89,7 +89,8 @@ def test_a_leaked_secret_and_a_false_success_are_findings_unless_they_are_accept
     assert (leak.invariant, "state of log group jobs" in leak.message) == ("secrets", True)
 
     rehearsal.sandbox.client("logs").delete_log_group(logGroupName="jobs")
-    step = rehearsal.deploy(config={"cluster": SPEC | {"karpenter": True}}, preview=False, accept=["secrets"])
+    spec = SPEC | {"karpenter": True, "node_groups": {"a": {}}}
+    step = rehearsal.deploy(config={"cluster": spec}, preview=False, accept=["secrets"])
     assert [each.setting for each in step.not_judged] == ["karpenter"]  # So the config's spec is read.
     (gone,) = step.violations
     assert gone.message == "The step succeeded, but log group jobs is not in the cloud."
