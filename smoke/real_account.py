@@ -1,6 +1,6 @@
 """A smoke test that builds a cluster in a real AWS account, at your cost, and destroys it.
 
-It has NEVER BEEN RUN. Nothing starts it but you:
+It has run in the sandbox, and NEVER ON AWS. Nothing starts it there but you:
 .venv/bin/python smoke/real_account.py --account ID --region REGION --range YOUR.ADDRESS/32
 """
 
@@ -27,9 +27,9 @@ class Project:
         self.settings = {
             "AWS_REGION": region,
             "PULUMI_BACKEND_URL": root.as_uri(),
-            "PULUMI_CONFIG_PASSPHRASE": "smoke",
-            "PULUMI_PYTHON_CMD": sys.executable,
         }
+        if "PULUMI_CONFIG_PASSPHRASE" not in os.environ:
+            self.settings["PULUMI_CONFIG_PASSPHRASE"] = "smoke"
         subprocess.run([Path(sys.executable).with_name("eks-components"), "init", self.directory], check=True)
         self.run("pulumi", "stack", "init", STACK)
         self.run("pulumi", "config", "set", "aws:region", region)

@@ -26,18 +26,59 @@ NOT_SEEN = [
     "logs:AssociateKmsKey",
     "logs:DeleteRetentionPolicy",
     "logs:DisassociateKmsKey",
-    # After a node group is removed, to see whether its aws-auth row may go.
-    "iam:ListRoles",
     # A roll that is still under way, which the sandbox's never are.
     "autoscaling:CancelInstanceRefresh",
     "autoscaling:DescribeInstanceRefreshes",
-    # Interfaces that the CNI has left behind, when a subnet or security group is deleted.
+    # Interfaces that the CNI has left behind, which the sweep or the provider deletes.
     "ec2:DeleteNetworkInterface",
     "ec2:DetachNetworkInterface",
     # What EKS and Auto Scaling may look up as the caller, to check a launch template.
     "ec2:DescribeImages",
     "ec2:DescribeKeyPairs",
 ]
+
+# What each lookup of the components calls. Some are made only when an update has gone wrong.
+LOOKUPS = {
+    "autoscaling.get_ami_ids": ["autoscaling:DescribeAutoScalingGroups"],
+    "autoscaling.get_group": ["autoscaling:DescribeAutoScalingGroups"],
+    "cloudwatch.get_log_group": ["logs:DescribeLogGroups", "logs:ListTagsForResource"],
+    "cloudwatch.get_log_groups": ["logs:DescribeLogGroups"],
+    "ec2.get_elastic_ip": ["ec2:DescribeAddresses", "ec2:DescribeAddressesAttribute"],
+    "ec2.get_instance_type": ["ec2:DescribeInstanceTypes"],
+    "ec2.get_instances": ["ec2:DescribeInstances"],
+    "ec2.get_launch_template": ["ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions"],
+    "ec2.get_nat_gateway": ["ec2:DescribeNatGateways"],
+    "ec2.get_route_table": ["ec2:DescribeRouteTables"],
+    "ec2.get_route_tables": ["ec2:DescribeRouteTables"],
+    "ec2.get_subnet": ["ec2:DescribeSubnets"],
+    "ec2.get_vpc": ["ec2:DescribeVpcs", "ec2:DescribeVpcAttribute", "ec2:DescribeRouteTables"],
+    "eks.get_access_entry": ["eks:DescribeAccessEntry"],
+    "eks.get_addon": ["eks:DescribeAddon"],
+    "eks.get_addon_version": ["eks:DescribeAddonVersions"],
+    "eks.get_cluster": ["eks:DescribeCluster"],
+    "eks.get_clusters": ["eks:ListClusters"],
+    "eks.get_node_group": ["eks:DescribeNodegroup"],
+    "eks.get_node_groups": ["eks:ListNodegroups"],
+    "get_availability_zones": ["ec2:DescribeAvailabilityZones"],
+    "get_caller_identity": ["sts:GetCallerIdentity"],
+    "get_partition": [],
+    "get_region": [],
+    "iam.get_role": ["iam:GetRole"],
+    "iam.get_role_policies": ["iam:ListRolePolicies"],
+    "iam.get_role_policy_attachments": ["iam:ListAttachedRolePolicies"],
+    "iam.get_roles": ["iam:ListRoles"],
+    "iam.get_session_context": ["iam:GetRole"],
+    "ssm.get_parameter": ["ssm:GetParameter"],
+    "vpc.get_security_group_rule": ["ec2:DescribeSecurityGroupRules"],
+}
+SWEEP = [
+    "ec2:DeleteNetworkInterface",
+    "ec2:DeleteSecurityGroup",
+    "ec2:DescribeNetworkInterfaces",
+    "ec2:DescribeSecurityGroups",
+    "eks:ListClusters",
+]
+EXPECTED = {*NOT_SEEN, *SWEEP, *(action for actions in LOOKUPS.values() for action in actions)}
 
 # How each spec differed on the day before, so that the second deploy makes the calls of an update.
 BEFORE = {
@@ -82,7 +123,7 @@ def document(called, implied):
     groups = {
         "CalledInTheSandbox": called,
         "ImpliedByThoseCalls": implied,
-        "NotSeen": set(NOT_SEEN) - called - implied,
+        "NotSeen": EXPECTED - called - implied,
     }
     statements = [
         {"Sid": name, "Effect": "Allow", "Action": sorted(actions), "Resource": "*"}

@@ -1,11 +1,13 @@
 """The deployer's policy covers what a deploy calls, and IAM would take it."""
 
 import json
+import re
 
 import botocore.session
 import pytest
 
-from tests.teams.permissions import NOT_SEEN, POLICY, allowed, record
+from tests.support.repository import ROOT
+from tests.teams.permissions import EXPECTED, LOOKUPS, POLICY, allowed, record
 
 MANAGED_POLICY_LIMIT = 6144  # Characters other than white space.
 
@@ -19,7 +21,13 @@ def test_every_action_is_one_that_aws_has():
     services = {action.partition(":")[0] for action in allowed()}
     known = {f"{s}:{name}" for s in services for name in session.get_service_model(s).operation_names}
     assert allowed() - known == {"iam:PassRole"}  # A permission with no call of its own.
-    assert set(NOT_SEEN) <= allowed()
+    assert EXPECTED - allowed() == set()
+
+
+def test_the_calls_of_every_lookup_in_the_components_are_known():
+    sources = [path.read_text() for path in (ROOT / "eks_components" / "components").rglob("*.py")]
+    used = {name for text in sources for name in re.findall(r"\baws\.((?:\w+\.)?get_\w+)", text)}
+    assert {name.removesuffix("_output") for name in used} == set(LOOKUPS)
 
 
 @pytest.mark.sandbox
