@@ -1,0 +1,72 @@
+"""The tutorial works as written: its commands run, its edits apply, and the output is what it shows."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.support.repository import COMMAND, ROOT
+
+BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+PROMPT = re.compile(r"^(\(sandbox\) )?\$ (.*)\n", re.M)
+
+
+def as_pattern(shown):
+    """`...` stands for any lines where it is alone, and otherwise for any text within its line."""
+    return "".join(
+        r"(?:.*\n)*?" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r"\n"
+        for line in shown.splitlines()
+    )
+
+
+class Reader:
+    """Does what each kind of block tells a reader to do."""
+
+    def __init__(self, directory):
+        self.directory = directory
+
+    @property
+    def stack_file(self):
+        return self.directory / "Pulumi.dev.yaml"
+
+    def sh(self, block):
+        assert "pip install" in block  # Only the installation is left out. tests/install covers it.
+
+    def yaml(self, block):
+        assert re.sub(r"(?m)^ *#.*\n", "", self.stack_file.read_text()).endswith(block)
+
+    def diff(self, block):
+        old, new = ("".join(re.findall(rf"(?m)^\{sign}(.*\n)", block)) for sign in "-+")
+        text = self.stack_file.read_text()
+        assert old in text
+        self.stack_file.write_text(text.replace(old, new))
+
+    def console(self, block):
+        for session in re.split(r"(?m)^(?=\$ )", block)[1:]:
+            command, *typed_into_it = (line for _, line in PROMPT.findall(session))
+            shown, printed = PROMPT.sub("", session), self._run(command, typed_into_it)
+            assert re.fullmatch(as_pattern(shown), f"{printed.strip()}\n".lstrip()), f"$ {command}\n{printed}"
+
+    def _run(self, command, lines):
+        if command.startswith("cd "):
+            self.directory /= command.removeprefix("cd ")
+            return ""
+        return subprocess.run(
+            command,
+            shell=True,
+            cwd=self.directory,
+            env=os.environ | {"PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"},
+            input="".join(f"{line}\n" for line in lines),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ).stdout
+
+
+@pytest.mark.sandbox
+def test_a_reader_gets_from_init_to_a_rehearsed_change(tmp_path):
+    reader = Reader(tmp_path)
+    for kind, block in BLOCKS:
+        getattr(reader, kind)(block)
+    assert (tmp_path / "shop/deployed.yaml").read_text() != reader.stack_file.read_text()
