@@ -1,5 +1,6 @@
 # Every OS, on managed and self-managed groups. 1.32 is the last version with AL2.
-# On AWS, `pulumi up` asks for your own range and AMI in place of the examples.
+# On AWS, `pulumi up` asks for your own range and AMI in place of the examples. The GPU group needs a
+# quota for G and VT Spot instances. EKS charges more for a version that is past standard support.
 config:
   aws:region: eu-west-1
   eks-components:cluster:

@@ -1,4 +1,6 @@
-# aws-auth behind a private-only endpoint, with spot nodes. The ARNs and the SSH key are placeholders.
+# aws-auth behind a private-only endpoint, with spot nodes. The ARNs, the account and the SSH key are examples.
+# You write aws-auth through the endpoint, so on AWS give `network` a VPC that you have a route to, and list your
+# range in `endpoint.private_cidrs`.
 config:
   aws:region: eu-west-1
   eks-components:cluster:

@@ -26,6 +26,9 @@ def ask_for_own_values(spec: ClusterSpec) -> None:
     if needs and aws.get_caller_identity().account_id != EXAMPLE_ACCOUNT:
         heading = f"stacks/Pulumi.{pulumi.get_stack()}.yaml needs values of your own. Nothing was changed."
         raise pulumi.RunError("\n- ".join([heading, *needs]))
+    if not needs:  # The lookup fails, and names the key, if the account has no such key pair.
+        for key in {group.ssh_key for group in spec.node_groups.values() if group.ssh_key}:
+            aws.ec2.get_key_pair(key_name=key)
 
 
 spec = spec_from_config()
