@@ -118,18 +118,6 @@ class Pin(dynamic.Resource, module="eks-components", name="Pin"):
         super().__init__(PinProvider(), name, {"key": key, "value": value, "follow": follow}, opts)
 
 
-def _released(old: Props, new: Props) -> list[str]:
-    held, freed = new.get("held", {}), new.get("freed", [])
-    if UNKNOWN in (held, freed) or UNKNOWN in freed:
-        return []
-    return [text for key, text in old.get("held", {}).items() if key not in held and key not in freed]
-
-
-def _verdict(new: Props) -> list[str]:
-    verdict = new.get("verdict", [])
-    return [] if verdict == UNKNOWN else [text for text in verdict if text not in ("", UNKNOWN)]
-
-
 class LockProvider(_Memory):
     def create(self, props: Props) -> dynamic.CreateResult:
         return super().create({**props, "stored": True})
@@ -167,10 +155,7 @@ class LockProvider(_Memory):
         problems += transitions.refused_skew(old.get("versions", {}), new["versions"])
         sticky = new.get("sticky", {})
         problems += [Problem((), sticky[key]) for key in old.get("was_set", {}) if sticky.get(key)]
-        problems += [Problem((), text) for text in _released(old, new) + _verdict(new)]
         kept = {key: news[key] for key in ("scope", "fixed", "watched", "versions")}
-        if new.get("held"):
-            kept["held"] = news["held"]
         if "rule" in new:
             before = json.loads(old.get("kept", "{}")) if old else None
             facts, found = pkgutil.resolve_name(new["rule"])(before, new["kept"])

@@ -51,7 +51,8 @@ def test_a_first_plan_looks_up_no_cluster_and_no_group(preview):
     groups = {"a": {"os": "al2023", "ami_id": AMI}, "b": SELF}
     tokens = {x.token for x in planned({"preview": preview}, node_groups=groups).lookups}
     assert {t for t in tokens if t.startswith(("aws:eks", "aws:autoscaling"))} <= {
-        "aws:eks/getAddonVersion:getAddonVersion"
+        "aws:eks/getAddonVersion:getAddonVersion",
+        "aws:eks/getClusters:getClusters",  # A list, which does not fail for a cluster that is not there.
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import refuse, refuse_all
 from eks_components.components.core.ref import ClusterRef, wiring_of
@@ -27,22 +28,25 @@ class Pinned(NamedTuple):
 
 
 class Addon(Component):
-    """Declare vpc-cni, kube-proxy and the pod identity agent before compute, and any other after it."""
+    """Declare vpc-cni and kube-proxy before compute, and others after. The identity agent may be either."""
 
     kind = "Addon"
 
     def __init__(
         self,
         name: str,
-        cluster: ClusterRef,
+        cluster: ClusterLike,
         addon: str,
-        spec: AddonSpec | None = None,
+        spec: AddonSpec | Dict | None = None,
         *,
         pinned: Pinned | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        spec, wiring = spec or AddonSpec(), wiring_of(cluster)
-        _check_place(name, cluster, addon, spec, may_be_late=isinstance(self, _LateAgent))
+        cluster, spec = ref_of(name, cluster), spec_of(name, AddonSpec, spec)
+        if not (addon and isinstance(addon, str)):
+            refuse(name, "give the add-on's name as plain text after the cluster, such as `coredns`.")
+        wiring = wiring_of(cluster)
+        _check_place(name, cluster, addon, spec)
         super().__init__(name, opts, wiring.lookups)
         self._cluster, self._addon, self._spec = cluster, addon, spec
         self._check_values(spec.values)
@@ -98,8 +102,7 @@ class Addon(Component):
                 return addon_roles.usual_identity(addon, "irsa")
             if not (on_nodes and wiring.owner):  # The cluster's own program may have the agent, or not.
                 refuse_without_credentials(self.logical_name, addon)
-            name = f"{wiring.name}-{POD_IDENTITY_AGENT}"
-            _LateAgent(name, cluster, POD_IDENTITY_AGENT, opts=ResourceOptions(parent=wiring.owner))
+            add_agent(cluster)
         return addon_roles.usual_identity(addon, "pod_identity")
 
     def _pinned_version(self, pinned: Pinned | None) -> Output[str]:
@@ -172,8 +175,11 @@ class Addon(Component):
         }
 
 
-class _LateAgent(Addon):
-    """The agent for an add-on's usual role. That add-on waits for it, so it can follow the nodes."""
+def add_agent(cluster: ClusterRef) -> Addon:
+    """The pod identity agent for a part that needs it, named as in a spec. It outlives that part."""
+    wiring = wiring_of(cluster)
+    opts = ResourceOptions(parent=wiring.platform or wiring.owner)
+    return Addon(f"{wiring.name}-{POD_IDENTITY_AGENT}", cluster, POD_IDENTITY_AGENT, opts=opts)
 
 
 def refuse_without_credentials(place: str, addon: str) -> NoReturn:
@@ -186,14 +192,16 @@ def refuse_without_credentials(place: str, addon: str) -> NoReturn:
     )
 
 
-def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec, *, may_be_late: bool) -> None:
+def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec) -> None:
     wiring = wiring_of(cluster)
     if not spec.enabled:
         refuse(name, "`enabled: false` is for a ClusterSpec. Here, leave the Addon out.")
     if addon in wiring.addons:
         refuse(name, f"the cluster already has {addon}, and EKS allows one. Put these settings on that one.")
-    if addon in EARLY_ADDONS and wiring.at(Stage.COMPUTE) and not may_be_late:
-        refuse(name, f"nodes need {addon} as they start, and compute is already declared. Declare it first.")
+    # Nodes start without the agent, and the pods that need it wait for it.
+    if addon in EARLY_ADDONS and addon != POD_IDENTITY_AGENT and wiring.at(Stage.COMPUTE):
+        fix = "List it in the Platform's `addons`." if wiring.platform else "Declare it first."
+        refuse(name, f"nodes need {addon} as they start, and compute is already declared. {fix}")
     if addon not in EARLY_ADDONS and wiring.owner and not (wiring.at(Stage.COMPUTE) or wiring.other_nodes):
         refuse(
             name,

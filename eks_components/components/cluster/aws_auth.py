@@ -13,6 +13,7 @@ from pulumi import CustomResource, Input, Output, Resource, ResourceOptions
 
 from eks_components.components.cluster import access_guards, entries
 from eks_components.components.cluster.cluster import Cluster
+from eks_components.components.core.arguments import ClusterLike, Dict, expect, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.kubeconfig import kubernetes_provider
 from eks_components.components.core.locks import Fixed, Lock
@@ -31,25 +32,27 @@ _METADATA = {"name": "aws-auth", "namespace": "kube-system"}
 
 
 class AwsAuth(Component):
-    """The rows of `spec`, and one for each of `node_roles`. Pass it to the groups that use those roles."""
+    """The rows of `spec`, and one for each of `node_roles`. Declare it before any compute."""
 
     kind = "AwsAuth"
 
     def __init__(
         self,
         name: str,
-        cluster: Cluster,
-        spec: AwsAuthSpec | None = None,
+        cluster: ClusterLike,
+        spec: AwsAuthSpec | Dict | None = None,
         *,
         node_roles: Sequence[NodeRole] = (),
         opts: ResourceOptions | None = None,
     ) -> None:
-        if cluster.spec.auth_mode == "API":
-            refuse("aws_auth", "EKS ignores aws-auth in API mode. Use access entries.")
+        cluster, spec = _cluster_of(name, cluster), spec_of(name, AwsAuthSpec, spec)
+        expect(name, "node_roles", node_roles, Sequence)
+        for role in node_roles:
+            expect(name, "node_roles[]", role, NodeRole)
         super().__init__(name, opts, cluster.lookups)
-        self._cluster, self._spec, self._node_roles = cluster, spec or AwsAuthSpec(), list(node_roles)
+        self._cluster, self._spec, self._node_roles = cluster, spec, list(node_roles)
         elsewhere = [row.arn for row in self._spec.node_roles]
-        self._keys = {role.key for role in node_roles} | {arn for arn in elsewhere if isinstance(arn, str)}
+        keys = {role.key for role in node_roles} | {arn for arn in elsewhere if isinstance(arn, str)}
         self.node_role_arns = [*(role.arn for role in node_roles), *elsewhere]
         if not cluster.spec.endpoint.public:
             pulumi.log.warn(
@@ -96,12 +99,9 @@ class AwsAuth(Component):
         access_guards.keep_rows(cluster.site, cluster.ref, of_spec, mapped)
         wiring = wiring_of(cluster.ref)
         wiring.add(Stage.ACCESS, self.resource)
-        wiring.node_rows = NodeRows(self.resource, self.node_role_arns)
+        wiring.node_rows = NodeRows(self.resource, self.node_role_arns, keys)
         wiring.other_nodes |= bool(self._spec.node_roles)
         self.register_outputs({"data": self.resource.data})
-
-    def lists(self, role: NodeRole) -> bool:
-        return role.key in self._keys
 
     def _kept(self, depends_on: list[Resource], **options: Any) -> ResourceOptions:
         return child_of(
@@ -175,6 +175,19 @@ class AwsAuth(Component):
         if wait(self.lookups.caller) == record.deployer:
             refuse("admins", f"the deployer must write aws-auth, and {_no_access(arn)}")
         return arn
+
+
+def _cluster_of(name: str, given: ClusterLike) -> Cluster:
+    ref = ref_of(name, given)
+    wiring = wiring_of(ref)
+    if ref.auth_mode == "API":
+        refuse("aws_auth", "EKS ignores aws-auth in API mode. Use access entries.")
+    if not isinstance(wiring.owner, Cluster):
+        refuse(name, "aws-auth is written where the cluster is declared. Put these rows there.")
+    if wiring.node_rows:
+        where = "the Platform's `aws_auth`" if wiring.platform else "that one"
+        refuse(name, f"the cluster has an AwsAuth, and two would undo each other. Put these rows in {where}.")
+    return wiring.owner
 
 
 def _held(data: Any, metadata: Any) -> Content:

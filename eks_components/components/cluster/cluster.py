@@ -18,6 +18,7 @@ from eks_components.components.cluster.oidc_login import attach_login
 from eks_components.components.cluster.security import ClusterSecurity
 from eks_components.components.cluster.site import Site
 from eks_components.components.core import kubeconfig
+from eks_components.components.core.arguments import Dict, expect, spec_of
 from eks_components.components.core.base import Component, child_of, timeouts
 from eks_components.components.core.outputs import gated, refuse
 from eks_components.components.core.ref import ClusterRef, Defaults, wiring_of
@@ -38,7 +39,7 @@ _CREATE_ONLY_FLAGS = ["bootstrapSelfManagedAddons", "accessConfig.bootstrapClust
 
 
 class Cluster(Component):
-    """An EKS cluster with no compute and no add-ons. Attach those to its `ref`.
+    """An EKS cluster with no compute and no add-ons. Those are components of their own, which take it.
 
     It runs in `network` if given, else in the VPC that `spec.network` names or describes.
     `windows` and `karpenter` prepare it for those; `adopted` says that it is being imported.
@@ -52,7 +53,7 @@ class Cluster(Component):
     def __init__(
         self,
         name: str,
-        spec: ControlPlaneSpec,
+        spec: ControlPlaneSpec | Dict,
         *,
         network: Network | None = None,
         windows: bool = False,
@@ -63,6 +64,8 @@ class Cluster(Component):
         overridden: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        spec = spec_of(name, ControlPlaneSpec, spec)
+        expect(name, "network", network, Network)
         _check_arguments(spec, network)
         super().__init__(name, opts)
         self.spec = spec
@@ -100,6 +103,7 @@ class Cluster(Component):
         self.resource = self._control_plane(security, vpc_id)
         if self.live:
             live.same(self.record.name, "the cluster itself", self.resource.id, self.record.name)
+        self.oidc_issuer: Output[str] = self.resource.identities[0].oidcs[0].issuer
         self.oidc_provider = self._oidc_provider()
 
         eks_group_id = self.resource.vpc_config.cluster_security_group_id
@@ -121,6 +125,10 @@ class Cluster(Component):
         # Calls to the cluster need an open port and an entry, in a destroy as in a create.
         access: list[Resource] = [*rules, *(r for e in self.access_entries.values() for r in e.resources)]
         self.name, self.arn, self.endpoint = ref.name, self.resource.arn, ref.endpoint
+        self.version, self.vpc_id = ref.version, ref.vpc_id
+        self.cluster_security_group_id = eks_group_id
+        self.control_plane_security_group_id = ref.control_plane_security_group_id
+        self.node_security_group_id = ref.security_group_id
         self.kubeconfig = self.access.kubeconfig(ref, access)
         self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
 
@@ -138,6 +146,8 @@ class Cluster(Component):
         """The `cluster` argument for pulumi-eks's node groups that use `node_roles`."""
         from eks_components.components.cluster.pulumi_eks import core_data
 
+        for role in node_roles:
+            expect(self.logical_name, "pulumi_eks_core", role, NodeRole)
         return core_data(
             self.site,
             self.ref,
@@ -228,7 +238,7 @@ class Cluster(Component):
             return None
         return aws.iam.OpenIdConnectProvider(
             self.logical_name,
-            url=self.resource.identities[0].oidcs[0].issuer,
+            url=self.oidc_issuer,
             client_id_lists=["sts.amazonaws.com"],
             tags=self._tags or None,
             opts=child_of(self),

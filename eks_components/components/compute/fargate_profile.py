@@ -7,10 +7,11 @@ from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute import fargate_pods
 from eks_components.components.compute.base import Compute
 from eks_components.components.compute.started import stop_unless_started
+from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import child_of
 from eks_components.components.core.locks import Fixed, Lock
 from eks_components.components.core.outputs import text
-from eks_components.components.core.ref import ClusterRef, wiring_of
+from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import Stage
 from eks_components.components.iam.node_role import NodeRole
 from eks_components.render import names
@@ -24,13 +25,14 @@ class FargateProfile(Compute):
     def __init__(
         self,
         name: str,
-        cluster: ClusterRef,
-        spec: FargateProfileSpec,
+        cluster: ClusterLike,
+        spec: FargateProfileSpec | Dict,
         *,
         role: NodeRole | None = None,
         aws_auth: AwsAuth | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        cluster, spec = ref_of(name, cluster), spec_of(name, FargateProfileSpec, spec)
         super().__init__(name, cluster, spec, "fargate", role, aws_auth, opts)
         self.edges += fargate_pods.admit(self, cluster, spec.selectors)  # Its pods call those on nodes.
         selectors = present([{"namespace": s.namespace, "labels": s.labels or None} for s in spec.selectors])

@@ -11,10 +11,11 @@ from eks_components.components.compute.launch_template import inheritance, launc
 from eks_components.components.compute.live_groups import Found, LiveGroups
 from eks_components.components.compute.machines import in_reserved_zone
 from eks_components.components.compute.started import stop_unless_started
+from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import child_of
 from eks_components.components.core.locks import Fixed, Lock, Notice, Skew, Sticky
 from eks_components.components.core.outputs import checked, refuse, refuse_all, text
-from eks_components.components.core.ref import ClusterRef, wiring_of
+from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import Stage
 from eks_components.components.iam.node_role import NodeRole
 from eks_components.components.network.security_group import add_rules, security_group, untagged
@@ -27,7 +28,7 @@ from eks_components.spec.versions import group_problems
 
 
 class NodeGroup(Compute):
-    """By default a role is made. In a ConfigMap mode, pass a `role` and the `aws_auth` that lists it."""
+    """By default a role is made. In a ConfigMap mode, pass a `role` that aws-auth lists."""
 
     group_kind: ClassVar[str]
     name_limit: ClassVar[int]
@@ -39,14 +40,19 @@ class NodeGroup(Compute):
     def __init__(
         self,
         name: str,
-        cluster: ClusterRef,
-        spec: NodeGroupSpec | None = None,
+        cluster: ClusterLike,
+        spec: NodeGroupSpec | Dict | None = None,
         *,
         role: NodeRole | None = None,
         aws_auth: AwsAuth | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        self.spec = spec = self._accept(name, spec or NodeGroupSpec())
+        if type(self) is NodeGroup:
+            refuse(
+                name, "NodeGroup is what both kinds share. Make a ManagedNodeGroup or a SelfManagedNodeGroup."
+            )
+        cluster = ref_of(name, cluster)
+        self.spec = spec = self._accept(name, spec)
         super().__init__(
             name, cluster, spec, "windows" if spec.os == "windows" else "linux", role, aws_auth, opts
         )
@@ -74,7 +80,12 @@ class NodeGroup(Compute):
     def _build(self) -> None:
         raise NotImplementedError
 
-    def _accept(self, name: str, spec: NodeGroupSpec) -> NodeGroupSpec:
+    def _accept(self, name: str, spec: NodeGroupSpec | Dict | None) -> NodeGroupSpec:
+        if (
+            isinstance(spec, Mapping) and self.group_kind != "managed"
+        ):  # The kind decides which settings suit.
+            spec = {"kind": self.group_kind, **spec}
+        spec = spec_of(name, NodeGroupSpec, spec)
         if spec.kind != self.group_kind:
             if "kind" in spec.model_fields_set:
                 refuse(name, f"its kind is {spec.kind}, but this is a {self.kind}. Use the other class.")

@@ -10,9 +10,10 @@ from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute.base import Compute
+from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import child_of
 from eks_components.components.core.outputs import after, refuse
-from eks_components.components.core.ref import ClusterRef, wiring_of
+from eks_components.components.core.ref import wiring_of
 from eks_components.components.iam.node_role import NodeRole
 from eks_components.components.iam.workload_identity import WorkloadIdentity
 from eks_components.components.network import discovery
@@ -35,15 +36,15 @@ class Karpenter(Compute):
     def __init__(
         self,
         name: str,
-        cluster: ClusterRef,
-        spec: KarpenterSpec | None = None,
+        cluster: ClusterLike,
+        spec: KarpenterSpec | Dict | None = None,
         *,
         role: NodeRole | None = None,
         aws_auth: AwsAuth | None = None,
         placement: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        spec = spec or KarpenterSpec()
+        cluster, spec = ref_of(name, cluster), spec_of(name, KarpenterSpec, spec)
         super().__init__(name, cluster, spec, "linux", role, aws_auth, opts)
         self._tags = cluster.defaults.all_tags() or None
         entry = self.role.access_entry(cluster)

@@ -1,9 +1,19 @@
 """What all components share: their type token, their provider, and the options of their children."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from pulumi import ComponentResource, CustomTimeouts, Inputs, ProviderResource, Resource, ResourceOptions
+from pulumi import (
+    ComponentResource,
+    CustomTimeouts,
+    Inputs,
+    ProviderResource,
+    Resource,
+    ResourceOptions,
+    ResourceTransformationArgs,
+    ResourceTransformationResult,
+)
 
 from eks_components.components.core.lookups import Lookups
 from eks_components.components.core.secrecy import hidden, keep_secrets
@@ -27,22 +37,33 @@ class Component(ComponentResource):
             opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[keep_secrets]))
         outer = opts.parent.watch if isinstance(opts.parent, Component) else None
         self.watch: Watch = outer if outer and outer.is_open else Watch(name)
-        if self.watch is not outer:
-            opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[self.watch]))
+        self._watches = self.watch is not outer
+        opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[self._watched]))
         super().__init__(f"eks-components:index:{self.kind}", name, None, opts)
         self.logical_name = name
         self._callers_edges = ResourceOptions(depends_on=opts.depends_on)
         self._gate: Resource | None = None  # A guard that all children from then on wait for.
-        if self.watch is not outer:
+        if self._watches:
             self.watch.begin(self, child_of(self))
 
         provider = self.get_provider(ANY_AWS_TYPE)
         shared = lookups or (opts.parent.lookups if isinstance(opts.parent, Component) else None)
         self.lookups: Lookups = shared if shared and shared.provider is provider else Lookups(provider)
 
+    def _watched(self, args: ResourceTransformationArgs) -> ResourceTransformationResult | None:
+        return self.watch(args) if self._watches else None
+
+    @contextmanager
+    def _reopened(self, name: str) -> Iterator[None]:
+        """For children that come after `register_outputs`. They get a watch of their own, named `name`."""
+        self.watch, self._watches = Watch(name), True
+        self.watch.begin(self, child_of(self))
+        yield
+        self.watch.finish(self.lookups)
+
     def register_outputs(self, outputs: Inputs) -> None:
         """Each component ends with this."""
-        if self.watch.owner is self:
+        if self._watches:
             self.watch.finish(self.lookups)
         super().register_outputs(hidden(outputs))
 

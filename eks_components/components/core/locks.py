@@ -5,7 +5,7 @@ Stacks store one `Lock` for several jobs of a node group, so a job is a rule tha
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions, dynamic
@@ -50,21 +50,6 @@ class Sticky:
     sticky: Mapping[str, str]
 
 
-@dataclass(frozen=True)
-class Held:
-    """Refuses that a key of an earlier update is gone, with the text that it had, unless it is `freed`."""
-
-    held: Input[Mapping[str, Input[str]]]
-    freed: Input[Sequence[Input[str]]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Gives the refusals that the program found. Unlike an exception, it stops no refresh and no destroy."""
-
-    verdict: Input[Sequence[Input[str]]]
-
-
 class Judged:
     """Has `rule` judge `facts` against what it kept in the last update. `Lock.facts` has what it keeps now.
 
@@ -77,7 +62,7 @@ class Judged:
         self.kept = facts  # The engine keeps a secret one only under the name that it came in.
 
 
-Rule = Fixed | Notice | Skew | Sticky | Held | Verdict | Judged
+Rule = Fixed | Notice | Skew | Sticky | Judged
 
 
 class Lock(dynamic.Resource, module="eks-components", name="Lock"):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pulumi import Output
+from pulumi import Output, Resource
 
 from eks_components.components.core.base import ANY_AWS_TYPE
 from eks_components.components.core.lookups import Lookups
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 def ref_arguments(
     cluster: "pulumi_eks.Cluster", auth_mode: AuthMode, ip_family: IpFamily, irsa: bool
 ) -> dict[str, Any]:
+    if not isinstance(cluster, Resource) or cluster.pulumi_resource_type != "eks:index:Cluster":
+        fix = "A Platform or a Cluster of this library needs no conversion."
+        refuse(
+            "cluster", f"`from_pulumi_eks` takes a pulumi_eks.Cluster, not {type(cluster).__name__}. {fix}"
+        )
     eks, core = cluster.eks_cluster, cluster.core
     network = eks.kubernetes_network_config
     name = cluster.pulumi_resource_name

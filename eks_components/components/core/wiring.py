@@ -4,7 +4,7 @@ A part joins its stage with `add`, and takes its edges from `before`. A destroy 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -60,12 +60,14 @@ class NodeRows:
 
     config_map: Resource
     arns: Sequence[Input[str]]
+    keys: Collection[str]  # As `Role.key` has them, for those that are known before they exist.
 
 
 @dataclass(eq=False)
 class Wiring:
     name: str = "cluster"
     owner: Resource | None = None  # Our `Cluster`, if it is in this program.
+    platform: Resource | None = None  # The `Platform` around it, if any.
     lookups: Lookups | None = None
 
     needs_cni: bool = False

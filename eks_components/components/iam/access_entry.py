@@ -3,6 +3,7 @@
 import pulumi_aws as aws
 from pulumi import CustomResource, ResourceOptions
 
+from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import checked, gated, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
@@ -16,8 +17,14 @@ class AccessEntry(Component):
     kind = "AccessEntry"
 
     def __init__(
-        self, name: str, cluster: ClusterRef, spec: AccessEntrySpec, *, opts: ResourceOptions | None = None
+        self,
+        name: str,
+        cluster: ClusterLike,
+        spec: AccessEntrySpec | Dict,
+        *,
+        opts: ResourceOptions | None = None,
     ) -> None:
+        cluster, spec = ref_of(name, cluster), spec_of(name, AccessEntrySpec, spec)
         wiring = wiring_of(cluster)
         if cluster.auth_mode == "CONFIG_MAP":
             refuse(name, "a cluster in CONFIG_MAP mode has no access entries. Use API_AND_CONFIG_MAP.")

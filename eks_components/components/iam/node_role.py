@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from eks_components.components.core.arguments import ClusterLike, Dict, expect, expect_one_of, ref_of, spec_of
 from eks_components.components.core.ref import ClusterRef, Defaults, wiring_of
 from eks_components.components.iam.access_entry import AccessEntry
 from eks_components.components.iam.role import Purpose, Role
@@ -31,22 +32,24 @@ class NodeRole(Role):
     def __init__(
         self,
         name: str,
-        cluster: ClusterRef | None = None,
-        spec: RoleSpec | None = None,
+        cluster: ClusterLike | None = None,
+        spec: RoleSpec | Dict | None = None,
         *,
         kind: RoleKind = "linux",
         arn: Input[str] | None = None,
         tags: Tags | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        cluster, spec = None if cluster is None else ref_of(name, cluster), spec_of(name, RoleSpec, spec)
+        expect_one_of(name, "kind", kind, get_args(RoleKind))
+        expect(name, "tags", tags, Mapping)
+        spec_of(name, RoleChoice, {"role_arn": arn})
         defaults, lookups = (cluster.defaults, wiring_of(cluster).lookups) if cluster else (Defaults(), None)
         self._tags = tags or {}
         defaults = _with_tags(defaults, self._tags)
         self.node_kind = kind
         purpose = partial(_purpose, kind, cluster.ip_family if cluster else "ipv4")
-        super().__init__(
-            name, spec or RoleSpec(), purpose, arn=arn, defaults=defaults, opts=opts, lookups=lookups
-        )
+        super().__init__(name, spec, purpose, arn=arn, defaults=defaults, opts=opts, lookups=lookups)
 
     def access_entry(self, cluster: ClusterRef, tags: Tags | None = None) -> Resource | None:
         """The role's one entry in `cluster`, for nodes that EKS does not launch itself.

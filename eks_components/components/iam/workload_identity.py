@@ -6,6 +6,7 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Resource, ResourceOptions
 
+from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import after, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
@@ -30,9 +31,9 @@ def identity_role(
             lambda arn: iam.irsa_trust(arn, spec.namespace, spec.service_account)
         )
     elif wiring.owner and not wiring.auto_mode and POD_IDENTITY_AGENT not in wiring.addons:
-        refuse(
-            name, f"Pod Identity needs its agent on the nodes. Declare the {POD_IDENTITY_AGENT} Addon first."
-        )
+        fix = f'Declare `Addon("agent", cluster, "{POD_IDENTITY_AGENT}")` first'
+        fix += ", or use the Platform's `add_workload_identity`, which does." if wiring.platform else "."
+        refuse(name, f"Pod Identity needs its agent on the nodes. {fix}")
     # An IRSA role trusts one cluster, and the old one's pods need theirs until it is deleted.
     role_name = cluster.per_generation(name) if spec.mode == "irsa" and not spec.role.name else name
     purpose = Purpose(trust, documents=documents or {})
@@ -52,11 +53,12 @@ class WorkloadIdentity(Component):
     def __init__(
         self,
         name: str,
-        cluster: ClusterRef,
-        spec: WorkloadIdentitySpec,
+        cluster: ClusterLike,
+        spec: WorkloadIdentitySpec | Dict,
         *,
         opts: ResourceOptions | None = None,
     ) -> None:
+        cluster, spec = ref_of(name, cluster), spec_of(name, WorkloadIdentitySpec, spec)
         wiring, target = wiring_of(cluster), spec.target_role_arn
         super().__init__(name, opts, wiring.lookups)
         wiring.pods.add_identity(name, spec)

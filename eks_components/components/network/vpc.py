@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, get_args
 
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from eks_components.components.core.arguments import Dict, expect, expect_one_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import checked, refuse
 from eks_components.components.network.security_group import add_rules, security_group, untagged
@@ -21,13 +22,15 @@ class Network(Component):
     def __init__(
         self,
         name: str,
-        spec: NetworkSpec | None = None,
+        spec: NetworkSpec | Dict | None = None,
         *,
         ip_family: IpFamily = "ipv4",
         tags: Mapping[str, Input[str]] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        self.spec = spec = spec or NetworkSpec()
+        self.spec = spec = spec_of(name, NetworkSpec, spec)
+        expect_one_of(name, "ip_family", ip_family, get_args(IpFamily))
+        expect(name, "tags", tags, Mapping)
         if spec.vpc_id is not None:
             refuse("network.vpc_id", "Network makes a VPC. Give one of your own to Cluster instead.")
         super().__init__(name, opts)

@@ -138,15 +138,18 @@ class Addresses:
                 Problem(path, f"no resource has this address.{_suggestion(path[1], self._seen)}")
                 for path in unused
             )
-        owner.watch.refusals.append(
-            overrides.lost_removals(self._component, spec, self._declared, child_of(owner))
-        )
+        self.guard_overrides(owner, self._component)
         if spec.imports:
             pulumi.log.warn(
                 "Delete `imports` once an update has succeeded with it. Until then its resources cannot be "
                 "replaced, and some of their settings (tags, sizes, log retention) keep their live values.",
                 owner,
             )
+
+    def guard_overrides(self, owner: Component, name: str) -> None:
+        """Against the removal of an override of any resource that was declared since the last call."""
+        declared, self._declared = self._declared, {}
+        owner.watch.refusals.append(overrides.lost_removals(name, self._spec, declared, child_of(owner)))
 
 
 def _suggestion(word: str, choices: Iterable[str]) -> str:

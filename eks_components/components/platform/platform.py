@@ -1,13 +1,16 @@
 """A whole cluster from one `ClusterSpec`. It only composes the other components."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import pulumi_kubernetes
-from pulumi import ResourceOptions
+from pulumi import Output, ResourceOptions
 
-from eks_components.components.addons.addon import Addon
+from eks_components.components.addons.addon import Addon, add_agent
 from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.cluster.cluster import Cluster
+from eks_components.components.cluster.entries import entries
 from eks_components.components.cluster.oidc_login import attach_login
 from eks_components.components.compute import role_users, windows_entry
 from eks_components.components.compute.fargate_profile import FargateProfile
@@ -15,20 +18,30 @@ from eks_components.components.compute.managed import ManagedNodeGroup
 from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.compute.self_managed import SelfManagedNodeGroup
 from eks_components.components.controllers.karpenter import Karpenter
+from eks_components.components.core.arguments import Dict
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.kubeconfig import kubernetes_provider
-from eks_components.components.core.outputs import Refusal, after, refuse
+from eks_components.components.core.outputs import after, refuse
 from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import Stage
-from eks_components.components.iam.node_role import NodeRole, RoleKind, tags_of
+from eks_components.components.iam.access_entry import AccessEntry
+from eks_components.components.iam.node_role import NodeRole
 from eks_components.components.iam.workload_identity import WorkloadIdentity
-from eks_components.components.platform import overrides
+from eks_components.components.platform import overrides, specs
 from eks_components.components.platform.addresses import Addresses
 from eks_components.components.platform.implied_parts import parts
-from eks_components.errors import Problem
-from eks_components.render import implied, karpenter, names, user_data
-from eks_components.spec import AddonSpec, ClusterSpec, NodeGroupSpec, RoleSpec
-from eks_components.spec.addons import EARLY_ADDONS
+from eks_components.components.platform.node_roles import NodeRoles
+from eks_components.render import implied, karpenter
+from eks_components.spec import (
+    AccessEntrySpec,
+    AddonSpec,
+    ClusterSpec,
+    FargateProfileSpec,
+    NodeGroupSpec,
+    RoleSpec,
+    WorkloadIdentitySpec,
+)
+from eks_components.spec.addons import EARLY_ADDONS, POD_IDENTITY_AGENT
 from eks_components.spec.base import unchecked
 from eks_components.spec.iam import RoleChoice
 
@@ -36,19 +49,26 @@ Choice = TypeVar("Choice", bound=RoleChoice)
 
 
 class Platform(Component):
+    """A cluster with its compute, add-ons and identities.
+
+    An `add_` method gives a part the checks, defaults and names that it would have in the spec.
+    """
+
     kind = "Platform"
 
-    def __init__(self, name: str, spec: ClusterSpec, *, opts: ResourceOptions | None = None) -> None:
-        _check_user_data(spec)
-        addresses = Addresses(name, spec)
-        opts = ResourceOptions.merge(opts, ResourceOptions(transformations=[addresses]))
-        super().__init__(name, opts)
-        self.spec = spec
+    def __init__(self, name: str, spec: ClusterSpec | Dict, *, opts: ResourceOptions | None = None) -> None:
+        self.spec = spec = specs.accepted(name, spec)
+        self._addresses = Addresses(name, spec)
+        super().__init__(
+            name, ResourceOptions.merge(opts, ResourceOptions(transformations=[self._addresses]))
+        )
         self._kubernetes: pulumi_kubernetes.Provider | None = None
-        self._roles: dict[str, NodeRole] = {}
-        self._role_owners: dict[str, str] = {}
+        self.addons: dict[str, Addon] = {}
+        self.node_groups: dict[str, NodeGroup] = {}
+        self.fargate_profiles: dict[str, FargateProfile] = {}
+        self.workload_identities: dict[str, WorkloadIdentity] = {}
 
-        self.cluster = Cluster(
+        self.cluster = cluster = Cluster(
             name,
             spec.control_plane(),
             windows=implied.has_windows(spec),
@@ -59,177 +79,174 @@ class Platform(Component):
             compute_subnets=implied.compute_subnets(spec),
             opts=child_of(self),
         )
-        self.ref = ref = self.cluster.ref
-        wiring = wiring_of(ref)
-        wiring.imported_templates.update(
+        self.ref, self._wiring = cluster.ref, wiring_of(cluster.ref)
+        self._wiring.platform = self
+        self._wiring.imported_templates.update(
             f"{name}-{key}" for key in spec.node_groups if f"ec2.LaunchTemplate/{key}" in spec.imports
         )
-        addons, profiles, self._pins = parts(self, self.cluster, spec)
+        self._parts()
+        busy = self._wiring.at(Stage.EARLY_ADDONS, Stage.COMPUTE, Stage.LATE_ADDONS)
+        self._wiring.add(Stage.CONTROL_PLANE, *attach_login(cluster.site, self.ref, busy))
+        self._addresses.finish(self)
 
-        group_roles = {key: self._group_role(key, group) for key, group in spec.node_groups.items()}
-        profile_roles = {
-            key: self._role(f"fargate_profiles.{key}", f"{key}-fargate", p, "fargate")
-            for key, p in profiles.items()
-        }
-        karpenter_role = (
-            self._role("karpenter", "karpenter-nodes", spec.karpenter, "linux") if spec.karpenter else None
-        )
-        role_users.guard_platform(
-            name,
-            spec,
-            ref,
-            groups=group_roles,
-            profiles=profile_roles,
-            karpenter=karpenter_role,
-            opts=child_of(self, depends_on=[self.cluster.identity]),  # Nothing changes before its verdict.
-        )
-        self.aws_auth = auth = self._aws_auth()
-        self._admit_nodes(group_roles)
+        self.name, self.arn, self.endpoint = cluster.name, cluster.arn, cluster.endpoint
+        self.version, self.vpc_id, self.oidc_issuer = cluster.version, cluster.vpc_id, cluster.oidc_issuer
+        self.cluster_security_group_id = cluster.cluster_security_group_id
+        self.control_plane_security_group_id = cluster.control_plane_security_group_id
+        self.node_security_group_id = cluster.node_security_group_id
+        self.register_outputs({"name": self.name, "endpoint": self.endpoint})
 
-        self.addons = self._addons({k: v for k, v in addons.items() if k in EARLY_ADDONS})
-        self.node_groups = self._node_groups(group_roles)
-        self.fargate_profiles = {
-            key: FargateProfile(
-                f"{name}-{key}",
-                ref,
-                _less_role(profile),
-                role=profile_roles[key],
-                aws_auth=auth,
-                opts=child_of(self),
+    @property
+    def kubeconfig(self) -> Output[str]:
+        """What uses it waits for access, and for the nodes, add-ons and identities declared so far."""
+        return after(self.cluster.kubeconfig, self._wiring.before(Stage.WORKLOADS))
+
+    def kubernetes_provider(self) -> pulumi_kubernetes.Provider:
+        """A provider whose resources wait as for `kubeconfig`. Made on first call, so add parts before."""
+        if self._kubernetes is None:
+            self._kubernetes = kubernetes_provider(
+                self.logical_name, self.ref, self.kubeconfig, child_of(self)
             )
-            for key, profile in profiles.items()
-        }
+        return self._kubernetes
+
+    def add_node_group(self, key: str, spec: NodeGroupSpec | Dict | None = None) -> NodeGroup:
+        """One more of `node_groups`. It takes `node_group_defaults` too."""
+        self.spec = specs.grown(self.spec, "node_groups", key, NodeGroupSpec, spec)
+        with self._adding("node_groups", key):
+            return self._node_group(key, self._roles.of_group(key, self.spec.node_groups[key]))
+
+    def add_fargate_profile(self, key: str, spec: FargateProfileSpec | Dict) -> FargateProfile:
+        """One more of `fargate_profiles`."""
+        self.spec = specs.grown(self.spec, "fargate_profiles", key, FargateProfileSpec, spec)
+        if key in self.fargate_profiles:
+            refuse(f"fargate_profiles.{key}", "the profile made for CoreDNS has this key. Choose another.")
+        with self._adding("fargate_profiles", key):
+            profile = self.spec.fargate_profiles[key]
+            return self._fargate_profile(key, profile, self._roles.of_profile(key, profile))
+
+    def add_addon(self, addon: str, spec: AddonSpec | Dict | None = None) -> Addon:
+        """One more of `addons`. Add it after the compute that is to run it."""
+        self.spec = specs.grown(self.spec, "addons", addon, AddonSpec, spec)
+        settings = implied.addons(self.spec).get(addon, self.spec.addons[addon])
+        with self._adding("addons", addon):
+            for key, profile in implied.fargate_profiles(self.spec).items() if addon == "coredns" else ():
+                if key not in self.fargate_profiles:
+                    self._fargate_profile(key, profile, self._roles.of_profile(key, profile))
+            if settings.identity and settings.identity.mode == "pod_identity":
+                self._agent()
+            return self._addon(addon, settings)
+
+    def add_workload_identity(self, key: str, spec: WorkloadIdentitySpec | Dict) -> WorkloadIdentity:
+        """One more of `workload_identities`, with the pod identity agent if it is the first to need that."""
+        self.spec = specs.grown(self.spec, "workload_identities", key, WorkloadIdentitySpec, spec)
+        with self._adding("workload_identities", key):
+            if self.spec.workload_identities[key].mode == "pod_identity":
+                self._agent()
+            return self._workload_identity(key)
+
+    def add_access_entry(self, key: str, spec: AccessEntrySpec | Dict) -> AccessEntry:
+        """One more of `access_entries`."""
+        cluster, before = self.cluster, self.spec
+        self.spec = specs.grown(before, "access_entries", key, AccessEntrySpec, spec)
+        old, new = (entries(each, cluster.record, cluster.lookups) for each in (before, self.spec))
+        if new.keys() == old.keys():
+            refuse(
+                f"access_entries.{key}",
+                "its principal has an access entry already, and EKS allows one. Put this one in the spec.",
+            )
+        (own_key,) = new.keys() - old.keys()
+        return AccessEntry(f"{self.logical_name}-{own_key}", self.ref, new[own_key], opts=child_of(cluster))
+
+    @contextmanager
+    def _adding(self, section: str, key: str) -> Iterator[None]:
+        if self._kubernetes is not None:
+            fix = "Move this call above the first call of `kubernetes_provider()`."
+            if section == "workload_identities":
+                fix += " Or declare a WorkloadIdentity, and give the workload that one's `service_account`."
+            refuse(f"{section}.{key}", f"the Kubernetes provider is made, and would not wait for it. {fix}")
+        name = f"{self.logical_name}-{section}.{key}"
+        with self._reopened(name):
+            yield
+            self._addresses.guard_overrides(self, name)
+
+    def _parts(self) -> None:
+        """All that the spec has beside the control plane, in the order in which it is built."""
+        name, spec, ref = self.logical_name, self.spec, self.ref
+        addons, profiles, self._pins = parts(self, self.cluster, spec)
+        self._roles = roles = NodeRoles(name, ref, spec, self._after_verdict())
+        groups = {key: roles.of_group(key, group) for key, group in spec.node_groups.items()}
+        fargate = {key: roles.of_profile(key, profile) for key, profile in profiles.items()}
+        nodes = roles.of_karpenter(spec.karpenter) if spec.karpenter else None
+        role_users.guard_platform(
+            name, spec, ref, groups=groups, profiles=fargate, karpenter=nodes, opts=self._after_verdict()
+        )
+        self.aws_auth = self._aws_auth()
+        self._admit_nodes(groups)
+
+        for addon in (addon for addon in addons if addon in EARLY_ADDONS):
+            self._addon(addon, addons[addon])
+        for key in implied.group_order(spec):
+            self._node_group(key, groups[key])
+        for key, profile in profiles.items():
+            self._fargate_profile(key, profile, fargate[key])
         self.karpenter = spec.karpenter and Karpenter(
             f"{name}-karpenter",
             ref,
             _less_role(spec.karpenter),
-            role=karpenter_role,
-            aws_auth=auth,
+            role=nodes,
             placement=karpenter.group_values(spec),
             opts=child_of(self),
         )
-        self.workload_identities = {
-            key: WorkloadIdentity(f"{name}-{key}", ref, identity, opts=child_of(self))
-            for key, identity in spec.workload_identities.items()
-        }
-        self.addons |= self._addons({k: v for k, v in addons.items() if k not in EARLY_ADDONS})
-        attach_login(self.cluster.site, ref, wiring.at(Stage.EARLY_ADDONS, Stage.COMPUTE, Stage.LATE_ADDONS))
-        addresses.finish(self)
+        for key in spec.workload_identities:
+            self._workload_identity(key)
+        for addon in (addon for addon in addons if addon not in EARLY_ADDONS):
+            self._addon(addon, addons[addon])
 
-        self.name, self.endpoint = ref.name, ref.endpoint
-        self.kubeconfig = after(self.cluster.kubeconfig, wiring.before(Stage.WORKLOADS))
-        self.register_outputs({"name": self.name, "endpoint": self.endpoint})
-
-    def kubernetes_provider(self) -> pulumi_kubernetes.Provider:
-        """A provider whose resources wait for access, nodes and add-ons. Made on first call."""
-        if self._kubernetes is None:
-            # Also the identities that were attached to `ref` since.
-            opts = child_of(self, depends_on=wiring_of(self.ref).at(Stage.IDENTITIES))
-            self._kubernetes = kubernetes_provider(self.logical_name, self.ref, self.kubeconfig, opts)
-        return self._kubernetes
-
-    def _group_role(self, key: str, group: NodeGroupSpec) -> NodeRole:
-        """Another OS family or kind gets another role: its access entry has another type or owner."""
-        windows = group.os == "windows"
-        suffix = ("" if group.kind == "managed" else "self-") + ("windows" if windows else "node")
-        return self._role(f"node_groups.{key}", f"{key}-{suffix}", group, "windows" if windows else "linux")
-
-    def _admit_nodes(self, roles: dict[str, NodeRole]) -> None:
-        """Before any group, so that a managed one with the same role waits for the entry."""
-        groups = self.spec.node_groups
-        for key, group in groups.items():
-            windows_entry.admit(roles[key], self.ref, group)
-            if group.kind == "self_managed":
-                roles[key].access_entry(self.ref)
-
-    def _role(self, owner: str, key: str, choice: RoleChoice, kind: RoleKind) -> NodeRole:
-        """A role with a known ARN or name is keyed by it, so its groups share it, and its row or entry."""
-        arn = choice.role_arn
-        if isinstance(arn, str):
-            key, owner = names.arn_key(arn), arn
-        elif choice.role.name:
-            key, owner = f"role-{choice.role.name}", f"the role {choice.role.name}"
-        if (other := self._role_owners.setdefault(key, owner)) != owner:
-            refuse(
-                owner,
-                f"it and {other} would both get the role {self.logical_name}-{key}, with the policies of "
-                "only one. Change either key. If both are deployed, give this one that role's ARN as "
-                "`role_arn`.",
-            )
-        if key not in self._roles:
-            users = [
-                *self.spec.node_groups.values(),
-                *self.spec.fargate_profiles.values(),
-                self.spec.karpenter,
-            ]
-            self._roles[key] = NodeRole(
-                f"{self.logical_name}-{key}",
-                self.ref,
-                choice.role,
-                kind=kind,
-                arn=arn,
-                tags=tags_of(choice, users),
-                opts=child_of(
-                    self, depends_on=[self.cluster.identity]
-                ),  # Nothing changes before its verdict.
-            )
-        return self._roles[key]
+    def _after_verdict(self, *groups: str) -> ResourceOptions:
+        """Nothing changes until the cluster's `Identity` guard has accepted the settings."""
+        return child_of(self, [self.cluster.identity, *(self.node_groups[key].resource for key in groups)])
 
     def _aws_auth(self) -> AwsAuth | None:
         if self.spec.auth_mode == "API":
             return None
-        roles = list(self._roles.values())
-        return AwsAuth(
-            f"{self.logical_name}-aws-auth",
-            self.cluster,
-            self.spec.aws_auth,
-            node_roles=roles,
-            opts=child_of(self),
-        )
+        name, roles = f"{self.logical_name}-aws-auth", list(self._roles.by_key.values())
+        return AwsAuth(name, self.cluster, self.spec.aws_auth, node_roles=roles, opts=child_of(self))
 
-    def _addons(self, specs: dict[str, AddonSpec]) -> dict[str, Addon]:
-        return {
-            addon: Addon(
-                f"{self.logical_name}-{addon}",
-                self.ref,
-                addon,
-                spec,
-                pinned=self._pins.get(addon),
-                opts=child_of(self),
-            )
-            for addon, spec in specs.items()
-        }
+    def _admit_nodes(self, roles: dict[str, NodeRole]) -> None:
+        """Before any group, so that a managed one with the same role waits for the entry."""
+        for key, group in self.spec.node_groups.items():
+            windows_entry.admit(roles[key], self.ref, group)
+            if group.kind == "self_managed":
+                roles[key].access_entry(self.ref)
 
-    def _node_groups(self, roles: dict[str, NodeRole]) -> dict[str, NodeGroup]:
-        groups: dict[str, NodeGroup] = {}
-        for key in implied.group_order(self.spec):
-            spec = self.spec.node_groups[key]
-            kind = ManagedNodeGroup if spec.kind == "managed" else SelfManagedNodeGroup
-            groups[key] = kind(
-                f"{self.logical_name}-{key}",
-                self.ref,
-                unchecked(_less_role(spec), after=[]),
-                role=roles[key],
-                aws_auth=self.aws_auth,
-                opts=child_of(
-                    self,
-                    depends_on=[self.cluster.identity, *(groups[other].resource for other in spec.after)],
-                ),
-            )
-        return groups
+    def _agent(self) -> None:
+        if POD_IDENTITY_AGENT in implied.addons(self.spec) and POD_IDENTITY_AGENT not in self._wiring.addons:
+            self.addons[POD_IDENTITY_AGENT] = add_agent(self.ref)
+
+    def _addon(self, addon: str, spec: AddonSpec) -> Addon:
+        name, pinned = f"{self.logical_name}-{addon}", self._pins.get(addon)
+        self.addons[addon] = Addon(name, self.ref, addon, spec, pinned=pinned, opts=child_of(self))
+        return self.addons[addon]
+
+    def _node_group(self, key: str, role: NodeRole) -> NodeGroup:
+        name, spec = f"{self.logical_name}-{key}", self.spec.node_groups[key]
+        kind = ManagedNodeGroup if spec.kind == "managed" else SelfManagedNodeGroup
+        own = unchecked(_less_role(spec), after=[])
+        self.node_groups[key] = kind(name, self.ref, own, role=role, opts=self._after_verdict(*spec.after))
+        return self.node_groups[key]
+
+    def _fargate_profile(self, key: str, spec: FargateProfileSpec, role: NodeRole) -> FargateProfile:
+        name = f"{self.logical_name}-{key}"
+        profile = FargateProfile(name, self.ref, _less_role(spec), role=role, opts=child_of(self))
+        self.fargate_profiles[key] = profile
+        return profile
+
+    def _workload_identity(self, key: str) -> WorkloadIdentity:
+        name, spec = f"{self.logical_name}-{key}", self.spec.workload_identities[key]
+        self.workload_identities[key] = WorkloadIdentity(name, self.ref, spec, opts=child_of(self))
+        return self.workload_identities[key]
 
 
 def _less_role(spec: Choice) -> Choice:
     """The rest of the settings, once a NodeRole has been made from those of the role."""
     return unchecked(spec, role_arn=None, role=RoleSpec())
-
-
-def _check_user_data(spec: ClusterSpec) -> None:
-    """Each group checks this too, but only after the cluster has been registered."""
-    problems = [
-        Problem(("node_groups", key, *problem.path), problem.message)
-        for key, group in spec.node_groups.items()
-        for problem in user_data.problems(group)
-    ]
-    if problems:
-        raise Refusal(problems)
