@@ -48,7 +48,8 @@ def resource_types() -> list[str]:
     from eks_components.components.core.base import Component
 
     exported = (getattr(eks_components, name) for name in eks_components.__all__)
-    kinds = (each.kind for each in exported if isinstance(each, type) and issubclass(each, Component))
+    components = (each for each in exported if isinstance(each, type) and issubclass(each, Component))
+    kinds = (each.kind for each in components if hasattr(each, "kind"))  # A base class has none.
     return [
         *(f"eks-components:index:{kind}" for kind in kinds),
         *(f"pulumi-python:dynamic/eks-components:{guard}" for guard in _GUARDS),
