@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from pulumi import RunError
+
 KeyPath = tuple[str | int, ...]
 
 _LONGEST_KEY = 300  # No valid key is longer, and each mistake under a key repeats it.
@@ -37,8 +39,8 @@ class Problem:
         return ": ".join(part for part in (place, self.key, self.message) if part)
 
 
-class SpecError(InputError):
-    """All the mistakes of one spec, one a line."""
+class SpecError(InputError, RunError):
+    """All the mistakes of one spec, one a line. As a `RunError`, Pulumi prints it with no traceback."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)

@@ -1,6 +1,5 @@
 """Typed settings, their checks and the file reader. Nothing here creates a resource."""
 
-from eks_components.spec import checks as _checks  # noqa: F401  Registers them with the models.
 from eks_components.spec.access import (
     AccessEntrySpec,
     AccessPolicySpec,
@@ -11,6 +10,8 @@ from eks_components.spec.access import (
     OidcLoginSpec,
 )
 from eks_components.spec.addons import AddonSpec
+from eks_components.spec.base import Settings
+from eks_components.spec.checks import CHECKS
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec, EncryptionSpec, ImportSpec, LogsSpec
 from eks_components.spec.compute import (
     AutoModeSpec,
@@ -34,6 +35,8 @@ from eks_components.spec.node_group import (
 )
 from eks_components.spec.reader import load_spec, parse_spec, spec_from_config
 from eks_components.spec.timeouts import TimeoutsSpec
+
+Settings.checks = CHECKS
 
 __all__ = [
     "AccessEntrySpec",

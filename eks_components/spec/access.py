@@ -7,9 +7,10 @@ from pydantic import AfterValidator
 
 from eks_components.facts.steps import AuthMode as AuthMode
 from eks_components.spec import values as v
-from eks_components.spec.base import Settings, setting
+from eks_components.spec.base import Settings
+from eks_components.spec.changes import Replaces, Updates
 from eks_components.spec.messages import nearest
-from eks_components.spec.narrowing import Narrowed, narrowing
+from eks_components.spec.narrowing import Narrowed, Narrowing
 
 EntryType = Literal[
     "STANDARD", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "EC2", "HYBRID_LINUX", "HYPERPOD_LINUX"
@@ -69,25 +70,34 @@ ProxyUrl = Annotated[
 class MappingSpec(Settings):
     """One row of aws-auth."""
 
-    arn: MappedArn = setting(..., "ARN of the role or user. A role's path is removed, as EKS requires.")
-    username: v.Text | None = setting(None, "Kubernetes user name.")
-    groups: v.Unique[v.Text] = setting(list, "Kubernetes groups.")
+    arn: Updates[MappedArn]
+    """ARN of the role or user. A role's path is removed, as EKS requires."""
+    username: Updates[v.Text | None] = None
+    """Kubernetes user name."""
+    groups: Updates[v.Unique[v.Text]] = []
+    """Kubernetes groups."""
 
 
 class NodeMappingSpec(Settings):
     """The aws-auth row of nodes that are made elsewhere, such as in another stack."""
 
-    arn: v.RoleArn = setting(..., "ARN of the node role.")
-    kind: NodeKind = setting("linux", "Decides the user name and groups.")
+    arn: Updates[v.RoleArn]
+    """ARN of the node role."""
+    kind: Updates[NodeKind] = "linux"
+    """Decides the user name and groups."""
 
 
 class AwsAuthSpec(Settings):
     """Rows of the aws-auth ConfigMap. Those of this spec's nodes are added for you."""
 
-    roles: list[MappingSpec] = setting(list, "`mapRoles`.")
-    users: list[MappingSpec] = setting(list, "`mapUsers`.")
-    accounts: v.Unique[v.AccountId] = setting(list, "`mapAccounts`: account ids of 12 digits.")
-    node_roles: list[NodeMappingSpec] = setting(list, "Roles of nodes that are not in this spec.")
+    roles: Updates[list[MappingSpec]] = []
+    """`mapRoles`."""
+    users: Updates[list[MappingSpec]] = []
+    """`mapUsers`."""
+    accounts: Updates[v.Unique[v.AccountId]] = []
+    """`mapAccounts`: account ids of 12 digits."""
+    node_roles: Updates[list[NodeMappingSpec]] = []
+    """Roles of nodes that are not in this spec."""
 
 
 class AccessPolicySpec(Narrowed):
@@ -96,22 +106,25 @@ class AccessPolicySpec(Narrowed):
     short_field = "name"
     narrowed_by = "namespaces"
 
-    name: PolicyName = setting(
-        ..., "`ClusterAdmin`, `View` and so on; or the policy's full name or ARN.", "replace"
-    )
-    namespaces: v.Unique[NamespacePattern] = narrowing(
-        list, "Namespaces it applies to. Default: the whole cluster.", "replace"
-    )
+    name: Replaces[PolicyName]
+    """`ClusterAdmin`, `View` and so on; or the policy's full name or ARN."""
+    namespaces: Replaces[Narrowing[v.Unique[NamespacePattern]]] = []
+    """Namespaces it applies to. Default: the whole cluster. Refused if written but empty."""
 
 
 class AccessEntrySpec(Settings):
     """An EKS access entry."""
 
-    principal: v.PrincipalArn = setting(..., "ARN of a role or user.", "replace")
-    type: EntryType = setting("STANDARD", "Only `STANDARD` takes a user name and groups.", "replace")
-    username: v.Text | None = setting(None, "Kubernetes user name. By default EKS chooses it.")
-    groups: v.Unique[v.Text] = setting(list, "Kubernetes groups.")
-    policies: list[AccessPolicySpec] = setting(list, "Access policies.")
+    principal: Replaces[v.PrincipalArn]
+    """ARN of a role or user."""
+    type: Replaces[EntryType] = "STANDARD"
+    """Only `STANDARD` takes a user name and groups."""
+    username: Updates[v.Text | None] = None
+    """Kubernetes user name. By default EKS chooses it."""
+    groups: Updates[v.Unique[v.Text]] = []
+    """Kubernetes groups."""
+    policies: Updates[list[AccessPolicySpec]] = []
+    """Access policies."""
 
 
 class OidcLoginSpec(Narrowed):
@@ -119,18 +132,28 @@ class OidcLoginSpec(Narrowed):
 
     narrowed_by = "required_claims"
 
-    issuer_url: IssuerUrl = setting(..., "The provider's https URL.", "replace")
-    client_id: v.Text = setting(..., "The audience.", "replace")
-    username_claim: str | None = setting(None, "Claim that holds the user name.", "replace")
-    username_prefix: str | None = setting(None, "Put before user names.", "replace")
-    groups_claim: str | None = setting(None, "Claim that holds the groups.", "replace")
-    groups_prefix: str | None = setting(None, "Put before group names.", "replace")
-    required_claims: dict[str, str] = narrowing(dict, "Claims that a token must have.", "replace")
+    issuer_url: Replaces[IssuerUrl]
+    """The provider's https URL."""
+    client_id: Replaces[v.Text]
+    """The audience."""
+    username_claim: Replaces[str | None] = None
+    """Claim that holds the user name."""
+    username_prefix: Replaces[str | None] = None
+    """Put before user names."""
+    groups_claim: Replaces[str | None] = None
+    """Claim that holds the groups."""
+    groups_prefix: Replaces[str | None] = None
+    """Put before group names."""
+    required_claims: Replaces[Narrowing[dict[str, str]]] = {}
+    """Claims that a token must have. Refused if written but empty."""
 
 
 class KubeconfigSpec(Settings):
     """How the kubeconfig gets its token. By default it acts as the AWS provider does."""
 
-    role_arn: v.RoleArn | None = setting(None, "A role to assume. Default: the provider's.")
-    profile: v.Text | None = setting(None, "An AWS profile. Default: the provider's.")
-    proxy_url: ProxyUrl | None = setting(None, "A proxy on the way to the endpoint.")
+    role_arn: Updates[v.RoleArn | None] = None
+    """A role to assume. Default: the provider's."""
+    profile: Updates[v.Text | None] = None
+    """An AWS profile. Default: the provider's."""
+    proxy_url: Updates[ProxyUrl | None] = None
+    """A proxy on the way to the endpoint."""

@@ -3,7 +3,8 @@
 from typing import Annotated, Literal
 
 from eks_components.spec import values as v
-from eks_components.spec.base import ENABLED_OR_NOT, Settings, setting
+from eks_components.spec.base import ENABLED_OR_NOT, Settings
+from eks_components.spec.changes import Updates
 from eks_components.spec.iam import AddonIdentitySpec
 from eks_components.spec.messages import nearest
 
@@ -52,21 +53,23 @@ class AddonSpec(Settings):
 
     switch = ENABLED_OR_NOT
 
-    enabled: bool = setting(True, "False leaves out, or deletes, an add-on that the library would add.")
-    version: AddonVersion | None = setting(
-        None,
-        "A version, or `latest` to take each new one. "
-        "By default EKS's default is taken, and stays until the Kubernetes version changes.",
-    )
-    values: v.Data = setting(dict, "Its configuration.")
-    conflicts: Literal["overwrite", "preserve", "none"] = setting(
-        "overwrite", "What an update does to fields that others changed. `preserve` overwrites on create."
-    )
-    keep: bool = setting(False, "Leave its Kubernetes objects running when the add-on is removed.")
-    identity: AddonIdentitySpec | None = setting(None, "AWS permissions for its pods.", None)
-    default_role: bool = setting(
-        True,
-        "With no `identity`, the EBS, EFS and CloudWatch add-ons get a role with AWS's policy for them, "
-        "unless they were adopted. False makes none.",
-    )
-    tags: v.Tags = setting(dict, "More tags.")
+    enabled: Updates[bool] = True
+    """False leaves out, or deletes, an add-on that the library would add."""
+    version: Updates[AddonVersion | None] = None
+    """A version, or `latest` to take each new one. By default EKS's default is taken, and stays until the
+    Kubernetes version changes.
+    """
+    values: Updates[v.Data] = {}
+    """Its configuration."""
+    conflicts: Updates[Literal["overwrite", "preserve", "none"]] = "overwrite"
+    """What an update does to fields that others changed. `preserve` overwrites on create."""
+    keep: Updates[bool] = False
+    """Leave its Kubernetes objects running when the add-on is removed."""
+    identity: AddonIdentitySpec | None = None
+    """AWS permissions for its pods."""
+    default_role: Updates[bool] = True
+    """With no `identity`, the EBS, EFS and CloudWatch add-ons get a role with AWS's policy for them, unless
+    they were adopted. False makes none.
+    """
+    tags: Updates[v.Tags] = {}
+    """More tags."""

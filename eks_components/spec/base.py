@@ -1,19 +1,17 @@
-"""What every settings model shares: field documentation, short forms, and all mistakes at once.
+"""What every settings model shares: short forms, and all mistakes at once.
 
-Pydantic runs no cross-field check once a field has failed. So a bad field is noted and left out
-of its model, and the outermost model then runs every check that does not need it.
+A section inside another only notes its mistakes (see `drafts`). The outermost one runs the checks of all.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import (
     ConfigDict,
-    Field,
     ModelWrapValidatorHandler,
     ValidationError,
     ValidationInfo,
@@ -24,63 +22,50 @@ from pydantic import (
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec import messages
-from eks_components.spec.derived import Derivable, as_written
+from eks_components.spec.changes import Change as Change
+from eks_components.spec.derived import Derivable, as_written, unchecked_new
 from eks_components.spec.derived import given as given
 from eks_components.spec.derived import unchecked as unchecked
-from eks_components.spec.derived import unchecked_new as unchecked_new
+from eks_components.spec.drafts import Refused, Unreadable, accepted, under
 from eks_components.spec.frozen import frozen
 from eks_components.spec.limits import size_of
-from eks_components.spec.outputs import check_when_resolved, opened, spec_error
-from eks_components.spec.outputs import is_output as is_output
+from eks_components.spec.outputs import checked_when_resolved, opened, spec_error
 from eks_components.spec.scalars import as_switch, leaf_types, spell_choices
 from eks_components.spec.secret_settings import Setting
-from eks_components.spec.signatures import signed
-
-Change = Literal[
-    "update",  # In place.
-    "roll",  # Replaces the nodes of a group, a few at a time.
-    "replace",  # Makes a new resource, then deletes the old one.
-    "generation",  # Replaces the cluster: refused unless `generation` changes too.
-]
 
 Switch = Mapping[bool, Mapping[str, Any] | None]
 ON_OR_ABSENT: Switch = {True: {}, False: None}
 ENABLED_OR_NOT: Switch = {True: {}, False: {"enabled": False}}
 MISSING = "is missing."
 
-_MISTAKES = "_mistakes"
-_nested: ContextVar[bool] = ContextVar("nested", default=False)
-
-
-class Unreadable(AttributeError):
-    """A check asked for a field that was refused. The check is skipped, or one mistake would bring more."""
+# While a section is being made: the values that its fields take with no validation.
+_ready: ContextVar[Mapping[str, Any] | None] = ContextVar("ready", default=None)
 
 
 @dataclass(frozen=True)
-class _Refused:
-    problems: list[Problem]
+class Check:
+    """A function that judges each instance of some models. Its paths are relative to the instance."""
 
-
-def setting(default: Any, doc: str, change: Change | None = "update", **rules: Any) -> Any:
-    """A field, with what it means and what changing it does. A default of `...` makes it required.
-
-    A callable default is a factory. `change` is None for a section, whose own fields say.
-    """
-    # A section's defaults need no validator of their own, and building one would slow down every start.
-    make = partial(unchecked_new, default) if is_section(default) else default
-    start = {"default_factory": lambda: make()} if callable(default) else {"default": default}
-    return Field(**start, description=doc, json_schema_extra={"change": change} if change else None, **rules)
+    models: tuple[type, ...]
+    judge: Callable[[Any], Iterable[Problem]]
 
 
 class Settings(Derivable):
     """Frozen settings. Making one with a mistake raises `SpecError`, which lists them all."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, validate_default=True, use_attribute_docstrings=True
+    )
 
+    # The checks that span several fields. They are written against the models, so the package sets this.
+    checks: ClassVar[Sequence[Check]] = ()
     # What `true` and `false` stand for in place of this section. None leaves the section out.
     switch: ClassVar[Switch] = {}
     # The field that a plain string in place of this section stands for.
     short_field: ClassVar[str | None] = None
+
+    # Those of a draft that belong to no field, such as an unknown key.
+    _mistakes: tuple[Problem, ...] = ()
 
     def differs(self, name: str) -> bool:
         """Whether a field is at anything but its default."""
@@ -94,50 +79,57 @@ class Settings(Derivable):
         """The input, as the fields should see it."""
         return data
 
-    def _settle(self, data: Mapping[Any, Any]) -> Iterable[Problem]:
-        """Fill in the values that follow from others. `data` is the input before `_prepare`."""
-        return ()
+    def _settled(self, data: Mapping[Any, Any]) -> Self:
+        """With the values that follow from others. `data` is the input before `_prepare`."""
+        return self
 
     def _place(self, problems: list[Problem], data: Mapping[Any, Any]) -> list[Problem]:
         """Move problems to where the user wrote the value."""
         return problems
 
+    def _with(
+        self, values: Mapping[str, Any], *, unset: Iterable[str] = (), mistakes: Iterable[Problem] = ()
+    ) -> Self:
+        """A new draft with other values. Which fields count as written stays the same, but for `unset`."""
+        values = {name: frozen(value) for name, value in values.items()}
+        draft = unchecked_new(type(self), self.model_fields_set - set(unset), **dict(self) | values)
+        draft._mistakes = (*self._mistakes, *mistakes)
+        return draft
+
     @field_validator("*", mode="wrap")
     @classmethod
-    @signed
     def _field(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-        if isinstance(value, _Refused):
-            return value
-        name = str(info.field_name)
+        name, ready = str(info.field_name), _ready.get() or {}
+        if name in ready:
+            return ready[name]
         leaves = _leaves(cls, name)
         if isinstance(value, bool) and int in leaves and bool not in leaves:
-            return _Refused([Problem((name,), f"{messages.show(value)} {messages.NOT_A_NUMBER}")])
+            return Refused((Problem((name,), f"{messages.show(value)} {messages.NOT_A_NUMBER}"),))
         if type(None) in leaves and any(_switched_off(leaf, value) for leaf in leaves):
             return None
         try:
-            return validate(spell_choices(value, leaves))
+            return frozen(validate(spell_choices(value, leaves)))
         except ValidationError as error:
             place = Setting(cls, name)
             if place.keeps_secrets and (text := opened(value, place)) is not value:
                 return cls._field(text, validate, info)
-            return _Refused(list(under((name,), messages.explain(error, value, leaves))))
+            return Refused(tuple(under((name,), messages.explain(error, value, leaves))))
 
     @model_validator(mode="wrap")
     @classmethod
-    @signed
     def _model(cls, value: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         data = cls._long_form(value)
-        with _inside() as outermost:
-            if outermost and (excess := size_of(data).excess):
-                raise spec_error([Problem((), f"the spec has {excess}, counting each repeat. Use fewer.")])
-            model = cls._build(data, value, validate)
-        if outermost:
-            if problems := model._place(list(_all_problems(model)), data or {}):
-                raise spec_error(dict.fromkeys(problems))
-            check_when_resolved(model, given)
-            for _, section in sections(model):
-                vars(section).update({name: frozen(held) for name, held in vars(section).items()})
-        return model
+        if _ready.get() is not None:
+            return cls._draft(data, value, validate)
+        if excess := size_of(data).excess:
+            raise spec_error([Problem((), f"the spec has {excess}, counting each repeat. Use fewer.")])
+        draft = cls._draft(data, value, validate)
+        if problems := draft._place([*mistakes_in(draft), *_findings(draft)], data or {}):
+            raise spec_error(dict.fromkeys(problems))
+        # A constructor keeps only the model that `validate` makes, so the final values go through it.
+        values = dict(checked_when_resolved(draft))
+        with _taking(values):
+            return validate({name: values[name] for name in draft.model_fields_set})
 
     @classmethod
     def _long_form(cls, value: Any) -> dict[Any, Any] | None:
@@ -152,23 +144,21 @@ class Settings(Derivable):
         return dict(value) if isinstance(value, Mapping) else None
 
     @classmethod
-    def _build(
+    def _draft(
         cls, data: dict[Any, Any] | None, value: Any, validate: ModelWrapValidatorHandler[Self]
     ) -> Self:
+        known: dict[str, Any]
         if data is None:
-            model = validate(dict.fromkeys(cls.model_fields, _Refused([])))
+            known = dict.fromkeys(cls.model_fields, Refused())
             mistakes = [Problem((), messages.not_a_section(value, list(cls.model_fields), bool(cls.switch)))]
         else:
             known, mistakes = cls._sort_keys(cls._prepare(data))
-            model = validate(known)
-        for name, held in list(vars(model).items()):
-            if isinstance(held, _Refused):
-                mistakes += held.problems
-                del vars(model)[name]
-        with suppress(Unreadable):
-            mistakes += model._settle(data or {})
-        vars(model)[_MISTAKES] = mistakes
-        return model
+        ready = {name: default_of(cls, name) for name in cls.model_fields if name not in known}
+        with _taking(ready | {name: held for name, held in known.items() if isinstance(held, Refused)}):
+            draft = validate(known)
+            with suppress(Unreadable):
+                draft = draft._settled(data or {})
+        return draft._with({}, mistakes=mistakes) if mistakes else draft
 
     @classmethod
     def _sort_keys(cls, data: dict[Any, Any]) -> tuple[dict[str, Any], list[Problem]]:
@@ -184,52 +174,30 @@ class Settings(Derivable):
             meant = messages.nearest_key(str(key), list(fields))
             mistakes.append(Problem((str(key),), messages.unknown_key(meant, list(fields))))
             if meant:  # Its default is not what the user wants, so nothing is judged by it.
-                known.setdefault(meant, _Refused([]))
+                known.setdefault(meant, Refused())
         for name, field in fields.items():
             if field.is_required() and name not in known:
-                known[name] = _Refused([Problem((name,), f"{MISSING} Add it. {field.description}")])
+                message = " ".join([MISSING, "Add it.", *(field.description or "").split()])
+                known[name] = Refused((Problem((name,), message),))
         return known, mistakes
 
     if not TYPE_CHECKING:  # A type checker would take any attribute for granted.
 
-        def __getattr__(self, name):
-            if name in type(self).model_fields:
+        def __getattribute__(self, name):
+            value = super().__getattribute__(name)
+            if type(value) is Refused:
                 raise Unreadable(name)
-            return super().__getattr__(name)
-
-
-S = TypeVar("S", bound=Settings)
-Check = Callable[[S], Iterable[Problem]]
-_CHECKS: dict[type[Settings], list[Check[Any]]] = {}
-
-
-def check(*models: type[Settings]) -> Callable[[Check[S]], Check[S]]:
-    """Run a function on each instance of these models. Its paths are relative to the instance."""
-
-    def register(function: Check[S]) -> Check[S]:
-        for model in models:
-            _CHECKS.setdefault(model, []).append(function)
-        return function
-
-    return register
-
-
-def readable(problems: Iterable[Problem]) -> Iterator[Problem]:
-    """What a check finds before it needs a field that was refused."""
-    with suppress(Unreadable):
-        yield from problems
-
-
-def under(path: KeyPath, problems: Iterable[Problem]) -> Iterator[Problem]:
-    return (Problem((*path, *problem.path), problem.message) for problem in problems)
+            return value
 
 
 def sections(model: Settings) -> Iterator[tuple[KeyPath, Settings]]:
     """The model and all the models inside it."""
     yield (), model
-    for name in _section_fields(type(model)):
-        held = vars(model).get(name)
-        children: Iterable[tuple[KeyPath, Any]] = [((name,), held)] if held is not None else []
+    names = _section_fields(type(model))
+    for name, held in accepted(model).items() if names else ():
+        if name not in names or held is None:
+            continue
+        children: Iterable[tuple[KeyPath, Any]] = [((name,), held)]
         if isinstance(held, dict | list):
             items = held.items() if isinstance(held, dict) else enumerate(held)
             children = (((name, key), item) for key, item in items)
@@ -237,34 +205,43 @@ def sections(model: Settings) -> Iterator[tuple[KeyPath, Settings]]:
             yield from (((*path, *rest), section) for rest, section in sections(child))
 
 
-def take_mistakes(model: Settings) -> Iterator[Problem]:
-    """The mistakes in single fields, of a model that was made inside another."""
-    for path, section in sections(model):
-        yield from under(path, vars(section).pop(_MISTAKES, ()))
+def kinds_of_section(model: type[Settings]) -> list[type[Settings]]:
+    """The model and all the models that it can hold, the outer ones first."""
+    found = [model]
+    for each in found:  # It grows on the way.
+        leaves = dict.fromkeys(leaf for name in _section_fields(each) for leaf in _leaves(each, name))
+        found += [leaf for leaf in leaves if is_section(leaf) and leaf not in found]
+    return found
 
 
-def _all_problems(model: Settings) -> Iterator[Problem]:
-    yield from take_mistakes(model)
-    for path, section in sections(model):
-        for function in (f for cls in reversed(type(section).__mro__) for f in _CHECKS.get(cls, ())):
-            with suppress(Unreadable):
-                yield from under(path, function(section))
+def mistakes_in(draft: Settings) -> Iterator[Problem]:
+    """Those that were found as its keys and single fields were read."""
+    for path, section in sections(draft):
+        of_fields = (problem for _, held in section if isinstance(held, Refused) for problem in held.problems)
+        yield from under(path, (*section._mistakes, *of_fields))
+
+
+def _findings(draft: Settings) -> Iterator[Problem]:
+    for path, section in sections(draft):
+        for check in section.checks:
+            if not set(check.models).isdisjoint(type(section).__mro__):
+                with suppress(Unreadable):
+                    yield from under(path, check.judge(section))
 
 
 @contextmanager
-def _inside() -> Iterator[bool]:
-    outermost = not _nested.get()
-    token = _nested.set(True)
+def _taking(values: Mapping[str, Any]) -> Iterator[None]:
+    token = _ready.set(values)
     try:
-        yield outermost
+        yield
     finally:
-        _nested.reset(token)
+        _ready.reset(token)
 
 
 @cache
 def default_of(model: type[Settings], name: str) -> Any:
-    """A field's default. It is shared: never change it."""
-    return model.model_fields[name].get_default(call_default_factory=True)
+    """A field's default."""
+    return frozen(model.model_fields[name].get_default(call_default_factory=True))
 
 
 @cache

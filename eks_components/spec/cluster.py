@@ -1,7 +1,7 @@
 """Settings of a control plane, and of a whole cluster."""
 
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -14,19 +14,19 @@ from eks_components.spec.base import (
     MISSING,
     Settings,
     given,
-    setting,
-    take_mistakes,
-    unchecked_new,
-    under,
+    mistakes_in,
 )
+from eks_components.spec.changes import Replaces, ReplacesCluster, Rolls, Updates
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, HybridNodesSpec, KarpenterSpec
 from eks_components.spec.defaults import (
     DEFAULTS,
     all_with_defaults,
-    drop_unsuitable,
     spent,
     trace_to_defaults,
+    without_unsuitable,
 )
+from eks_components.spec.derived import unchecked_new
+from eks_components.spec.drafts import accepted, under
 from eks_components.spec.iam import RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, IpFamily, NetworkSpec, SecurityGroupSpec
 from eks_components.spec.node_group import NodeGroupSpec
@@ -52,15 +52,16 @@ def _retention(days: int) -> str | None:
 class LogsSpec(Settings):
     """Control plane logs."""
 
-    types: v.Unique[LogType] = setting(
-        lambda: ["api", "audit", "authenticator"], "Which logs. `[]` for none."
-    )
-    retention_days: Annotated[int, v.rule(_retention)] = setting(
-        90, "One of CloudWatch's periods; 0 for ever. The default never shortens a longer one."
-    )
-    kms_key_arn: v.KeyArn | None = setting(None, "A key for the log group.")
-    keep: bool = setting(False, "Keep the log group when the cluster is deleted.")
-    manage_group: bool = setting(True, "False leaves the log group to EKS or to you, with what it holds.")
+    types: Updates[v.Unique[LogType]] = ["api", "audit", "authenticator"]
+    """Which logs. `[]` for none."""
+    retention_days: Updates[Annotated[int, v.rule(_retention)]] = 90
+    """One of CloudWatch's periods; 0 for ever. The default never shortens a longer one."""
+    kms_key_arn: Updates[v.KeyArn | None] = None
+    """A key for the log group."""
+    keep: Updates[bool] = False
+    """Keep the log group when the cluster is deleted."""
+    manage_group: Updates[bool] = True
+    """False leaves the log group to EKS or to you, with what it holds."""
 
 
 class EncryptionSpec(Settings):
@@ -68,11 +69,12 @@ class EncryptionSpec(Settings):
 
     switch = ENABLED_OR_NOT
 
-    enabled: bool = setting(True, "`encryption: false` is short for turning this off.", "generation")
-    key_arn: v.KeyArn | None = setting(None, "A key of your own. By default one is made.", "generation")
-    deletion_window_days: Annotated[int, Field(ge=7, le=30)] = setting(
-        30, "How long a deleted key of ours can be restored, 7 to 30."
-    )
+    enabled: ReplacesCluster[bool] = True
+    """`encryption: false` is short for turning this off."""
+    key_arn: ReplacesCluster[v.KeyArn | None] = None
+    """A key of your own. By default one is made."""
+    deletion_window_days: Updates[Annotated[int, Field(ge=7, le=30)]] = 30
+    """How long a deleted key of ours can be restored, 7 to 30."""
 
 
 class ImportSpec(Settings):
@@ -80,117 +82,122 @@ class ImportSpec(Settings):
 
     short_field = "id"
 
-    id: v.Text = setting(..., "The provider's import id.")
-    ignore: list[v.Text] = setting(
-        list, "Provider arguments that keep their live value while this entry stands."
-    )
+    id: Updates[v.Text]
+    """The provider's import id."""
+    ignore: Updates[list[v.Text]] = []
+    """Provider arguments that keep their live value while this entry stands."""
 
 
 class ControlPlaneSpec(Settings):
     """What `Cluster` builds: the control plane, its network and who may use it."""
 
-    name: Annotated[str, v.name(100, *v.EKS_NAME)] | None = setting(
-        None, "Exact name of the cluster.", "generation"
-    )
-    name_prefix: Annotated[str, v.name(v.PREFIX_LIMIT, *v.EKS_NAME)] | None = setting(
-        None, "Or the start of a generated name.", "generation"
-    )
-    version: v.Version = setting(
-        ..., "Kubernetes version, such as `1.34`. It moves one minor at a time.", "roll"
-    )
-    generation: Annotated[int, Field(ge=0)] = setting(
-        1, "Raise it to replace the cluster on purpose. It cannot go back.", "replace"
-    )
-    allow_rollback: bool = setting(False, "Let `version` go back one minor, within 7 days of an upgrade.")
-    force_upgrade: bool = setting(False, "Change `version` in spite of EKS's readiness findings.")
-    protect: bool = setting(False, "Pulumi refuses a destroy, and to replace the cluster or its key.")
-    deletion_protection: bool = setting(False, "EKS refuses to delete the cluster. Lift it before a destroy.")
-    tags: v.Tags = setting(dict, "Tags for everything, instances and volumes included.", "roll")
-    resource_tags: v.Tags = setting(dict, "Tags for everything but instances, volumes and interfaces.")
+    name: ReplacesCluster[Annotated[str, v.name(100, *v.EKS_NAME)] | None] = None
+    """Exact name of the cluster."""
+    name_prefix: ReplacesCluster[Annotated[str, v.name(v.PREFIX_LIMIT, *v.EKS_NAME)] | None] = None
+    """Or the start of a generated name."""
+    version: Rolls[v.Version]
+    """Kubernetes version, such as `1.34`. It moves one minor at a time."""
+    generation: Replaces[Annotated[int, Field(ge=0)]] = 1
+    """Raise it to replace the cluster on purpose. It cannot go back."""
+    allow_rollback: Updates[bool] = False
+    """Let `version` go back one minor, within 7 days of an upgrade."""
+    force_upgrade: Updates[bool] = False
+    """Change `version` in spite of EKS's readiness findings."""
+    protect: Updates[bool] = False
+    """Pulumi refuses a destroy, and to replace the cluster or its key."""
+    deletion_protection: Updates[bool] = False
+    """EKS refuses to delete the cluster. Lift it before a destroy."""
+    tags: Rolls[v.Tags] = {}
+    """Tags for everything, instances and volumes included."""
+    resource_tags: Updates[v.Tags] = {}
+    """Tags for everything but instances, volumes and interfaces."""
 
-    network: NetworkSpec = setting(NetworkSpec, "The VPC.", None)
-    ip_family: IpFamily = setting("ipv4", "Addresses of pods and services.", "generation")
-    service_cidr: Annotated[str, v.ipv4_range(12, 24)] | None = setting(
-        None, "IPv4 range of services. By default EKS chooses.", "generation"
-    )
-    endpoint: EndpointSpec = setting(EndpointSpec, "The API endpoint.", None)
-    security_group: SecurityGroupSpec | None = setting(
-        SecurityGroupSpec, "The group of the control plane alone. `false` makes none.", None
-    )
-    security_group_ids: v.Unique[v.SecurityGroupId] = setting(list, "More groups for the control plane.")
-    node_security_group: SecurityGroupSpec | None = setting(
-        None,
-        "A group for nodes, in place of the one that EKS shares with the control plane. Rolls them.",
-        None,
-    )
+    network: NetworkSpec = Field(default_factory=NetworkSpec)
+    """The VPC."""
+    ip_family: ReplacesCluster[IpFamily] = "ipv4"
+    """Addresses of pods and services."""
+    service_cidr: ReplacesCluster[Annotated[str, v.ipv4_range(12, 24)] | None] = None
+    """IPv4 range of services. By default EKS chooses."""
+    endpoint: EndpointSpec = Field(default_factory=EndpointSpec)
+    """The API endpoint."""
+    security_group: SecurityGroupSpec | None = Field(default_factory=SecurityGroupSpec)
+    """The group of the control plane alone. `false` makes none."""
+    security_group_ids: Updates[v.Unique[v.SecurityGroupId]] = []
+    """More groups for the control plane."""
+    node_security_group: SecurityGroupSpec | None = None
+    """A group for nodes, in place of the one that EKS shares with the control plane. Rolls them."""
 
-    role_arn: v.RoleArn | None = setting(
-        None, "A cluster role of your own. By default one is made.", "generation"
-    )
-    role: RoleSpec = setting(RoleSpec, "The cluster role. A new name or path needs a new `generation`.", None)
-    permissions_boundary: v.PolicyArn | None = setting(
-        None, "ARN of a boundary policy for every role that is made."
-    )
-    logs: LogsSpec = setting(LogsSpec, "Logs.", None)
-    encryption: EncryptionSpec = setting(EncryptionSpec, "Encryption.", None)
-    irsa: bool = setting(False, "Make the OIDC provider for IAM roles for service accounts.")
+    role_arn: ReplacesCluster[v.RoleArn | None] = None
+    """A cluster role of your own. By default one is made."""
+    role: RoleSpec = Field(default_factory=RoleSpec)
+    """The cluster role. A new name or path needs a new `generation`."""
+    permissions_boundary: Updates[v.PolicyArn | None] = None
+    """ARN of a boundary policy for every role that is made."""
+    logs: LogsSpec = Field(default_factory=LogsSpec)
+    """Logs."""
+    encryption: EncryptionSpec = Field(default_factory=EncryptionSpec)
+    """Encryption."""
+    irsa: Updates[bool] = False
+    """Make the OIDC provider for IAM roles for service accounts."""
 
-    auth_mode: AuthMode = setting("API", "It moves one step at a time, and only towards `API`.")
-    admins: v.Unique[v.PrincipalArn] | None = setting(
-        None, "Principals with admin entries. Default: the first deployer."
-    )
-    hand_over: bool = setting(False, "Let an update take away the access of whoever runs it.")
-    creator_admin: bool | None = setting(
-        None,
-        "EKS itself makes the first deployer an admin. Default: only if the cluster began in `CONFIG_MAP`.",
-        "generation",
-    )
-    access_entries: dict[str, AccessEntrySpec] = setting(dict, "Access entries, by a key of yours.", None)
-    oidc_login: dict[str, OidcLoginSpec] = setting(
-        dict, "An external login provider, by name. At most one.", None
-    )
-    kubeconfig: KubeconfigSpec = setting(KubeconfigSpec, "The kubeconfig output.", None)
+    auth_mode: Updates[AuthMode] = "API"
+    """It moves one step at a time, and only towards `API`."""
+    admins: Updates[v.Unique[v.PrincipalArn] | None] = None
+    """Principals with admin entries. Default: the first deployer."""
+    hand_over: Updates[bool] = False
+    """Let an update take away the access of whoever runs it."""
+    creator_admin: ReplacesCluster[bool | None] = None
+    """EKS itself makes the first deployer an admin. Default: only if the cluster began in `CONFIG_MAP`."""
+    access_entries: dict[str, AccessEntrySpec] = {}
+    """Access entries, by a key of yours."""
+    oidc_login: dict[str, OidcLoginSpec] = {}
+    """An external login provider, by name. At most one."""
+    kubeconfig: KubeconfigSpec = Field(default_factory=KubeconfigSpec)
+    """The kubeconfig output."""
 
-    cni: Literal["vpc-cni", "other"] = setting("vpc-cni", "`other`: you install the CNI yourself.")
-    prefix_delegation: bool = setting(False, "Give nodes address prefixes, and so 110 pods each.", "roll")
-    auto_mode: AutoModeSpec | None = setting(None, "EKS Auto Mode.", None)
-    hybrid_nodes: HybridNodesSpec | None = setting(None, "Hybrid nodes.", None)
-    support: Literal["standard", "extended"] | None = setting(
-        None,
-        "`standard` has EKS upgrade the cluster when standard support ends. EKS's default is `extended`.",
-    )
-    zonal_shift: bool = setting(False, "Let Application Recovery Controller move traffic out of a zone.")
-    scaling_tier: ScalingTier | None = setting(
-        None, "Control plane tier: `standard`, `tier-xl`, `tier-2xl` and so on."
-    )
-    timeouts: TimeoutsSpec = setting(TimeoutsSpec, "Timeouts of the cluster.", None)
+    cni: Updates[Literal["vpc-cni", "other"]] = "vpc-cni"
+    """`other`: you install the CNI yourself."""
+    prefix_delegation: Rolls[bool] = False
+    """Give nodes address prefixes, and so 110 pods each."""
+    auto_mode: AutoModeSpec | None = None
+    """EKS Auto Mode."""
+    hybrid_nodes: HybridNodesSpec | None = None
+    """Hybrid nodes."""
+    support: Updates[Literal["standard", "extended"] | None] = None
+    """`standard` has EKS upgrade the cluster when standard support ends. EKS's default is `extended`."""
+    zonal_shift: Updates[bool] = False
+    """Let Application Recovery Controller move traffic out of a zone."""
+    scaling_tier: Updates[ScalingTier | None] = None
+    """Control plane tier: `standard`, `tier-xl`, `tier-2xl` and so on."""
+    timeouts: TimeoutsSpec = Field(default_factory=TimeoutsSpec)
+    """Timeouts of the cluster."""
 
 
 class ClusterSpec(ControlPlaneSpec):
     """What `Platform` builds: a control plane with its compute, add-ons and identities."""
 
-    aws_auth: AwsAuthSpec = setting(AwsAuthSpec, "aws-auth. Not in `API` mode.", None)
-    node_group_defaults: dict[str, Any] = setting(
-        dict, "Settings for every node group; a group's own win. Empty once merged.", None
-    )
-    node_groups: dict[str, NodeGroupSpec] = setting(dict, "Node groups, by a key that must not change.", None)
-    fargate_profiles: dict[str, FargateProfileSpec] = setting(dict, "Fargate profiles, by key.", None)
-    karpenter: KarpenterSpec | None = setting(None, "Karpenter.", None)
-    addons: dict[str, AddonSpec] = setting(
-        dict, "Add-ons, by name. `vpc-cni`, `kube-proxy` and `coredns` are on by default.", None
-    )
-    workload_identities: dict[str, WorkloadIdentitySpec] = setting(dict, "Roles for pods, by key.", None)
-    overrides: dict[str, v.Data] = setting(
-        dict, "Provider arguments that the spec does not model, by resource address."
-    )
-    keep: dict[str, list[v.Text]] = setting(
-        dict,
-        "Provider arguments that keep the value they have, by resource address. "
-        "An edit that would change one is refused until its entry is deleted.",
-    )
-    imports: dict[str, ImportSpec] = setting(
-        dict, "Existing resources to take over, by resource address.", None
-    )
+    aws_auth: AwsAuthSpec = Field(default_factory=AwsAuthSpec)
+    """aws-auth. Not in `API` mode."""
+    node_group_defaults: dict[str, Any] = {}
+    """Settings for every node group; a group's own win. Empty once merged."""
+    node_groups: dict[str, NodeGroupSpec] = {}
+    """Node groups, by a key that must not change."""
+    fargate_profiles: dict[str, FargateProfileSpec] = {}
+    """Fargate profiles, by key."""
+    karpenter: KarpenterSpec | None = None
+    """Karpenter."""
+    addons: dict[str, AddonSpec] = {}
+    """Add-ons, by name. `vpc-cni`, `kube-proxy` and `coredns` are on by default."""
+    workload_identities: dict[str, WorkloadIdentitySpec] = {}
+    """Roles for pods, by key."""
+    overrides: Updates[dict[str, v.Data]] = {}
+    """Provider arguments that the spec does not model, by resource address."""
+    keep: Updates[dict[str, list[v.Text]]] = {}
+    """Provider arguments that keep the value they have, by resource address. An edit that would change one is
+    refused until its entry is deleted.
+    """
+    imports: dict[str, ImportSpec] = {}
+    """Existing resources to take over, by resource address."""
 
     def control_plane(self) -> ControlPlaneSpec:
         """The part that `Cluster` builds."""
@@ -209,16 +216,18 @@ class ClusterSpec(ControlPlaneSpec):
                 data["node_groups"] = all_with_defaults(groups, defaults)
         return data
 
-    def _settle(self, data: Mapping[Any, Any]) -> Iterator[Problem]:
-        if self.node_group_defaults:
-            defaults = NodeGroupSpec.model_validate(self.node_group_defaults)
-            # Empty, or reading a full dump would bring back what a group declined.
-            vars(self)[DEFAULTS] = spent(defaults, vars(self).get("node_groups", {}), data)
-            # A group may supply what a section of the defaults lacks.
-            yield from under(
-                (DEFAULTS,), (p for p in take_mistakes(defaults) if not p.message.startswith(MISSING))
-            )
-            drop_unsuitable(self.node_groups, given(data))
+    def _settled(self, data: Mapping[Any, Any]) -> Self:
+        if not self.node_group_defaults:
+            return self
+        defaults = NodeGroupSpec.model_validate(self.node_group_defaults)
+        groups = accepted(self).get("node_groups")
+        # Empty, or reading a full dump would bring back what a group declined.
+        values: dict[str, Any] = {DEFAULTS: spent(defaults, groups or {}, data)}
+        if groups:
+            values["node_groups"] = without_unsuitable(groups, given(data))
+        # A group may supply what a section of the defaults lacks.
+        mistakes = (problem for problem in mistakes_in(defaults) if not problem.message.startswith(MISSING))
+        return self._with(values, mistakes=under((DEFAULTS,), mistakes))
 
     def _place(self, problems: list[Problem], data: Mapping[Any, Any]) -> list[Problem]:
         return list(trace_to_defaults(problems, given(data))) if problems else problems

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from eks_components.spec import values as v
 from eks_components.spec.access import NamespacePattern
-from eks_components.spec.base import ON_OR_ABSENT, Settings, setting
+from eks_components.spec.base import ON_OR_ABSENT, Settings
+from eks_components.spec.changes import Replaces, ReplacesCluster, Updates
 from eks_components.spec.iam import RoleChoice, RoleSpec
 
 ProfileName = Annotated[str, v.name(100, f"(?!eks-){v.EKS_NAME[0]}", f"{v.EKS_NAME[1]}, but not with eks-")]
@@ -16,10 +17,10 @@ RemoteRanges = Annotated[v.Unique[Annotated[str, v.ipv4_range(8, 32)]], Field(ma
 
 
 class SelectorSpec(Settings):
-    namespace: NamespacePattern = setting(..., "Namespace; `*` and `?` are wildcards.", "replace")
-    labels: Annotated[dict[v.Text, str], Field(max_length=5)] = setting(
-        dict, "Labels that a pod must have.", "replace"
-    )
+    namespace: Replaces[NamespacePattern]
+    """Namespace; `*` and `?` are wildcards."""
+    labels: Replaces[Annotated[dict[v.Text, str], Field(max_length=5)]] = {}
+    """Labels that a pod must have."""
 
     def covers(self, namespace: str, labels: Mapping[str, str]) -> bool:
         """Whether a pod with these labels, in this namespace, is selected."""
@@ -32,12 +33,14 @@ class SelectorSpec(Settings):
 class FargateProfileSpec(RoleChoice):
     """Pods that run on Fargate."""
 
-    selectors: list[SelectorSpec] = setting(..., "Which pods: one to five selectors.", "replace")
-    name: ProfileName | None = setting(
-        None, "Exact name. It has to change whenever the profile is replaced.", "replace"
-    )
-    subnet_ids: v.SubnetIds | None = setting(None, "Private subnets. Default: the cluster's.", "replace")
-    tags: v.Tags = setting(dict, "More tags.")
+    selectors: Replaces[list[SelectorSpec]]
+    """Which pods: one to five selectors."""
+    name: Replaces[ProfileName | None] = None
+    """Exact name. It has to change whenever the profile is replaced."""
+    subnet_ids: Replaces[v.SubnetIds | None] = None
+    """Private subnets. Default: the cluster's."""
+    tags: Updates[v.Tags] = {}
+    """More tags."""
 
 
 class AutoModeSpec(Settings):
@@ -45,13 +48,12 @@ class AutoModeSpec(Settings):
 
     switch = ON_OR_ABSENT
 
-    node_pools: v.Unique[Literal["general-purpose", "system"]] = setting(
-        lambda: ["general-purpose", "system"], "Built-in node pools. With none, you define your own."
-    )
-    role_arn: v.RoleArn | None = setting(
-        None, "A node role of your own. By default one is made.", "generation"
-    )
-    role: RoleSpec = setting(RoleSpec, "The node role that is made when there is no `role_arn`.", None)
+    node_pools: Updates[v.Unique[Literal["general-purpose", "system"]]] = ["general-purpose", "system"]
+    """Built-in node pools. With none, you define your own."""
+    role_arn: ReplacesCluster[v.RoleArn | None] = None
+    """A node role of your own. By default one is made."""
+    role: RoleSpec = Field(default_factory=RoleSpec)
+    """The node role that is made when there is no `role_arn`."""
 
 
 class KarpenterSpec(RoleChoice):
@@ -62,20 +64,24 @@ class KarpenterSpec(RoleChoice):
 
     switch = ON_OR_ABSENT
 
-    namespace: v.Namespace = setting("kube-system", "Namespace of the controller.", "replace")
-    service_account: v.ServiceAccount = setting("karpenter", "Its service account.", "replace")
-    mode: Literal["pod_identity", "irsa"] = setting("pod_identity", "A controller on Fargate needs `irsa`.")
-    controller_role: RoleSpec = setting(RoleSpec, "The controller's role.", None)
-    isolated: bool = setting(
-        False, "Your own VPC has no way to the internet. It needs endpoints for `ssm` and `sqs` too."
-    )
+    namespace: Replaces[v.Namespace] = "kube-system"
+    """Namespace of the controller."""
+    service_account: Replaces[v.ServiceAccount] = "karpenter"
+    """Its service account."""
+    mode: Updates[Literal["pod_identity", "irsa"]] = "pod_identity"
+    """A controller on Fargate needs `irsa`."""
+    controller_role: RoleSpec = Field(default_factory=RoleSpec)
+    """The controller's role."""
+    isolated: Updates[bool] = False
+    """Your own VPC has no way to the internet. It needs endpoints for `ssm` and `sqs` too."""
 
 
 class HybridNodesSpec(RoleChoice):
     """Machines outside AWS that join the cluster."""
 
-    node_cidrs: Annotated[RemoteRanges, Field(min_length=1)] = setting(..., "Ranges of the machines.")
-    pod_cidrs: RemoteRanges = setting(list, "Ranges of their pods.")
-    trust_anchor_arn: v.TrustAnchorArn | None = setting(
-        None, "Use IAM Roles Anywhere with this anchor. Default: SSM."
-    )
+    node_cidrs: Updates[Annotated[RemoteRanges, Field(min_length=1)]]
+    """Ranges of the machines."""
+    pod_cidrs: Updates[RemoteRanges] = []
+    """Ranges of their pods."""
+    trust_anchor_arn: Updates[v.TrustAnchorArn | None] = None
+    """Use IAM Roles Anywhere with this anchor. Default: SSM."""

@@ -1,16 +1,19 @@
 """`node_group_defaults`: merging them into each group, and tracing a mistake back to them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import reduce
+from typing import Any, TypeVar
 
 from eks_components.errors import KeyPath, Problem
-from eks_components.spec.base import given
+from eks_components.spec.base import Settings, default_of, given
 from eks_components.spec.frozen import Spent
 from eks_components.spec.limits import size_of
 from eks_components.spec.messages import listed
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.outputs import spec_error
-from eks_components.spec.scope import holder_of, ignored_settings
+from eks_components.spec.scope import ignored_settings
+
+S = TypeVar("S", bound=Settings)
 
 DEFAULTS = "node_group_defaults"
 
@@ -93,17 +96,23 @@ def _is_inherited(data: Mapping[str, Any], key: str | int, path: KeyPath) -> boo
     )
 
 
-def drop_unsuitable(groups: Mapping[str, NodeGroupSpec], data: Mapping[str, Any]) -> None:
-    """Take from a group the defaults that do nothing for it. One that suits none stays, and is refused."""
+def without_unsuitable(
+    groups: Mapping[str, NodeGroupSpec], data: Mapping[str, Any]
+) -> dict[str, NodeGroupSpec]:
+    """Each group, less the defaults that do nothing for it. One that suits none stays, and is refused."""
     ignored = {key: {path for path, _ in ignored_settings(group)} for key, group in groups.items()}
-    for path in set().union(*ignored.values()):
-        if all(path in paths for paths in ignored.values()):
-            continue
-        for key, group in groups.items():
-            if path in ignored[key] and _is_inherited(data, key, path):
-                holder, name = holder_of(group, path), path[-1]
-                vars(holder)[name] = type(holder).model_fields[name].get_default(call_default_factory=True)
-                holder.model_fields_set.discard(name)
+    by_all = set.intersection(*ignored.values())
+    return {
+        key: reduce(_unset, (p for p in ignored[key] - by_all if _is_inherited(data, key, p)), group)
+        for key, group in groups.items()
+    }
+
+
+def _unset(section: S, path: tuple[str, ...]) -> S:
+    name, inner = path[0], path[1:]
+    if inner:
+        return section._with({name: _unset(getattr(section, name), inner)})
+    return section._with({name: default_of(type(section), name)}, unset=[name])
 
 
 def trace_to_defaults(problems: list[Problem], data: Mapping[str, Any]) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
+from eks_components.spec.drafts import accepted
 from eks_components.spec.frozen import Spent
 from eks_components.spec.secrets import masked
 
@@ -23,13 +24,11 @@ class Derivable(BaseModel):
                 changes[name] = {k: entries[k] if k in old and old[k] is v else v for k, v in new.items()}
         return self.model_validate(as_written(self) | changes)
 
-    @classmethod
-    def model_construct(cls, _fields_set: set[str] | None = None, **values: Any) -> Self:
-        """Unlike pydantic's, this checks the values."""
-        return cls.model_validate({k: v for k, v in values.items() if k in (_fields_set or values)})
+    def __repr__(self) -> str:
+        return masked(super().__repr__())
 
-    def __repr_str__(self, join_str: str) -> str:
-        return masked(super().__repr_str__(join_str))
+    def __str__(self) -> str:
+        return masked(super().__str__())
 
     @model_serializer(mode="wrap")
     def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
@@ -40,7 +39,11 @@ class Derivable(BaseModel):
             data |= {name: given(written[name]) for name in chosen if name not in (info.exclude or ())}
         return data
 
-    if not TYPE_CHECKING:  # Pydantic's old name for it, which checks nothing either.
+    if not TYPE_CHECKING:  # Pydantic's other ways around the checks. Its own types for them hold.
+
+        @classmethod
+        def model_construct(cls, _fields_set=None, **values):
+            return cls.model_validate({k: v for k, v in values.items() if k in (_fields_set or values)})
 
         def copy(self, *, update=None, deep=False):
             return self.model_copy(update=update, deep=deep)
@@ -52,7 +55,7 @@ S = TypeVar("S", bound=Derivable)
 def given(value: Any) -> Any:
     """Settings as plain mappings and lists, holding only the fields that were set."""
     if isinstance(value, Derivable):
-        return {k: given(v) for k, v in vars(value).items() if k in value.model_fields_set}
+        return {k: given(v) for k, v in accepted(value).items() if k in value.model_fields_set}
     if isinstance(value, Mapping):
         return {key: given(item) for key, item in value.items()}
     return [given(item) for item in value] if isinstance(value, list) else value
@@ -65,7 +68,7 @@ def as_written(model: Derivable) -> dict[str, Any]:
 
 def _before_merging(model: Derivable) -> dict[str, Any]:
     """The fields that were merged into one another, as they were written."""
-    return next((held.written for held in vars(model).values() if isinstance(held, Spent)), {})
+    return next((held.written for _, held in model if isinstance(held, Spent)), {})
 
 
 def unchecked(model: S, **changes: Any) -> S:

@@ -2,8 +2,11 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from eks_components.spec import values as v
-from eks_components.spec.base import Settings, setting
+from eks_components.spec.base import Settings
+from eks_components.spec.changes import Replaces, Updates
 
 RolePath = Annotated[str, v.name(512, r"/([!-~]+/)?", "a path that starts and ends with /, such as /eks/")]
 RoleDescription = Annotated[str, v.name(1000, r"[\t\n\r -~\xa1-\xff]*", "Latin-1 characters only")]
@@ -20,46 +23,50 @@ ManagedPolicy = Annotated[
 class RoleSpec(Settings):
     """A role that the library makes."""
 
-    name: Annotated[str, v.name(64, *v.IAM_NAME)] | None = setting(
-        None, "Exact name. By default it is generated.", "replace"
-    )
-    name_prefix: Annotated[str, v.name(v.PREFIX_LIMIT, *v.IAM_NAME)] | None = setting(
-        None, "Start of the generated name.", "replace"
-    )
-    path: RolePath = setting("/", "IAM path.", "replace")
-    description: RoleDescription | None = setting(None, "Description.")
-    permissions_boundary: v.PolicyArn | None = setting(
-        None, "ARN of a boundary policy. Default: the cluster's."
-    )
-    default_policies: bool = setting(True, "Attach the AWS policies that this kind of role needs.")
-    policies: dict[v.Key, ManagedPolicy] = setting(
-        dict, "More managed policies, by a key of yours: an ARN, or the name of an AWS managed policy."
-    )
-    inline_policies: dict[Annotated[str, v.name(128, *v.IAM_NAME)], v.Data] = setting(
-        dict, "Policy documents, by name."
-    )
-    tags: v.Tags = setting(dict, "More tags for the role.")
+    name: Replaces[Annotated[str, v.name(64, *v.IAM_NAME)] | None] = None
+    """Exact name. By default it is generated."""
+    name_prefix: Replaces[Annotated[str, v.name(v.PREFIX_LIMIT, *v.IAM_NAME)] | None] = None
+    """Start of the generated name."""
+    path: Replaces[RolePath] = "/"
+    """IAM path."""
+    description: Updates[RoleDescription | None] = None
+    """Description."""
+    permissions_boundary: Updates[v.PolicyArn | None] = None
+    """ARN of a boundary policy. Default: the cluster's."""
+    default_policies: Updates[bool] = True
+    """Attach the AWS policies that this kind of role needs."""
+    policies: Updates[dict[v.Key, ManagedPolicy]] = {}
+    """More managed policies, by a key of yours: an ARN, or the name of an AWS managed policy."""
+    inline_policies: Updates[dict[Annotated[str, v.name(128, *v.IAM_NAME)], v.Data]] = {}
+    """Policy documents, by name."""
+    tags: Updates[v.Tags] = {}
+    """More tags for the role."""
 
 
 class RoleChoice(Settings):
     """Settings of something that needs a role: ours, or one that you supply."""
 
-    role_arn: v.RoleArn | None = setting(None, "A role of your own. By default one is made.", "replace")
-    role: RoleSpec = setting(RoleSpec, "The role that is made when there is no `role_arn`.", None)
+    role_arn: Replaces[v.RoleArn | None] = None
+    """A role of your own. By default one is made."""
+    role: RoleSpec = Field(default_factory=RoleSpec)
+    """The role that is made when there is no `role_arn`."""
 
 
 class AddonIdentitySpec(RoleChoice):
     """AWS permissions for the service account of an add-on."""
 
-    service_account: v.ServiceAccount = setting(..., "Name of the service account.", "replace")
-    namespace: v.Namespace = setting("kube-system", "Its namespace.", "replace")
-    mode: Literal["pod_identity", "irsa"] = setting("pod_identity", "`irsa` needs `irsa: true`.")
+    service_account: Replaces[v.ServiceAccount]
+    """Name of the service account."""
+    namespace: Replaces[v.Namespace] = "kube-system"
+    """Its namespace."""
+    mode: Updates[Literal["pod_identity", "irsa"]] = "pod_identity"
+    """`irsa` needs `irsa: true`."""
 
 
 class WorkloadIdentitySpec(AddonIdentitySpec):
     """AWS permissions for a Kubernetes service account."""
 
-    namespace: v.Namespace = setting(..., "Its namespace.", "replace")
-    target_role_arn: v.RoleArn | None = setting(
-        None, "Pod Identity only: a role, in any account, to chain to."
-    )
+    namespace: Replaces[v.Namespace]
+    """Its namespace."""
+    target_role_arn: Updates[v.RoleArn | None] = None
+    """Pod Identity only: a role, in any account, to chain to."""

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from eks_components.spec import values as v
-from eks_components.spec.base import ON_OR_ABSENT, Settings, setting
-from eks_components.spec.narrowing import Narrowed, narrowing
+from eks_components.spec.base import ON_OR_ABSENT, Settings
+from eks_components.spec.changes import Replaces, ReplacesCluster, Rolls, Updates
+from eks_components.spec.narrowing import Narrowed, Narrowing
 
 IpFamily = Literal["ipv4", "ipv6"]
 
@@ -40,7 +41,7 @@ Protocol = Annotated[
 ]
 Peer = Annotated[
     v.Id,
-    v.shape(
+    v.id_shape(
         r"self|control_plane|nodes|(\d{12}/)?sg-[0-9a-zA-Z-]+",
         "a security group",
         "Give an id like sg-0a1b2c3d, or self, control_plane or nodes.",
@@ -62,30 +63,31 @@ Zones = Annotated[
 class NetworkSpec(Settings):
     """A VPC that the library makes or, with `vpc_id` and `subnet_ids`, one of your own."""
 
-    cidr: Annotated[str, v.ipv4_range(16, 22)] = setting(
-        "10.0.0.0/16", "Range of a new VPC, /16 to /22.", "generation"
-    )
-    zones: Zones = setting(3, "How many zones (2 to 6) a new VPC has, or their names.", "generation")
-    nat: Literal["single", "per_zone", "none"] = setting("single", "NAT gateways of a new VPC.")
-    endpoints: v.Unique[Service] | None = setting(
-        None,
-        "Services that get a VPC endpoint in a new VPC, such as `s3` or `ecr.api`. "
-        "Default: none, or with `nat: none` those that nodes need.",
-    )
-    pod_cidr: Annotated[str, v.ipv4_range(16, 25)] | None = setting(
-        None, "Custom networking in a new VPC: a second range, /16 to /25, for pods alone.", "roll"
-    )
-    public_subnet_tags: v.Tags = setting(dict, "More tags for the public subnets of a new VPC.")
-    private_subnet_tags: v.Tags = setting(dict, "More tags for the private subnets of a new VPC.")
+    cidr: ReplacesCluster[Annotated[str, v.ipv4_range(16, 22)]] = "10.0.0.0/16"
+    """Range of a new VPC, /16 to /22."""
+    zones: ReplacesCluster[Zones] = 3
+    """How many zones (2 to 6) a new VPC has, or their names."""
+    nat: Updates[Literal["single", "per_zone", "none"]] = "single"
+    """NAT gateways of a new VPC."""
+    endpoints: Updates[v.Unique[Service] | None] = None
+    """Services that get a VPC endpoint in a new VPC, such as `s3` or `ecr.api`. Default: none, or with `nat:
+    none` those that nodes need.
+    """
+    pod_cidr: Rolls[Annotated[str, v.ipv4_range(16, 25)] | None] = None
+    """Custom networking in a new VPC: a second range, /16 to /25, for pods alone."""
+    public_subnet_tags: Updates[v.Tags] = {}
+    """More tags for the public subnets of a new VPC."""
+    private_subnet_tags: Updates[v.Tags] = {}
+    """More tags for the private subnets of a new VPC."""
 
-    vpc_id: v.VpcId | None = setting(None, "Your own VPC.", "generation")
-    subnet_ids: v.SubnetIds | None = setting(None, "Its subnets for nodes, in two or more zones.", "replace")
-    control_plane_subnet_ids: v.SubnetIds | None = setting(
-        None, "Its subnets for the control plane. Default: `subnet_ids`. The zones cannot change."
-    )
-    pod_subnet_ids: v.SubnetIds | None = setting(
-        None, "Custom networking: its subnets for pods, one a zone.", "roll"
-    )
+    vpc_id: ReplacesCluster[v.VpcId | None] = None
+    """Your own VPC."""
+    subnet_ids: Replaces[v.SubnetIds | None] = None
+    """Its subnets for nodes, in two or more zones."""
+    control_plane_subnet_ids: Updates[v.SubnetIds | None] = None
+    """Its subnets for the control plane. Default: `subnet_ids`. The zones cannot change."""
+    pod_subnet_ids: Rolls[v.SubnetIds | None] = None
+    """Custom networking: its subnets for pods, one a zone."""
 
 
 class EndpointSpec(Narrowed):
@@ -93,12 +95,14 @@ class EndpointSpec(Narrowed):
 
     narrowed_by = "public_cidrs"
 
-    private: bool = setting(True, "From inside the VPC.")
-    public: bool = setting(False, "From the internet.")
-    public_cidrs: v.Unique[v.Cidr] = narrowing(list, "Who may reach the public endpoint. Default: everyone.")
-    private_cidrs: v.Unique[v.Cidr] = setting(
-        list, "Ranges, such as a VPN's, that may reach the private endpoint."
-    )
+    private: Updates[bool] = True
+    """From inside the VPC."""
+    public: Updates[bool] = False
+    """From the internet."""
+    public_cidrs: Updates[Narrowing[v.Unique[v.Cidr]]] = []
+    """Who may reach the public endpoint. Default: everyone. Refused if written but empty."""
+    private_cidrs: Updates[v.Unique[v.Cidr]] = []
+    """Ranges, such as a VPN's, that may reach the private endpoint."""
 
     def limits_nodes(self) -> bool:
         """Whether nodes have to use the public endpoint, and only some addresses may."""
@@ -108,18 +112,24 @@ class EndpointSpec(Narrowed):
 class RuleSpec(Settings):
     """A security group rule. It has exactly one of `cidr`, `security_group` and `prefix_list_id`."""
 
-    direction: Literal["ingress", "egress"] = setting("ingress", "Inbound or outbound.", "replace")
-    protocol: Protocol = setting("tcp", "`tcp`, `udp`, `icmp`, `icmpv6`, `all` or a protocol number.")
-    port: Port | None = setting(None, "The port, or the first of a range. Needed for `tcp` and `udp`.")
-    to_port: Port | None = setting(None, "The last port of a range.")
-    cidr: v.Cidr | None = setting(None, "An IPv4 or IPv6 range at the other end.")
-    security_group: Peer | None = setting(
-        None,
-        "A group at the other end: an id, `self`, `control_plane` or `nodes`. "
-        "The last two mean EKS's own group where the library makes none.",
-    )
-    prefix_list_id: v.PrefixListId | None = setting(None, "A prefix list at the other end.")
-    description: Description | None = setting(None, "Description.")
+    direction: Replaces[Literal["ingress", "egress"]] = "ingress"
+    """Inbound or outbound."""
+    protocol: Updates[Protocol] = "tcp"
+    """`tcp`, `udp`, `icmp`, `icmpv6`, `all` or a protocol number."""
+    port: Updates[Port | None] = None
+    """The port, or the first of a range. Needed for `tcp` and `udp`."""
+    to_port: Updates[Port | None] = None
+    """The last port of a range."""
+    cidr: Updates[v.Cidr | None] = None
+    """An IPv4 or IPv6 range at the other end."""
+    security_group: Updates[Peer | None] = None
+    """A group at the other end: an id, `self`, `control_plane` or `nodes`. The last two mean EKS's own group
+    where the library makes none.
+    """
+    prefix_list_id: Updates[v.PrefixListId | None] = None
+    """A prefix list at the other end."""
+    description: Updates[Description | None] = None
+    """Description."""
 
 
 class SecurityGroupSpec(Settings):
@@ -127,9 +137,15 @@ class SecurityGroupSpec(Settings):
 
     switch = ON_OR_ABSENT
 
-    name: GroupName | None = setting(None, "Exact name. By default it is generated.", "replace")
-    name_prefix: GroupName | None = setting(None, "Start of the generated name.", "replace")
-    description: Description | None = setting(None, "Description.", "replace")
-    default_rules: bool = setting(True, "In `node_security_group`: the rules that nodes need to work.")
-    rules: dict[v.Key, RuleSpec] = setting(dict, "More rules, by name.")
-    tags: v.Tags = setting(dict, "More tags for the group.")
+    name: Replaces[GroupName | None] = None
+    """Exact name. By default it is generated."""
+    name_prefix: Replaces[GroupName | None] = None
+    """Start of the generated name."""
+    description: Replaces[Description | None] = None
+    """Description."""
+    default_rules: Updates[bool] = True
+    """In `node_security_group`: the rules that nodes need to work."""
+    rules: Updates[dict[v.Key, RuleSpec]] = {}
+    """More rules, by name."""
+    tags: Updates[v.Tags] = {}
+    """More tags for the group."""

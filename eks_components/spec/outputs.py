@@ -1,40 +1,38 @@
-"""Where specs meet Pulumi: Outputs are checked when they resolve, and errors print with no traceback."""
+"""Where specs meet Pulumi: an Output in a spec is checked when it resolves."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from operator import getitem
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pulumi import Output
 
 from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.internals import block_on
 from eks_components.spec import secrets
+from eks_components.spec.derived import Derivable, given, unchecked_new
+from eks_components.spec.frozen import frozen
 from eks_components.spec.secret_settings import NOT_KEPT, Place, Setting, setting_at, with_leaves
+
+S = TypeVar("S", bound=Derivable)
+Section = tuple[type[Derivable], KeyPath]
 
 _rechecking: ContextVar[bool] = ContextVar("rechecking", default=False)
 
 
 def is_output(value: object) -> bool:
-    """Whether `value` is a Pulumi Output. Never imports Pulumi: refusing a file has to be quick."""
-    output = getattr(sys.modules.get("pulumi"), "Output", None)
-    return output is not None and isinstance(value, output)
+    return isinstance(value, Output)
+
+
+def is_rechecking() -> bool:
+    """Whether a spec that has passed is being judged again, now with the values of its Outputs."""
+    return _rechecking.get()
 
 
 def spec_error(problems: Iterable[Problem]) -> SpecError:
-    """In a Pulumi program it is also a `RunError`, which the engine prints as a plain message."""
-    run_error = getattr(sys.modules.get("pulumi"), "RunError", None)
-    return (_also(run_error) if run_error else SpecError)(secrets.all_masked(problems))
-
-
-@cache
-def _also(base: type[Exception]) -> type[SpecError]:
-    def reduce(error: SpecError) -> tuple[Any, ...]:  # Pickle cannot find this class by its name.
-        return spec_error, (error.problems,), vars(error)
-
-    members = {"__module__": SpecError.__module__, "__reduce__": reduce}
-    return type(SpecError.__name__, (SpecError, base), members)
+    """The error for these problems, with no secret in its text."""
+    return SpecError(secrets.all_masked(problems))
 
 
 def wait(value: object) -> Any:
@@ -42,10 +40,7 @@ def wait(value: object) -> Any:
 
     For the few values that decide which resources exist, which must not be decided inside `apply`.
     """
-    from pulumi import Output
-    from pulumi.runtime.sync_await import _sync_await
-
-    return _sync_await(Output.from_input(value).future())
+    return block_on(Output.from_input(value).future())
 
 
 def opened(value: Any, setting: Setting) -> Any:
@@ -62,42 +57,54 @@ def opened(value: Any, setting: Setting) -> Any:
     return with_leaves(value, texts) if texts else value
 
 
-def is_mock_id(text: str) -> bool:
-    """Whether an Output resolved to an id such as Pulumi's documented mocks give: `<name>_id`."""
-    return _rechecking.get() and text.endswith(("_id", "-id"))
-
-
-def check_when_resolved(root: BaseModel, as_input: Callable[[BaseModel], Any]) -> None:
-    """Replace each Output in `root` by one that fails if its value would have been refused.
+def checked_when_resolved(root: S) -> S:
+    """`root`, with each Output replaced by one that fails if its value would have been refused.
 
     Each is judged within its own section, and the last to resolve has the whole spec judged.
     They are never joined: an unknown one would make the rest unknown, and add dependencies.
     """
-    if "pulumi" not in sys.modules or _rechecking.get():
-        return
-    found = list(_outputs(root, (), root, ()))
-    data: Any = as_input(root) if found else None
-    waiting = {path for path, *_ in found}
+    data = given(root)
+    waiting = {path for path, leaf in secrets.leaves(data) if is_output(leaf)}
+    if not waiting or is_rechecking():
+        return root
 
-    def resolved(path: KeyPath, section: BaseModel, section_path: KeyPath, both: list[Any]) -> Any:
-        value, is_secret = both
+    def resolved(path: KeyPath, section: Section, both: list[Any]) -> Any:
+        (value, is_secret), (model, section_path) = both, section
         if is_secret:
             _take_secret(value, path, setting_at(type(root), path))
         reduce(getitem, path[:-1], data)[path[-1]] = value
         waiting.discard(path)
         if value is None:
             raise spec_error([Problem(path, "an Output resolved to no value. Check where it comes from.")])
-        _recheck(type(section), reduce(getitem, section_path, data), section_path)
-        if not waiting and section is not root:
+        _recheck(model, reduce(getitem, section_path, data), section_path)
+        if not waiting and section_path:
             _recheck(type(root), data, ())
         return value
 
-    for path, holder, section, section_path in found:
-        output, setting = holder[path[-1]], setting_at(type(root), path)
+    def checked(output: Output[Any], path: KeyPath, section: Section) -> Output[Any]:
+        setting = setting_at(type(root), path)
         if setting and setting.keeps_secrets:
             secrets.current().settings.add(setting.name)
-        both = output.all(output, output.is_secret())
-        holder[path[-1]] = both.apply(partial(resolved, path, section, section_path))
+        return Output.all(output, output.is_secret()).apply(partial(resolved, path, section))
+
+    made: S = _with_outputs(root, checked, (), (type(root), ()))
+    return made
+
+
+def _with_outputs(
+    value: Any, new: Callable[[Output[Any], KeyPath, Section], Output[Any]], path: KeyPath, section: Section
+) -> Any:
+    """A copy with `new` of each Output, which is told its path and the nearest model around it."""
+    if isinstance(value, Output):
+        return new(value, path, section)
+    if isinstance(value, Derivable):
+        fields = _with_outputs(dict(value), new, path, (type(value), path))
+        return unchecked_new(type(value), set(value.model_fields_set), **fields)
+    if isinstance(value, dict) and value:
+        return frozen({key: _with_outputs(item, new, (*path, key), section) for key, item in value.items()})
+    if isinstance(value, list):
+        return frozen([_with_outputs(item, new, (*path, i), section) for i, item in enumerate(value)])
+    return value
 
 
 def _take_secret(value: Any, path: KeyPath, setting: Setting | None) -> None:
@@ -107,21 +114,7 @@ def _take_secret(value: Any, path: KeyPath, setting: Setting | None) -> None:
     secrets.current().add(value, setting.name)
 
 
-def _outputs(
-    value: Any, path: KeyPath, section: BaseModel, section_path: KeyPath
-) -> Iterator[tuple[KeyPath, Any, BaseModel, KeyPath]]:
-    """For each Output: its path, the container that holds it, and the nearest model with its path."""
-    if isinstance(value, BaseModel):
-        value, section, section_path = vars(value), value, path
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if is_output(item):
-                yield (*path, key), value, section, section_path
-            else:
-                yield from _outputs(item, (*path, key), section, section_path)
-
-
-def _recheck(model: type[BaseModel], data: Any, path: KeyPath) -> None:
+def _recheck(model: type[Derivable], data: Any, path: KeyPath) -> None:
     token = _rechecking.set(True)
     try:
         model.model_validate(data)

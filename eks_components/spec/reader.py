@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pulumi
+
 from eks_components.errors import Problem, SpecError
 from eks_components.spec import secrets, stack_secrets
 from eks_components.spec.cluster import ClusterSpec
@@ -47,8 +49,6 @@ def parse_spec(text_or_mapping: str | bytes | Mapping[str, Any], source: str | N
 
 def spec_from_config(key: str = CONFIG_KEY) -> ClusterSpec:
     """Read a key of the current stack's configuration: a mapping, or YAML or JSON in a string."""
-    import pulumi
-
     namespace, _, name = key.rpartition(":")
     config = pulumi.Config(namespace or None)
     source, file_name = f"stack config `{key}`", f"Pulumi.{pulumi.get_stack()}.yaml"
@@ -87,8 +87,6 @@ def _secret_text(text: str, source: str) -> Any:
 
 
 def _with_secrets(data: Any, full_key: str, source: str) -> ClusterSpec:
-    import pulumi
-
     entry, known = written_entry(full_key), secrets.current()
     found = stack_secrets.sort_secrets(data, entry.value if entry else None)
     for setting, value in found.kept:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eks_components.spec.base import Settings
+from eks_components.spec.base import Settings, kinds_of_section
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.defaults import DEFAULTS
 from eks_components.spec.node_group import EKS_EFFECTS
@@ -13,7 +13,7 @@ Schema = dict[str, Any]
 def json_schema() -> Schema:
     """Pydantic's schema of the models, widened to the short forms that a file may use."""
     schema = ClusterSpec.model_json_schema()
-    models = {model.__name__: model for model in _descendants(Settings)}
+    models = {model.__name__: model for model in kinds_of_section(ClusterSpec)}
     for name, definition in schema["$defs"].items():
         _widen_section(definition, models[name])
     _widen_section(schema, ClusterSpec)
@@ -31,10 +31,6 @@ def json_schema() -> Schema:
     }
 
 
-def _descendants(model: type[Settings]) -> list[type[Settings]]:
-    return [model, *(found for child in model.__subclasses__() for found in _descendants(child))]
-
-
 def _widen_section(schema: Schema, model: type[Settings]) -> None:
     required = schema.get("required", [])
     schema["type"] = [
@@ -45,6 +41,7 @@ def _widen_section(schema: Schema, model: type[Settings]) -> None:
     ]
     for name, field in schema["properties"].items():
         field.pop("title", None)
+        field["description"] = " ".join(field["description"].split())  # A docstring is wrapped.
         _widen_value(field, optional=name not in required)
         if change := field.pop("change", None):
             field["x-change"] = change

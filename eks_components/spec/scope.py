@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
 
-from eks_components.spec.base import Settings, Unreadable
+from eks_components.spec.base import Settings
+from eks_components.spec.drafts import Unreadable
 from eks_components.spec.images import has_own_image
 from eks_components.spec.instances import accelerator_of
 from eks_components.spec.node_group import NodeGroupSpec

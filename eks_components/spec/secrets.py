@@ -6,12 +6,13 @@ other text. They are known here, by value, to mark the inputs that hold one and 
 
 import json
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
+
+from pulumi.runtime import get_root_resource
 
 from eks_components.errors import KeyPath, Problem
 
@@ -60,9 +61,8 @@ _WITH_NO_STACK = Secrets()
 
 
 def current() -> Secrets:
-    """Those of the running program. Never imports Pulumi."""
-    find_stack = getattr(sys.modules.get("pulumi.runtime"), "get_root_resource", None)
-    stack = find_stack() if find_stack else None
+    """Those of the running program."""
+    stack = get_root_resource()
     return _WITH_NO_STACK if stack is None else _BY_STACK.setdefault(stack, Secrets())
 
 

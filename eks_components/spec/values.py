@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from ipaddress import ip_interface, ip_network
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
+from pulumi import Output
 from pydantic import AfterValidator, BeforeValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic_core import PydanticCustomError
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.messages import show
-from eks_components.spec.outputs import is_mock_id, is_output
+from eks_components.spec.outputs import is_output, is_rechecking
 from eks_components.spec.scalars import Unquoted
-from eks_components.spec.signatures import signed
 
 MAX_DEPTH = 40
 MAX_TAGS = 50
@@ -21,11 +21,12 @@ PREFIX_LIMIT = 255  # A prefix is cut to fit, so this only stops nonsense.
 OLDEST_MINOR = 10  # EKS began with 1.10. Anything lower has lost a zero.
 T = TypeVar("T")
 
+_ANY_ID_OR_ARN = re.compile(r"[\w-]+-[0-9a-f]+|arn:.*")
+
 
 def rule(judge: Callable[[Any], str | None]) -> AfterValidator:
     """Refuse a value for which `judge` has a complaint. An Output is judged when it resolves."""
 
-    @signed
     def validate(value: Any) -> Any:
         if not is_output(value) and (complaint := judge(value)):
             raise ValueError(complaint)
@@ -36,7 +37,7 @@ def rule(judge: Callable[[Any], str | None]) -> AfterValidator:
 
 def shape(pattern: str, what: str, fix: str) -> AfterValidator:
     def judge(text: str) -> str | None:
-        return None if re.fullmatch(pattern, text, re.ASCII) or is_mock_id(text) else f"is not {what}. {fix}"
+        return None if re.fullmatch(pattern, text, re.ASCII) else f"is not {what}. {fix}"
 
     return rule(judge)
 
@@ -64,10 +65,19 @@ def key_complaint(key: str) -> str | None:
     )
 
 
+def id_shape(pattern: str, what: str, fix: str) -> AfterValidator:
+    """An id that a provider made has no typo, so it is refused only if it names another kind of thing."""
+
+    def judge(text: str) -> str | None:
+        is_trusted = is_rechecking() and text and not _ANY_ID_OR_ARN.fullmatch(text)
+        return None if is_trusted or re.fullmatch(pattern, text, re.ASCII) else f"is not {what}. {fix}"
+
+    return rule(judge)
+
+
 def _id(prefix: str, what: str) -> AfterValidator:
-    return shape(
-        f"{prefix}-[0-9a-zA-Z][0-9a-zA-Z-]*", f"the id of {what}", f"Give one like {prefix}-0a1b2c3d."
-    )
+    pattern = f"{prefix}-[0-9a-zA-Z][0-9a-zA-Z-]*"
+    return id_shape(pattern, f"the id of {what}", f"Give one like {prefix}-0a1b2c3d.")
 
 
 def _arn(service: str, resource: str, what: str, example: str, account: str = r"\d{12}") -> AfterValidator:
@@ -79,7 +89,6 @@ def _arn(service: str, resource: str, what: str, example: str, account: str = r"
     )
 
 
-@signed
 def _or_output(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     return value if is_output(value) else validate(value)
 
@@ -179,8 +188,6 @@ def _free_form(outputs: bool) -> BeforeValidator:
 
 
 if TYPE_CHECKING:
-    from pulumi import Output
-
     Id = str | Output[str]
     SubnetIds = list[Id] | Output[list[str]]
     Number = int | Output[int] | Output[str]

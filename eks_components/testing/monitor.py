@@ -5,9 +5,9 @@ from typing import Any
 from google.protobuf.empty_pb2 import Empty
 from pulumi.runtime.proto import engine_pb2, provider_pb2, resource_pb2
 from pulumi.runtime.settings import get_project, get_stack
-from pulumi.runtime.sync_await import _sync_await
 
 from eks_components.errors import InputError
+from eks_components.internals import block_on
 from eks_components.testing import wire
 from eks_components.testing.mocks import Mocks
 from eks_components.testing.records import Lookup, Resource
@@ -78,7 +78,7 @@ class Monitor:
             answer = {"urn": resource.urn, "id": resource.id, "state": resource.outputs}
         else:
             if self._invoke_transforms:
-                _sync_await(self.callbacks.transform_invoke(request, self._invoke_transforms))
+                block_on(self.callbacks.transform_invoke(request, self._invoke_transforms))
             answer = self._look_up(request)
         response = resource_pb2.ResourceInvokeResponse()
         getattr(response, "return").CopyFrom(wire.encode(answer))

@@ -3,20 +3,18 @@
 import asyncio
 import contextvars
 import inspect
-import pickle
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pulumi._utils import ContextProperty
 from pulumi.runtime import Settings, set_all_config
 from pulumi.runtime.settings import SETTINGS
 from pulumi.runtime.stack import run_in_stack
 
 from eks_components.errors import InputError
+from eks_components.internals import restoring_sdk_state
 from eks_components.testing.mocks import Mocks
 from eks_components.testing.monitor import Monitor
 from eks_components.testing.result import Plan
@@ -50,7 +48,7 @@ def run(program: Program, deployment: Deployment) -> Plan:
 
     def work() -> None:
         try:
-            with _restoring_sdk_defaults(), asyncio.Runner(loop_factory=_Loop) as runner:
+            with restoring_sdk_state(), asyncio.Runner(loop_factory=_Loop) as runner:
                 # One failure reaches every output downstream. It is raised once, below.
                 runner.get_loop().set_exception_handler(lambda _loop, _context: None)
                 asyncio.set_event_loop(runner.get_loop())
@@ -87,23 +85,6 @@ async def _deploy(program: Program, deployment: Deployment) -> Plan:
     if monitor.errors:
         raise InputError("\n".join(monitor.errors))
     return replace(monitor.result(), config=deployment.config)
-
-
-@contextmanager
-def _restoring_sdk_defaults() -> Iterator[None]:
-    # A setting that was None in its context also becomes the default of every other context.
-    settings: list[Any] = [p for p in vars(Settings).values() if isinstance(p, ContextProperty)]
-    before = [(setting, setting.fget()) for setting in settings]
-    # Each dynamic resource wraps this method once more, until a long test run overflows the stack.
-    pickler: Any = pickle._Pickler
-    batch_setitems = pickler._batch_setitems
-    try:
-        yield
-    finally:
-        pickler._batch_setitems = batch_setitems
-        for setting, value in before:
-            setting.fset(None)
-            setting.fset(value)
 
 
 def _input_error_behind(error: BaseException | None) -> InputError | None:

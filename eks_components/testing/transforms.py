@@ -1,11 +1,11 @@
 """Runs a program's transforms. The engine calls them back over gRPC; here they are called directly."""
 
-import asyncio
 from collections.abc import Iterable
 from typing import Any
 
-from pulumi.runtime._callbacks import _CallbackServicer
 from pulumi.runtime.proto import resource_pb2
+
+from eks_components.internals import LocalCallbacks
 
 # The field of a transform's options, and the field of the registration that it stands for.
 _OPTIONS = {
@@ -23,12 +23,8 @@ _OPTIONS = {
 }
 
 
-class Callbacks(_CallbackServicer):
-    """The SDK's registry of callbacks, without its server."""
-
-    def __init__(self, monitor: Any) -> None:
-        self._callbacks, self._transforms, self._state_migrations = {}, {}, {}
-        self._monitor, self._loop, self._target = monitor, asyncio.get_running_loop(), "offline"
+class Callbacks(LocalCallbacks):
+    """A program's transforms, applied to its requests."""
 
     async def transform_resource(self, request: Any, tokens: Iterable[str]) -> None:
         for token in tokens:
@@ -40,7 +36,7 @@ class Callbacks(_CallbackServicer):
                 properties=request.object,
                 options=_options_of(request),
             )
-            answer: Any = await self._callbacks[token](question.SerializeToString())
+            answer = await self.call(token, question)
             request.object.CopyFrom(answer.properties)
             if answer.HasField("options"):
                 _set_options(request, answer.options)
@@ -52,7 +48,7 @@ class Callbacks(_CallbackServicer):
                 args=request.args,
                 options=resource_pb2.TransformInvokeOptions(provider=request.provider),
             )
-            answer: Any = await self._callbacks[token](question.SerializeToString())
+            answer = await self.call(token, question)
             request.args.CopyFrom(answer.args)
             if answer.HasField("options"):
                 request.provider = answer.options.provider

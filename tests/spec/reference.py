@@ -3,8 +3,7 @@
 import json
 
 from eks_components.spec import ClusterSpec
-from eks_components.spec.base import Settings, default_of, is_section
-from eks_components.spec.scalars import leaf_types
+from eks_components.spec.base import Settings, default_of, kinds_of_section
 
 MARKER = "<!-- Generated from the models: UPDATE_GOLDEN=1 .venv/bin/pytest tests/spec -->\n"
 _CHANGES = {
@@ -17,12 +16,7 @@ _TYPES = {"string": "text", "integer": "number", "boolean": "true/false"}
 
 
 def reference():
-    models = [ClusterSpec]
-    for model in models:  # Grows as it goes: breadth first.
-        for field in model.model_fields.values():
-            models += [
-                leaf for leaf in leaf_types(field.annotation) if is_section(leaf) and leaf not in models
-            ]
+    models = kinds_of_section(ClusterSpec)
     schema = ClusterSpec.model_json_schema()
     return "".join(_table(model, schema["$defs"].get(model.__name__, schema)) for model in models)
 
@@ -30,7 +24,7 @@ def reference():
 def _table(model, schema):
     rows = [
         f"| `{name}` | {_type(field)} | {_default(model, name)} | {_CHANGES.get(field.get('change'), '')} "
-        f"| {field['description']} |\n"
+        f"| {' '.join(field['description'].split())} |\n"
         for name, field in schema["properties"].items()
     ]
     about = f"{schema['description']}\n\n" if "description" in schema else ""

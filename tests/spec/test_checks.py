@@ -1,10 +1,12 @@
 import json
+import pkgutil
 from contextlib import suppress
 
 import pytest
 
 from eks_components.errors import SpecError
-from eks_components.spec import ClusterSpec, NetworkSpec, NodeGroupSpec, base, parse_spec
+from eks_components.spec import ClusterSpec, NetworkSpec, NodeGroupSpec, base, checks, parse_spec
+from eks_components.spec.checks import common
 from eks_components.spec.versions import group_problems
 from tests.spec.cases import ACCEPTED, REFUSED
 from tests.spec.support import data, group, problems, spec
@@ -29,18 +31,35 @@ def test_what_might_work_is_accepted_and_survives_a_round_trip(line):
     assert base.given(parse_spec(accepted.model_dump_json())) == accepted.model_dump()
 
 
-def test_every_check_refuses_one_of_the_cases(monkeypatch):
-    silent = {function for functions in base._CHECKS.values() for function in functions}
+def test_the_checks_of_every_module_are_in_use():
+    modules = {f"{checks.__name__}.{module.name}" for module in pkgutil.iter_modules(checks.__path__)}
 
-    def watched(function):
+    assert modules - {check.judge.__module__ for check in base.Settings.checks} == {common.__name__}
+
+
+@pytest.mark.parametrize(
+    "faulty", [lambda group: group.min_sise, lambda group: common.value_or(group, "min_sise", 0)]
+)
+@pytest.mark.parametrize("settings", [{}, {"min_size": "few"}])
+def test_a_bug_in_a_check_is_raised_whatever_else_is_wrong(monkeypatch, faulty, settings):
+    monkeypatch.setattr(base.Settings, "checks", [base.Check((NodeGroupSpec,), faulty)])
+
+    with pytest.raises(AttributeError, match="min_sise"):
+        NodeGroupSpec(**settings)
+
+
+def test_every_check_refuses_one_of_the_cases(monkeypatch):
+    silent = {check.judge for check in base.Settings.checks}
+
+    def watched(check):
         def run(model):
-            for problem in function(model):
-                silent.discard(function)
+            for problem in check.judge(model):
+                silent.discard(check.judge)
                 yield problem
 
-        return run
+        return base.Check(check.models, run)
 
-    monkeypatch.setattr(base, "_CHECKS", {m: [*map(watched, fs)] for m, fs in base._CHECKS.items()})
+    monkeypatch.setattr(base.Settings, "checks", [*map(watched, base.Settings.checks)])
     for line, _, _ in REFUSED:
         with suppress(SpecError):
             spec(line)

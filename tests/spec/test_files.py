@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -145,17 +143,3 @@ def test_the_sample_inputs_load(name):
     if not path.exists():
         pytest.skip("The sample inputs are not here.")
     assert load_spec(path).version == "1.34"
-
-
-def test_refusing_a_spec_loads_neither_pulumi_nor_a_cloud_sdk():
-    program = """
-import sys
-from eks_components.spec import parse_spec
-try:
-    parse_spec("name: demo")
-except Exception as error:
-    print(type(error).__name__, [m for m in sys.modules if m.startswith(("pulumi", "boto", "grpc"))])
-"""
-    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-
-    assert result.stdout == "SpecError []\n"

@@ -121,6 +121,13 @@ def test_an_unknown_output_is_not_judged_and_leaves_the_others_known():
     assert resolve(make) == [None, "ops", "a_id"]
 
 
+@pytest.mark.parametrize("other", ["vpc-0a1b2c3d", "arn:aws:ec2:eu-west-1:111122223333:subnet/subnet-1", ""])
+def test_an_output_that_resolves_to_the_id_of_another_thing_is_refused(other):
+    (error,) = resolve(lambda: NodeGroupSpec(subnet_ids=[later(other)]).subnet_ids)
+
+    assert "is not the id of a subnet" in str(error)
+
+
 def test_outputs_pass_through_defaults_and_add_on_values():
     def make():
         made = cluster(

@@ -1,4 +1,4 @@
-"""Checks that span several fields. Importing a module here registers its checks with their models."""
+"""Checks that span several fields. Each module has a list `checks`, and `CHECKS` joins them."""
 
 from eks_components.spec.checks import (
     access,
@@ -16,18 +16,18 @@ from eks_components.spec.checks import (
     volumes,
 )
 
-__all__ = [
-    "access",
-    "addons",
-    "cluster",
-    "compute",
-    "effects",
-    "groups",
-    "iam",
-    "narrowing",
-    "network",
-    "node",
-    "scripts",
-    "tags",
-    "volumes",
-]
+CHECKS = (
+    *access.checks,
+    *addons.checks,
+    *cluster.checks,
+    *compute.checks,
+    *effects.checks,
+    *groups.checks,
+    *iam.checks,
+    *narrowing.checks,
+    *network.checks,
+    *node.checks,
+    *scripts.checks,
+    *tags.checks,
+    *volumes.checks,
+)

@@ -12,8 +12,8 @@ from eks_components.spec.access import (
     OidcLoginSpec,
     short_policy_name,
 )
-from eks_components.spec.base import Unreadable, check
 from eks_components.spec.checks.common import (
+    Checks,
     Found,
     each,
     field_of_each,
@@ -21,13 +21,17 @@ from eks_components.spec.checks.common import (
     no_effect,
     principal,
     repeats,
+    value_or,
     wrong,
 )
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
+from eks_components.spec.drafts import Unreadable
 from eks_components.spec.messages import listed, show
 
+checks = Checks()
 
-@check(AwsAuthSpec)
+
+@checks.of(AwsAuthSpec)
 def rows_are_in_the_right_list(auth: AwsAuthSpec) -> Found:
     for name, other, marker in (("roles", "users", ":user/"), ("users", "roles", ":role/")):
         for path, arn in field_of_each(auth, name, "arn"):
@@ -37,13 +41,13 @@ def rows_are_in_the_right_list(auth: AwsAuthSpec) -> Found:
                 )
 
 
-@check(AwsAuthSpec)
+@checks.of(AwsAuthSpec)
 def one_row_for_a_principal(auth: AwsAuthSpec) -> Found:
     rows = [row for name in ("node_roles", "roles", "users") for row in field_of_each(auth, name, "arn")]
     return repeats(rows, "Only one row of a principal counts. Merge them.", principal)
 
 
-@check(AccessEntrySpec)
+@checks.of(AccessEntrySpec)
 def only_standard_entries_take_details(entry: AccessEntrySpec) -> Found:
     if entry.type != "STANDARD":
         names = "username groups" if entry.type == "EC2" else "username groups policies"
@@ -57,18 +61,18 @@ def _service_linked(path: KeyPath, arn: object) -> Found:
         yield Problem(path, f"{show(arn)} is a service-linked role, which EKS gives no entry. Remove it.")
 
 
-@check(AccessEntrySpec)
+@checks.of(AccessEntrySpec)
 def principal_is_not_service_linked(entry: AccessEntrySpec) -> Found:
     return _service_linked(("principal",), entry.principal)
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def admins_are_not_service_linked(spec: ControlPlaneSpec) -> Found:
     for path, arn in each(spec, "admins", lambda arn: arn):
         yield from _service_linked(path, arn)
 
 
-@check(AccessEntrySpec)
+@checks.of(AccessEntrySpec)
 def username_is_allowed(entry: AccessEntrySpec) -> Found:
     name = entry.username or ""
     if entry.type == "STANDARD" and name.startswith(RESERVED_USERS):
@@ -82,7 +86,7 @@ def username_is_allowed(entry: AccessEntrySpec) -> Found:
         )
 
 
-@check(AccessEntrySpec)
+@checks.of(AccessEntrySpec)
 def groups_are_allowed(entry: AccessEntrySpec) -> Found:
     for path, group in each(entry, "groups", str):
         if entry.type == "STANDARD" and group.startswith("system:"):
@@ -94,20 +98,20 @@ def groups_are_allowed(entry: AccessEntrySpec) -> Found:
             yield Problem(path, f"{show(group)} starts with `system:`, which EKS refuses in an entry. {fix}")
 
 
-@check(AccessEntrySpec)
+@checks.of(AccessEntrySpec)
 def each_access_policy_once(entry: AccessEntrySpec) -> Found:
     fix = "A second association would replace the first. List all the namespaces in one."
     return repeats(field_of_each(entry, "policies", "name"), fix, short_policy_name)
 
 
-@check(OidcLoginSpec)
+@checks.of(OidcLoginSpec)
 def prefixes_are_not_reserved(login: OidcLoginSpec) -> Found:
     for name in ("username_prefix", "groups_prefix"):
-        if "system:" in (getattr(login, name, None) or ""):
+        if "system:" in (value_or(login, name, None) or ""):
             yield wrong(login, name, "has `system:`, which Kubernetes reserves. Use one like `oidc:`.")
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def one_login_provider(spec: ControlPlaneSpec) -> Found:
     if len(spec.oidc_login) > 1:
         yield Problem(
@@ -115,12 +119,12 @@ def one_login_provider(spec: ControlPlaneSpec) -> Found:
         )
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def config_map_mode_has_no_entries(spec: ControlPlaneSpec) -> Found:
     if spec.auth_mode != "CONFIG_MAP":
         return
     for name in ("access_entries", "admins", "hand_over", "auto_mode", "hybrid_nodes"):
-        if getattr(spec, name, None):
+        if value_or(spec, name, None):
             fix = "Use API_AND_CONFIG_MAP or API, or remove it."
             yield wrong(spec, name, f"needs access entries, which `auth_mode: CONFIG_MAP` lacks. {fix}")
     if spec.creator_admin is False and not is_adopted(spec):
@@ -129,7 +133,7 @@ def config_map_mode_has_no_entries(spec: ControlPlaneSpec) -> Found:
         )
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def api_mode_has_no_aws_auth(spec: ClusterSpec) -> Found:
     if spec.auth_mode == "API":
         fix = "Move the rows to `access_entries`, or set `auth_mode: API_AND_CONFIG_MAP`."
@@ -145,12 +149,12 @@ def _node_roles(spec: ControlPlaneSpec) -> Iterator[tuple[KeyPath, Any, str]]:
     ]
     for name, kind in {"auto_mode": "Auto Mode", "karpenter": "Linux", "hybrid_nodes": "hybrid"}.items():
         found.append(
-            ((name, "role_arn"), getattr(getattr(spec, name, None), "role_arn", None), f"{kind} nodes")
+            ((name, "role_arn"), value_or(value_or(spec, name, None), "role_arn", None), f"{kind} nodes")
         )
     return (role for role in found if role[1] is not None)
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def a_role_serves_one_kind_of_node(spec: ControlPlaneSpec) -> Found:
     first: dict[Hashable, str] = {}
     for path, arn, kind in _node_roles(spec):
@@ -164,7 +168,7 @@ def _distinct_node_roles(spec: ControlPlaneSpec) -> list[tuple[KeyPath, Any]]:
     return list({principal(arn): (path, arn) for path, arn, _ in reversed(list(_node_roles(spec)))}.values())
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def one_entry_for_a_principal(spec: ControlPlaneSpec) -> Found:
     principals = [
         *_distinct_node_roles(spec),
@@ -174,7 +178,7 @@ def one_entry_for_a_principal(spec: ControlPlaneSpec) -> Found:
     return repeats(principals, "EKS allows one access entry for a principal. Keep one.", principal)
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def node_rows_are_not_repeated(spec: ClusterSpec) -> Found:
     ours = {principal(arn): path for path, arn in _distinct_node_roles(spec)}
     with suppress(Unreadable):

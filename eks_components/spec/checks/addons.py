@@ -3,21 +3,23 @@
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.addon_values import clashes, cni_needs
 from eks_components.spec.addons import EARLY_ADDONS, USUAL_ROLES, AddonSpec, name_complaint
-from eks_components.spec.base import check, under
-from eks_components.spec.checks.common import Found, each, is_adopted, no_effect
+from eks_components.spec.checks.common import Checks, Found, each, is_adopted, no_effect
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
+from eks_components.spec.drafts import under
 from eks_components.spec.messages import show
 from eks_components.spec.scheduling import auto_mode_alone, has_compute, why_no_node_runs_dns
 
+checks = Checks()
 
-@check(AddonSpec)
+
+@checks.of(AddonSpec)
 def disabled_addon_has_no_settings(addon: AddonSpec) -> Found:
     if not addon.enabled:
         reason = "with `enabled: false`. Remove one of them."
         yield from no_effect(addon, "version values conflicts keep identity default_role tags", reason)
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def only_a_usual_role_is_declined(spec: ClusterSpec) -> Found:
     for name, addon in spec.addons.items():
         if addon.enabled and (addon.identity or name not in USUAL_ROLES):
@@ -25,7 +27,7 @@ def only_a_usual_role_is_declined(spec: ClusterSpec) -> Found:
             yield from under(("addons", name), no_effect(addon, "default_role", f"{reason}. Remove it."))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def cni_values_undo_no_setting(spec: ClusterSpec) -> Found:
     if cni := spec.addons.get("vpc-cni"):
         needs = cni_needs(
@@ -37,7 +39,7 @@ def cni_values_undo_no_setting(spec: ClusterSpec) -> Found:
         yield from under(("addons", "vpc-cni"), clashes(cni.values, needs))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def dns_values_keep_it_on_fargate(spec: ClusterSpec) -> Found:
     dns = spec.addons.get("coredns")
     if dns and spec.fargate_profiles and not spec.node_groups and why_no_node_runs_dns(spec):
@@ -45,14 +47,14 @@ def dns_values_keep_it_on_fargate(spec: ClusterSpec) -> Found:
         yield from under(("addons", "coredns"), clashes(dns.values, needs, "Fargate"))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def addon_names_are_plausible(spec: ClusterSpec) -> Found:
     for name in spec.addons:
         if complaint := name_complaint(name):
             yield Problem(("addons", name), f"{show(name)} {complaint}")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def listed_addons_have_compute(spec: ClusterSpec) -> Found:
     """The provider would wait 20 minutes for pods that cannot start, and then fail."""
     for path, enabled in each(spec, "addons", lambda addon: addon.enabled):
@@ -71,7 +73,7 @@ def _vpc_cni_is_off(spec: ControlPlaneSpec) -> bool:
     return isinstance(spec, ClusterSpec) and "vpc-cni" in spec.addons and not spec.addons["vpc-cni"].enabled
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def nodes_have_a_cni(spec: ClusterSpec) -> Found:
     """An adopted cluster may have the CNI that EKS once installed unasked."""
     has_nodes = spec.node_groups or spec.karpenter
@@ -82,7 +84,7 @@ def nodes_have_a_cni(spec: ClusterSpec) -> Found:
         )
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def cni_settings_need_the_vpc_cni(spec: ControlPlaneSpec) -> Found:
     if spec.cni == "other" or _vpc_cni_is_off(spec):
         reason = "without the `vpc-cni` add-on, which it configures. Remove it, or use that add-on."
@@ -90,7 +92,7 @@ def cni_settings_need_the_vpc_cni(spec: ControlPlaneSpec) -> Found:
         yield from under(("network",), no_effect(spec.network, "pod_subnet_ids", reason))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def auto_mode_alone_has_its_own_cni(spec: ClusterSpec) -> Found:
     if auto_mode_alone(spec) and "vpc-cni" not in spec.addons and spec.cni == "vpc-cni":
         reason = (

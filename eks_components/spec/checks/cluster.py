@@ -3,28 +3,29 @@
 from collections.abc import Iterator
 
 from eks_components.errors import KeyPath, Problem
-from eks_components.spec.base import check
-from eks_components.spec.checks.common import Found, no_effect, not_both, repeats
+from eks_components.spec.checks.common import Checks, Found, no_effect, not_both, repeats, value_or
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec, EncryptionSpec, LogsSpec
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.values import MAX_TAGS, key_complaint
 
+checks = Checks()
+
 _KEYED = ("access_entries", "oidc_login", "node_groups", "fargate_profiles", "workload_identities")
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def one_name(spec: ControlPlaneSpec) -> Found:
     if spec.name is None and spec.name_prefix is None:
         yield Problem(("name_prefix",), "is missing. Add it, or `name` for an exact name.")
     yield from not_both(spec, "name", "name_prefix")
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def keys_can_name_resources(spec: ControlPlaneSpec) -> Found:
     """Not a rule of the key's type, as a bad key would then hide the mistakes under it."""
     for name in _KEYED:
-        for key in getattr(spec, name, ()):
+        for key in value_or(spec, name, ()):
             if complaint := key_complaint(key):
                 yield Problem((name, key), f"the key {show(key)} {complaint}")
 
@@ -32,12 +33,12 @@ def keys_can_name_resources(spec: ControlPlaneSpec) -> Found:
 def _joined_keys(spec: ClusterSpec, *names: str) -> Iterator[tuple[KeyPath, str]]:
     for group_key, group in spec.node_groups.items():
         for name in names:
-            for key in {**getattr(spec, name, {}), **getattr(group, name, {})}:
+            for key in {**value_or(spec, name, {}), **value_or(group, name, {})}:
                 if name == "security_group_rules" or group.kind == "managed":
                     yield ("node_groups", group_key, name, key), f"{group_key}-{key}"
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def keys_give_different_names(spec: ClusterSpec) -> Found:
     """Rules, and the tags of a managed group, are resources named after the group's key and their own."""
     fix = "Both would give one resource name. Change one of the keys."
@@ -46,14 +47,14 @@ def keys_give_different_names(spec: ClusterSpec) -> Found:
     yield from repeats(tags.values(), fix)
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def karpenter_keeps_its_key(spec: ClusterSpec) -> Found:
     if spec.karpenter and (key := "karpenter-controller") in spec.workload_identities:
         fix = "Choose another key, or use `karpenter.controller_role`."
         yield Problem(("workload_identities", key), f"the key {show(key)} is taken by `karpenter`. {fix}")
 
 
-@check(ControlPlaneSpec, NodeGroupSpec)
+@checks.of(ControlPlaneSpec, NodeGroupSpec)
 def a_tag_has_one_value(owner: ControlPlaneSpec | NodeGroupSpec) -> Found:
     for key, value in owner.resource_tags.items():
         if key in owner.tags:
@@ -62,7 +63,7 @@ def a_tag_has_one_value(owner: ControlPlaneSpec | NodeGroupSpec) -> Found:
             )
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def tags_fit_together(spec: ControlPlaneSpec) -> Found:
     def too_many(count: int) -> str:
         return f"come to {count} with the shared ones, and AWS allows {MAX_TAGS}. Remove some."
@@ -72,13 +73,13 @@ def tags_fit_together(spec: ControlPlaneSpec) -> Found:
         yield Problem(("resource_tags",), too_many(len(common)))
         return
     for name in ("node_groups", "fargate_profiles", "addons"):
-        for key, part in getattr(spec, name, {}).items():
-            count = len(common.union(getattr(part, "tags", ()), getattr(part, "resource_tags", ())))
+        for key, part in value_or(spec, name, {}).items():
+            count = len(common.union(value_or(part, "tags", ()), value_or(part, "resource_tags", ())))
             if count > MAX_TAGS:
                 yield Problem((name, key, "tags"), too_many(count))
 
 
-@check(LogsSpec)
+@checks.of(LogsSpec)
 def log_group_is_ours(logs: LogsSpec) -> Found:
     if not logs.manage_group or not logs.types:
         cause = "`types: []`" if logs.manage_group else "`manage_group: false`"
@@ -86,7 +87,7 @@ def log_group_is_ours(logs: LogsSpec) -> Found:
         yield from no_effect(logs, "retention_days kms_key_arn keep", reason)
 
 
-@check(EncryptionSpec)
+@checks.of(EncryptionSpec)
 def key_settings_have_a_key(encryption: EncryptionSpec) -> Found:
     if not encryption.enabled:
         yield from no_effect(

@@ -5,12 +5,39 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from eks_components.errors import KeyPath, Problem, dotted_key
-from eks_components.spec.base import Settings, Unreadable, given
+from eks_components.spec.base import Check, Settings, given, kinds_of_section
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
+from eks_components.spec.drafts import Unreadable
 from eks_components.spec.messages import show
 
 T = TypeVar("T")
 Found = Iterator[Problem]
+Judge = TypeVar("Judge", bound=Callable[[Any], Iterable[Problem]])
+
+_FIELDS = {name for model in kinds_of_section(ClusterSpec) for name in model.model_fields}
+
+
+class Checks(list[Check]):
+    """The checks of one module."""
+
+    def of(self, *models: type[Settings]) -> Callable[[Judge], Judge]:
+        """Add a function that judges each instance of these models."""
+
+        def add(judge: Judge) -> Judge:
+            self.append(Check(models, judge))
+            return judge
+
+        return add
+
+
+def value_or(section: Settings | None, name: str, fallback: Any) -> Any:
+    """A field's value; `fallback` if it was refused, or if only other kinds of section have that field."""
+    if name not in _FIELDS:
+        raise AttributeError(f"No section has a field {name!r}.")
+    if section is not None and name in type(section).model_fields:
+        with suppress(Unreadable):
+            return getattr(section, name)
+    return fallback
 
 
 def wrong(model: Settings, name: str, complaint: str) -> Problem:
@@ -34,7 +61,7 @@ def not_both(model: Settings, first: str, second: str) -> Found:
 
 def each(model: Settings, name: str, read: Callable[[Any], T]) -> Iterator[tuple[KeyPath, T]]:
     """`read` of each entry of a mapping or list, with its path. What was refused is passed over."""
-    entries = getattr(model, name, None) or ()
+    entries = value_or(model, name, None) or ()
     for key, entry in entries.items() if isinstance(entries, Mapping) else enumerate(entries):
         with suppress(Unreadable):
             yield (name, key), read(entry)

@@ -4,21 +4,23 @@ from graphlib import CycleError, TopologicalSorter
 
 from eks_components.errors import Problem
 from eks_components.spec import versions
-from eks_components.spec.base import check, readable, under
-from eks_components.spec.checks.common import Found, each, field_of_each, repeats, wrong
+from eks_components.spec.checks.common import Checks, Found, each, field_of_each, repeats, value_or, wrong
 from eks_components.spec.checks.network import USE_PRIVATE_ENDPOINT
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.compute import FargateProfileSpec
+from eks_components.spec.drafts import readable, under
 from eks_components.spec.messages import choose, listed, show
 from eks_components.spec.network import NetworkSpec
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.scheduling import karpenter_needs_a_group, running_linux_groups
 
+checks = Checks()
+
 MAX_SELECTORS = 5
 _MOST_SUGGESTIONS = 10  # Each searches all the keys.
 
 
-@check(FargateProfileSpec)
+@checks.of(FargateProfileSpec)
 def one_to_five_selectors(profile: FargateProfileSpec) -> Found:
     if not profile.selectors:
         yield wrong(profile, "selectors", "selects no pod. Add one like {namespace: jobs}.")
@@ -26,7 +28,7 @@ def one_to_five_selectors(profile: FargateProfileSpec) -> Found:
         yield Problem(("selectors",), f"has {count}, and EKS takes {MAX_SELECTORS}. Split the profile.")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def names_are_unique(spec: ClusterSpec) -> Found:
     for section, field in (
         ("node_groups", "name"),
@@ -36,7 +38,7 @@ def names_are_unique(spec: ClusterSpec) -> Found:
         yield from repeats(field_of_each(spec, section, field), "Give each its own.")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def groups_fit_the_cluster(spec: ClusterSpec) -> Found:
     for key, group in spec.node_groups.items():
         for judge, field in (
@@ -44,11 +46,11 @@ def groups_fit_the_cluster(spec: ClusterSpec) -> Found:
             (versions.image_support, "version"),
             (versions.address_family, "ip_family"),
         ):
-            if value := getattr(spec, field, None):
+            if value := value_or(spec, field, None):
                 yield from under(("node_groups", key), readable(judge(group, value)))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def groups_fit_the_network(spec: ClusterSpec) -> Found:
     for key, group in spec.node_groups.items():
         yield from under(("node_groups", key), readable(_in_network(group, spec.network)))
@@ -64,7 +66,7 @@ def _in_network(group: NodeGroupSpec, network: NetworkSpec) -> Found:
             )
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def public_nodes_reach_the_endpoint(spec: ClusterSpec) -> Found:
     for path, public in field_of_each(spec, "node_groups", "public"):
         if public and spec.endpoint.limits_nodes():
@@ -72,7 +74,7 @@ def public_nodes_reach_the_endpoint(spec: ClusterSpec) -> Found:
             yield Problem(path, f"true {reason} {USE_PRIVATE_ENDPOINT}")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def karpenter_has_somewhere_to_run(spec: ClusterSpec) -> Found:
     if spec.karpenter and karpenter_needs_a_group(spec) and not running_linux_groups(spec):
         yield Problem(
@@ -82,14 +84,14 @@ def karpenter_has_somewhere_to_run(spec: ClusterSpec) -> Found:
         )
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def only_your_vpc_is_said_to_be_isolated(spec: ClusterSpec) -> Found:
     if spec.karpenter and spec.karpenter.isolated and spec.network.vpc_id is None:
         fix = "Remove it: in a VPC that the library makes, `network.nat` decides."
         yield Problem(("karpenter", "isolated"), f"true has no effect without `network.vpc_id`. {fix}")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def after_names_other_groups(spec: ClusterSpec) -> Found:
     groups = spec.node_groups
     unknown = [
@@ -103,11 +105,11 @@ def after_names_other_groups(spec: ClusterSpec) -> Found:
         yield Problem(path, f"{show(name)} is not a node group. {fix}")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def after_has_no_cycle(spec: ClusterSpec) -> Found:
     try:
         TopologicalSorter(
-            {key: getattr(group, "after", ()) for key, group in spec.node_groups.items()}
+            {key: value_or(group, "after", ()) for key, group in spec.node_groups.items()}
         ).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]

@@ -2,15 +2,18 @@
 
 from eks_components.errors import Problem
 from eks_components.spec.addons import DEFAULT_ADDONS, USUAL_ROLES
-from eks_components.spec.base import check, under
-from eks_components.spec.checks.common import Found, field_of_each, no_effect
+from eks_components.spec.checks.common import Checks, Found, field_of_each, no_effect, value_or
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.defaults import DEFAULTS
+from eks_components.spec.derived import as_written
+from eks_components.spec.drafts import under
 from eks_components.spec.iam import AddonIdentitySpec
 from eks_components.spec.scheduling import auto_mode_alone
 
+checks = Checks()
 
-@check(ControlPlaneSpec)
+
+@checks.of(ControlPlaneSpec)
 def only_nodes_have_default_rules(spec: ControlPlaneSpec) -> Found:
     if spec.security_group:
         reason = (
@@ -19,28 +22,28 @@ def only_nodes_have_default_rules(spec: ControlPlaneSpec) -> Found:
         yield from under(("security_group",), no_effect(spec.security_group, "default_rules", reason))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def defaults_have_a_group(spec: ClusterSpec) -> Found:
-    written = getattr(spec.node_group_defaults, "written", {}).get(DEFAULTS, {})
+    written = as_written(spec).get(DEFAULTS) or {}
     if not spec.node_groups and any(value is not None for value in written.values()):
         yield Problem((DEFAULTS,), "has no effect with no `node_groups`. Remove it, or add a group.")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def auto_mode_alone_takes_no_other_cni(spec: ClusterSpec) -> Found:
     if auto_mode_alone(spec):
         yield from no_effect(spec, "cni", "on Auto Mode's nodes, which run only their own. Remove it.")
 
 
-@check(AddonIdentitySpec)
+@checks.of(AddonIdentitySpec)
 def a_role_for_pods_has_no_default_policies(identity: AddonIdentitySpec) -> Found:
     """Except the one that lets it assume `target_role_arn`."""
-    if identity.role_arn is None and getattr(identity, "target_role_arn", None) is None:
+    if identity.role_arn is None and value_or(identity, "target_role_arn", None) is None:
         reason = "on a role for pods, which gets only the policies that you list. Remove it."
         yield from under(("role",), no_effect(identity.role, "default_policies", reason))
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def pod_identity_uses_the_namespace_of_the_addon(spec: ClusterSpec) -> Found:
     homes = dict.fromkeys(DEFAULT_ADDONS, "kube-system") | {
         name: role[0] for name, role in USUAL_ROLES.items()

@@ -3,8 +3,8 @@
 import re
 
 from eks_components.errors import Problem
-from eks_components.spec.base import check, under
-from eks_components.spec.checks.common import Found, each, no_effect, not_both, wrong
+from eks_components.spec.checks.common import Checks, Found, each, no_effect, not_both, value_or, wrong
+from eks_components.spec.drafts import under
 from eks_components.spec.images import has_own_image
 from eks_components.spec.instances import is_burstable, machine_of, machine_of_type, reserved_in_one_zone
 from eks_components.spec.messages import show
@@ -12,22 +12,24 @@ from eks_components.spec.node_group import NodeGroupSpec, PlacementSpec, Reserva
 from eks_components.spec.scope import holder_of, ignored_settings
 from eks_components.spec.values import EKS_NAME, name_complaint
 
+checks = Checks()
+
 MAX_MANAGED_TYPES = 20
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def every_setting_takes_effect(group: NodeGroupSpec) -> Found:
     for path, reason in ignored_settings(group):
         yield from under(path[:-1], no_effect(holder_of(group, path), path[-1], reason))
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def rivals_are_not_mixed(group: NodeGroupSpec) -> Found:
     yield from not_both(group, "name", "name_prefix")
     yield from not_both(group, "max_unavailable", "max_unavailable_percent")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def name_suits_the_kind(group: NodeGroupSpec) -> Found:
     if group.name is None:
         return
@@ -39,10 +41,10 @@ def name_suits_the_kind(group: NodeGroupSpec) -> Found:
         yield wrong(group, "name", complaint)
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def sizes_are_in_order(group: NodeGroupSpec) -> Found:
     """Sizes that were not stated have given way already, so any clash is between two that were."""
-    low, desired, high = (getattr(group, name, None) for name in ("min_size", "desired_size", "max_size"))
+    low, desired, high = (value_or(group, name, None) for name in ("min_size", "desired_size", "max_size"))
     if None not in (low, high) and group.min_size > group.max_size:
         yield wrong(group, "min_size", f"is above max_size ({high}). Lower it or raise max_size.")
     elif None not in (low, desired) and group.desired_size < group.min_size:
@@ -57,7 +59,7 @@ def _types_are_ours(group: NodeGroupSpec) -> bool:
     return group.launch_template is None or not group.launch_template.has_instance_type
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def instance_types_suit_eks(group: NodeGroupSpec) -> Found:
     for path, name in each(group, "instance_types", str):
         if name.startswith("mac"):
@@ -67,7 +69,7 @@ def instance_types_suit_eks(group: NodeGroupSpec) -> Found:
         yield Problem(("instance_types",), message)
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def one_image_suits_all_types(group: NodeGroupSpec) -> Found:
     machines = {name: machine for name in group.instance_types if (machine := machine_of_type(name))}
     for field in ("architecture", "accelerator") if _types_are_ours(group) else ():
@@ -84,7 +86,7 @@ def one_image_suits_all_types(group: NodeGroupSpec) -> Found:
             yield wrong(group, field, f"does not match: {described}. Remove it, or change `instance_types`.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def variant_exists(group: NodeGroupSpec) -> Found:
     variant = group.os_variant
     if variant and group.os == "bottlerocket" and variant != "fips":
@@ -93,7 +95,7 @@ def variant_exists(group: NodeGroupSpec) -> Found:
         yield wrong(group, "os_variant", "is not a variant of Windows. Use one like core-2022 or full-2022.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def image_exists(group: NodeGroupSpec) -> Found:
     if has_own_image(group):
         return
@@ -110,7 +112,7 @@ def image_exists(group: NodeGroupSpec) -> Found:
         yield wrong(group, "os", "has no NVIDIA image for ARM. Use al2023 or bottlerocket.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def own_image_names_its_os(group: NodeGroupSpec) -> Found:
     known = "os" in group.model_fields_set or group.user_data_template is not None
     if group.ami_id is not None and not known and group.launch_template is None:
@@ -120,7 +122,7 @@ def own_image_names_its_os(group: NodeGroupSpec) -> Found:
         )
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def release_can_be_chosen(group: NodeGroupSpec) -> Found:
     release = group.release_version
     if release == "latest" and group.kind == "managed" and group.os == "windows":
@@ -131,23 +133,23 @@ def release_can_be_chosen(group: NodeGroupSpec) -> Found:
         )
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def own_profile_names_its_role(group: NodeGroupSpec) -> Found:
     if group.kind == "self_managed" and group.role_arn is None:
         for name in ("instance_profile_arn", "launch_template"):
-            if getattr(group, name, None) is not None:
+            if value_or(group, name, None) is not None:
                 fix = "Add the ARN of the role in its instance profile."
                 yield wrong(group, name, f"needs `role_arn`, so that the nodes' own role is let in. {fix}")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def nodes_have_a_security_group(group: NodeGroupSpec) -> Found:
     if not (group.cluster_security_group or group.security_group_ids or group.security_group_rules):
         fix = "Add `security_group_ids` that let them reach the control plane."
         yield wrong(group, "cluster_security_group", f"leaves the nodes in no security group. {fix}")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def close_nodes_share_a_zone(group: NodeGroupSpec) -> Found:
     """Several subnets may be in one zone, so they pass."""
     if group.subnet_ids is None and len(group.zones) != 1:
@@ -161,7 +163,7 @@ def close_nodes_share_a_zone(group: NodeGroupSpec) -> Found:
             yield from under(("placement",), [wrong(group.placement, "strategy", complaint)])
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def capacity_suits_the_reservation(group: NodeGroupSpec) -> Found:
     reservation = group.capacity_reservation
     if group.capacity == "capacity_block" and group.launch_template is None:
@@ -173,7 +175,7 @@ def capacity_suits_the_reservation(group: NodeGroupSpec) -> Found:
         yield wrong(group, "capacity_reservation", "has no effect with `capacity: spot`. Remove one of them.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def placement_group_suits_the_machines(group: NodeGroupSpec) -> Found:
     if group.capacity == "capacity_block" and group.launch_template is None:
         complaint = "cannot go with a Capacity Block, whose machines are placed together already. Remove it."
@@ -185,7 +187,7 @@ def placement_group_suits_the_machines(group: NodeGroupSpec) -> Found:
             yield from under(("placement",), [wrong(group.placement, "strategy", complaint)])
 
 
-@check(ReservationSpec)
+@checks.of(ReservationSpec)
 def reservation_has_one_target(reservation: ReservationSpec) -> Found:
     targets = [name for name in ReservationSpec.model_fields if reservation.differs(name)]
     if not targets:
@@ -194,6 +196,6 @@ def reservation_has_one_target(reservation: ReservationSpec) -> Found:
         yield from not_both(reservation, targets[0], extra)
 
 
-@check(PlacementSpec)
+@checks.of(PlacementSpec)
 def one_placement_group(placement: PlacementSpec) -> Found:
     return not_both(placement, "strategy", "group_name")

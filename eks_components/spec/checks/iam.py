@@ -7,24 +7,28 @@ from contextlib import suppress
 
 from eks_components.errors import KeyPath, Problem, dotted_key
 from eks_components.spec.addons import ON_EVERY_NODE
-from eks_components.spec.base import Settings, Unreadable, check, is_output, sections
-from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats
+from eks_components.spec.base import Settings, sections
+from eks_components.spec.checks.common import Checks, Found, each, no_effect, not_both, repeats, value_or
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec
+from eks_components.spec.drafts import Unreadable, accepted
 from eks_components.spec.iam import AddonIdentitySpec, RoleChoice, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.outputs import is_output
 from eks_components.spec.scheduling import KARPENTER_LABELS, USE_IRSA, fargate_runs, where_pod_identity_fails
+
+checks = Checks()
 
 _NOT_IN_IAM_TAGS = re.compile(r"[^\w\s.:/=+@-]")
 
 
-@check(RoleSpec)
+@checks.of(RoleSpec)
 def one_role_name(role: RoleSpec) -> Found:
     return not_both(role, "name", "name_prefix")
 
 
-@check(RoleSpec)
+@checks.of(RoleSpec)
 def each_policy_once(role: RoleSpec) -> Found:
     def policy(value: object) -> object:
         return re.sub(r"^arn:[\w-]+:iam::aws:policy/", "", value) if isinstance(value, str) else id(value)
@@ -33,7 +37,7 @@ def each_policy_once(role: RoleSpec) -> Found:
     return repeats(each(role, "policies", lambda value: value), fix, policy)
 
 
-@check(RoleSpec)
+@checks.of(RoleSpec)
 def inline_policies_have_statements(role: RoleSpec) -> Found:
     for path, document in each(role, "inline_policies", dict):
         if not document.get("Statement"):
@@ -41,19 +45,19 @@ def inline_policies_have_statements(role: RoleSpec) -> Found:
             yield Problem(path, f"{show(document)} is not a policy document. {fix}")
 
 
-@check(RoleChoice, AutoModeSpec, ControlPlaneSpec)
+@checks.of(RoleChoice, AutoModeSpec, ControlPlaneSpec)
 def own_role_is_not_configured(owner: RoleChoice | AutoModeSpec | ControlPlaneSpec) -> Found:
     if owner.role_arn is not None:
         yield from no_effect(owner, "role", "with `role_arn`, as no role is made. Keep one of them.")
 
 
-@check(RoleSpec, ControlPlaneSpec, NodeGroupSpec, FargateProfileSpec)
+@checks.of(RoleSpec, ControlPlaneSpec, NodeGroupSpec, FargateProfileSpec)
 def tags_suit_iam(owner: RoleSpec | ControlPlaneSpec | NodeGroupSpec | FargateProfileSpec) -> Found:
     """EC2 takes any character in a tag, but these tags reach a role too."""
-    if getattr(owner, "role_arn", None) is not None:
+    if value_or(owner, "role_arn", None) is not None:
         return
     for name in ("tags", "resource_tags"):
-        for key, value in getattr(owner, name, {}).items():
+        for key, value in value_or(owner, name, {}).items():
             for text in (key, value):
                 if isinstance(text, str) and (bad := _NOT_IN_IAM_TAGS.search(text)):
                     yield Problem(
@@ -64,25 +68,25 @@ def tags_suit_iam(owner: RoleSpec | ControlPlaneSpec | NodeGroupSpec | FargatePr
                     )
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def a_role_name_means_one_role(spec: ControlPlaneSpec) -> Found:
     """Groups, profiles and Karpenter's nodes that name the same role share it. Nothing else can."""
     first: dict[str, tuple[KeyPath, RoleSpec, str | None]] = {}
     for path, owner in sections(spec):
         for field in ("role", "controller_role"):
-            role = getattr(owner, field, None)
-            if not isinstance(role, RoleSpec) or not (name := getattr(role, "name", None)):
+            role = value_or(owner, field, None)
+            if not isinstance(role, RoleSpec) or not (name := value_or(role, "name", None)):
                 continue
             here, use = (*path, field, "name"), _shared_use(owner) if field == "role" else None
             there, other, other_use = first.setdefault(name.lower(), (here, role, use))
-            if there != here and not (use and use == other_use and _alike(vars(role), vars(other))):
+            if there != here and not (use and use == other_use and _alike(accepted(role), accepted(other))):
                 fix = "Rename one. Only nodes of one kind, with equal `role` settings, can share a role."
                 yield Problem(here, f"{show(name)} is also at {dotted_key(there)}. {fix}")
 
 
 def _shared_use(owner: Settings) -> str | None:
     if isinstance(owner, NodeGroupSpec | KarpenterSpec):
-        return "windows" if getattr(owner, "os", None) == "windows" else "linux"
+        return "windows" if value_or(owner, "os", None) == "windows" else "linux"
     return "fargate" if isinstance(owner, FargateProfileSpec) else None
 
 
@@ -93,7 +97,7 @@ def _alike(one: object, other: object) -> bool:
     return is_output(one) or is_output(other) or one == other
 
 
-@check(WorkloadIdentitySpec)
+@checks.of(WorkloadIdentitySpec)
 def chaining_needs_pod_identity(identity: WorkloadIdentitySpec) -> Found:
     if identity.mode == "irsa":
         yield from no_effect(identity, "target_role_arn", "with `mode: irsa`. Use `mode: pod_identity`.")
@@ -107,7 +111,7 @@ def _identities(spec: Settings) -> Iterator[tuple[KeyPath, str, str]]:
                 yield path, section.mode, f"{section.namespace}/{section.service_account}"
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def irsa_needs_its_provider(spec: ClusterSpec) -> Found:
     for path, mode, _ in _identities(spec):
         if mode == "irsa" and not spec.irsa:
@@ -115,7 +119,7 @@ def irsa_needs_its_provider(spec: ClusterSpec) -> Found:
             yield Problem((*path, "mode"), f'"irsa" needs the OIDC provider of the cluster. {fix}')
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def one_role_for_a_service_account(spec: ClusterSpec) -> Found:
     """One of each mode is allowed: that is how a workload moves from IRSA to Pod Identity."""
     accounts = [
@@ -124,7 +128,7 @@ def one_role_for_a_service_account(spec: ClusterSpec) -> Found:
     return repeats(accounts, "EKS allows one association for a service account. Merge their policies.")
 
 
-@check(ClusterSpec)
+@checks.of(ClusterSpec)
 def pod_identity_has_its_agent(spec: ClusterSpec) -> Found:
     """The agent runs only on Linux nodes."""
     for path, mode, account in _identities(spec):

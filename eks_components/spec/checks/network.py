@@ -5,13 +5,24 @@ from contextlib import suppress
 from ipaddress import ip_network
 
 from eks_components.errors import KeyPath, Problem, dotted_key
-from eks_components.spec.base import Unreadable, check, under
-from eks_components.spec.checks.common import Found, each, no_effect, not_both, repeats, wrong
+from eks_components.spec.checks.common import (
+    Checks,
+    Found,
+    each,
+    no_effect,
+    not_both,
+    repeats,
+    value_or,
+    wrong,
+)
 from eks_components.spec.cluster import ControlPlaneSpec
 from eks_components.spec.compute import HybridNodesSpec
+from eks_components.spec.drafts import Unreadable, under
 from eks_components.spec.messages import listed, show
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec, is_edge_zone
 from eks_components.spec.node_group import NodeGroupSpec
+
+checks = Checks()
 
 PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 SHARED = "100.64.0.0/10"
@@ -27,11 +38,11 @@ def _block_of(cidr: str, blocks: tuple[str, ...]) -> str | None:
     return next((b for b in blocks if network[0] in ip_network(b) and network[-1] in ip_network(b)), None)
 
 
-@check(NetworkSpec)
+@checks.of(NetworkSpec)
 def own_vpc_or_new(network: NetworkSpec) -> Found:
     if network.vpc_id is None:
         for name in ("subnet_ids", "control_plane_subnet_ids", "pod_subnet_ids"):
-            if getattr(network, name, None) is not None:
+            if value_or(network, name, None) is not None:
                 yield wrong(network, name, "needs `vpc_id`. Add the id of the VPC that has these subnets.")
         return
     yield from no_effect(
@@ -43,20 +54,20 @@ def own_vpc_or_new(network: NetworkSpec) -> Found:
         yield wrong(network, "vpc_id", "needs `subnet_ids`. Add its subnets, in two or more zones.")
 
 
-@check(NetworkSpec)
+@checks.of(NetworkSpec)
 def control_plane_has_two_subnets(network: NetworkSpec) -> Found:
     name = "subnet_ids" if network.control_plane_subnet_ids is None else "control_plane_subnet_ids"
     if isinstance(subnets := getattr(network, name), list) and len(subnets) < 2:
         yield wrong(network, name, "is one subnet, and EKS needs two zones. Add a subnet in another zone.")
 
 
-@check(NetworkSpec)
+@checks.of(NetworkSpec)
 def zones_share_a_region(network: NetworkSpec) -> Found:
     if isinstance(network.zones, list) and len({tuple(z[:-1].split("-")[:3]) for z in network.zones}) > 1:
         yield wrong(network, "zones", "are in different regions. Use zones of the provider's region.")
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def zones_can_hold_a_control_plane(spec: ControlPlaneSpec) -> Found:
     for index, zone in enumerate(spec.network.zones if isinstance(spec.network.zones, list) else ()):
         if is_edge_zone(zone):
@@ -67,10 +78,10 @@ def zones_can_hold_a_control_plane(spec: ControlPlaneSpec) -> Found:
             )
 
 
-@check(NetworkSpec)
+@checks.of(NetworkSpec)
 def ranges_suit_a_vpc(network: NetworkSpec) -> Found:
     for name in ("cidr", "pod_cidr"):
-        if (cidr := getattr(network, name, None)) and (block := _block_of(cidr, _NOT_FOR_A_VPC)):
+        if (cidr := value_or(network, name, None)) and (block := _block_of(cidr, _NOT_FOR_A_VPC)):
             yield wrong(network, name, f"is in {block}, which no VPC may use. Use a private range.")
     if not network.pod_cidr:
         return
@@ -83,7 +94,7 @@ def ranges_suit_a_vpc(network: NetworkSpec) -> Found:
         )
 
 
-@check(EndpointSpec)
+@checks.of(EndpointSpec)
 def some_endpoint_is_on(endpoint: EndpointSpec) -> Found:
     if not endpoint.private and not endpoint.public:
         yield wrong(
@@ -91,13 +102,13 @@ def some_endpoint_is_on(endpoint: EndpointSpec) -> Found:
         )
 
 
-@check(EndpointSpec)
+@checks.of(EndpointSpec)
 def private_ranges_have_an_endpoint(endpoint: EndpointSpec) -> Found:
     if not endpoint.private:
         yield from no_effect(endpoint, "private_cidrs", "without `private: true`. Remove it, or set that.")
 
 
-@check(EndpointSpec)
+@checks.of(EndpointSpec)
 def public_ranges_are_usable(endpoint: EndpointSpec) -> Found:
     if not endpoint.public and endpoint.public_cidrs != ["0.0.0.0/0"]:  # EKS reports that one regardless.
         yield from no_effect(endpoint, "public_cidrs", "without `public: true`. Remove it, or set that.")
@@ -109,7 +120,7 @@ def public_ranges_are_usable(endpoint: EndpointSpec) -> Found:
             yield Problem(path, f"{show(cidr)} is private, and EKS takes only public ranges here. {fix}")
 
 
-@check(RuleSpec)
+@checks.of(RuleSpec)
 def rule_has_one_peer(rule: RuleSpec) -> Found:
     peers = [name for name in ("cidr", "security_group", "prefix_list_id") if rule.differs(name)]
     if not peers:
@@ -118,7 +129,7 @@ def rule_has_one_peer(rule: RuleSpec) -> Found:
         yield wrong(rule, extra, f"cannot go with `{peers[0]}`. Make a rule for each.")
 
 
-@check(RuleSpec)
+@checks.of(RuleSpec)
 def ports_suit_the_protocol(rule: RuleSpec) -> Found:
     if rule.protocol in ("tcp", "udp"):
         if rule.port is None:
@@ -139,7 +150,7 @@ def ports_suit_the_protocol(rule: RuleSpec) -> Found:
         )
 
 
-@check(SecurityGroupSpec, NodeGroupSpec)
+@checks.of(SecurityGroupSpec, NodeGroupSpec)
 def each_rule_once(owner: SecurityGroupSpec | NodeGroupSpec) -> Found:
     def meaning(rule: RuleSpec) -> tuple[object, ...]:
         ports = (rule.port, rule.port if rule.to_port is None else rule.to_port)
@@ -150,19 +161,19 @@ def each_rule_once(owner: SecurityGroupSpec | NodeGroupSpec) -> Found:
     return repeats(rules, "EC2 refuses the same rule twice. Keep one.", meaning)
 
 
-@check(SecurityGroupSpec)
+@checks.of(SecurityGroupSpec)
 def one_group_name(group: SecurityGroupSpec) -> Found:
     return not_both(group, "name", "name_prefix")
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def groups_have_different_names(spec: ControlPlaneSpec) -> Found:
     keys = ("security_group", "node_security_group")
-    names = [((key, "name"), getattr(getattr(spec, key), "name", None)) for key in keys]
+    names = [((key, "name"), value_or(getattr(spec, key), "name", None)) for key in keys]
     return repeats(names, "Names are unique in a VPC. Rename one.", str.lower)
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def few_control_plane_groups(spec: ControlPlaneSpec) -> Found:
     room = MAX_CONTROL_PLANE_GROUPS - (spec.security_group is not None)
     if len(spec.security_group_ids) > room:
@@ -170,14 +181,14 @@ def few_control_plane_groups(spec: ControlPlaneSpec) -> Found:
         yield wrong(spec, "security_group_ids", f"are too many. {fix}")
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def nodes_reach_the_endpoint(spec: ControlPlaneSpec) -> Found:
     if spec.network.nat == "none" and spec.endpoint.public and not spec.endpoint.private:
         fix = "Set `endpoint.private: true`, or use a NAT gateway."
         yield Problem(("network", "nat"), f'"none" leaves nodes no way to a public-only endpoint. {fix}')
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def settings_suit_the_ip_family(spec: ControlPlaneSpec) -> Found:
     if spec.ip_family == "ipv4":
         for path, cidr in each(spec.endpoint, "public_cidrs", str):
@@ -194,13 +205,13 @@ def settings_suit_the_ip_family(spec: ControlPlaneSpec) -> Found:
     yield from under(("network",), no_effect(spec.network, "pod_cidr pod_subnet_ids", reason))
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def service_range_is_private(spec: ControlPlaneSpec) -> Found:
     if spec.service_cidr and not _block_of(spec.service_cidr, PRIVATE):
         yield wrong(spec, "service_cidr", f"is not a private range. Use one inside {listed(PRIVATE)}.")
 
 
-@check(HybridNodesSpec)
+@checks.of(HybridNodesSpec)
 def remote_ranges_are_private(hybrid: HybridNodesSpec) -> Found:
     for name in ("node_cidrs", "pod_cidrs"):
         for path, cidr in each(hybrid, name, str):
@@ -208,7 +219,7 @@ def remote_ranges_are_private(hybrid: HybridNodesSpec) -> Found:
                 yield Problem(path, f"{show(cidr)} is not a private range. Use one inside {listed(PRIVATE)}.")
 
 
-@check(HybridNodesSpec)
+@checks.of(HybridNodesSpec)
 def anchor_goes_into_our_role(hybrid: HybridNodesSpec) -> Found:
     if hybrid.role_arn is not None:
         yield from no_effect(
@@ -222,14 +233,14 @@ def _ranges(spec: ControlPlaneSpec) -> Iterator[tuple[KeyPath, str]]:
             yield ("network", "cidr"), spec.network.cidr
             if spec.network.pod_cidr:
                 yield ("network", "pod_cidr"), spec.network.pod_cidr
-    if service_cidr := getattr(spec, "service_cidr", None):
+    if service_cidr := value_or(spec, "service_cidr", None):
         yield ("service_cidr",), service_cidr
     if spec.hybrid_nodes:
         for name in ("node_cidrs", "pod_cidrs"):
             yield from ((("hybrid_nodes", *path), cidr) for path, cidr in each(spec.hybrid_nodes, name, str))
 
 
-@check(ControlPlaneSpec)
+@checks.of(ControlPlaneSpec)
 def ranges_do_not_overlap(spec: ControlPlaneSpec) -> Found:
     earlier: list[tuple[KeyPath, str]] = []
     for path, cidr in _ranges(spec):

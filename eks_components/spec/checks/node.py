@@ -3,12 +3,13 @@
 import re
 
 from eks_components.errors import KeyPath, Problem
-from eks_components.spec.base import check
-from eks_components.spec.checks.common import Found, each, repeats, wrong
+from eks_components.spec.checks.common import Checks, Found, each, repeats, value_or, wrong
 from eks_components.spec.messages import nearest, show
 from eks_components.spec.node_group import KubeletSpec, NodeGroupSpec, TaintSpec
 from eks_components.spec.scope import bootstraps_itself
 from eks_components.spec.user_data import MAX_USER_DATA_BYTES, PLACEHOLDER, PLACEHOLDERS, leaves, too_large
+
+checks = Checks()
 
 MAX_MANAGED_TAINTS = 50
 _EKS_KEY_LIMIT = 63  # With its prefix, where Kubernetes counts only the name.
@@ -47,9 +48,9 @@ def _eks_key_length(path: KeyPath, key: str) -> Found:
         yield Problem(path, f"{show(key)} has {len(key)} characters, {limit}. Shorten it.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def labels_are_allowed(group: NodeGroupSpec) -> Found:
-    managed = getattr(group, "kind", None) == "managed"
+    managed = value_or(group, "kind", None) == "managed"
     fix = "Use a prefix of your own, such as example.com/."
     for key, value in group.labels.items():
         path = ("labels", key)
@@ -66,12 +67,12 @@ def labels_are_allowed(group: NodeGroupSpec) -> Found:
             )
 
 
-@check(TaintSpec)
+@checks.of(TaintSpec)
 def taint_is_well_formed(taint: TaintSpec) -> Found:
     return _syntax(("key",), taint.key, ("value",), taint.value)
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def taints_fit(group: NodeGroupSpec) -> Found:
     fix = "A node has one taint for a key and effect. Keep one."
     yield from repeats(each(group, "taints", lambda taint: f"{taint.key}:{taint.effect}"), fix)
@@ -84,14 +85,14 @@ def taints_fit(group: NodeGroupSpec) -> Found:
             )
 
 
-@check(KubeletSpec)
+@checks.of(KubeletSpec)
 def flags_do_not_override_settings(kubelet: KubeletSpec) -> Found:
     for path, flag in each(kubelet, "args", str):
         if name := _SETTING_OF_FLAG.get(flag.partition("=")[0]):
             yield Problem(path, f"{show(flag)} would fight the group's `{name}`. Use that setting.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def one_pod_limit(group: NodeGroupSpec) -> Found:
     kubernetes = group.bottlerocket_settings.get("kubernetes")
     if group.max_pods and "maxPods" in group.kubelet.config:
@@ -102,7 +103,7 @@ def one_pod_limit(group: NodeGroupSpec) -> Found:
         )
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def bottlerocket_settings_are_toml(group: NodeGroupSpec) -> Found:
     settings, here = group.bottlerocket_settings, "bottlerocket_settings"
     for path, value in leaves(settings, (here,)):
@@ -116,23 +117,23 @@ def bottlerocket_settings_are_toml(group: NodeGroupSpec) -> Found:
             yield Problem((here, key), f"{show(value)} is not a mapping. Write `key: value` pairs.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def scripts_fit(group: NodeGroupSpec) -> Found:
     """Rendering gives the exact size. This much can be said at once, with a line number."""
     names = ("pre_script", "post_script", "user_data_template")
-    sizes = {name: len((getattr(group, name, None) or "").replace("\r\n", "\n").encode()) for name in names}
+    sizes = {name: len((value_or(group, name, None) or "").replace("\r\n", "\n").encode()) for name in names}
     if (total := sum(sizes.values())) > MAX_USER_DATA_BYTES:
         yield too_large(max(sizes, key=sizes.__getitem__), total)
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def scripts_leave_the_bootstrap_alone(group: NodeGroupSpec) -> Found:
     if call := _BOOTSTRAP_CALL.search(group.pre_script or ""):
         fix = "Remove the call, or take over with `ami_id` and `user_data_template`."
         yield Problem(("pre_script",), f"calls {call[3]}, but the node is bootstrapped for you. {fix}")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def template_is_all_of_the_user_data(group: NodeGroupSpec) -> Found:
     if group.user_data_template is None or group.launch_template is not None:
         return

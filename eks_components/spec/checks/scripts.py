@@ -2,17 +2,18 @@
 
 from eks_components.errors import Problem
 from eks_components.spec import scripts
-from eks_components.spec.base import check
-from eks_components.spec.checks.common import Found
+from eks_components.spec.checks.common import Checks, Found, value_or
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.scope import ignored_settings
 from eks_components.spec.user_data import MAX_USER_DATA_BYTES
 
+checks = Checks()
 
-@check(NodeGroupSpec)
+
+@checks.of(NodeGroupSpec)
 def scripts_suit_the_os(group: NodeGroupSpec) -> Found:
     for name in ("pre_script", "post_script"):
-        script = getattr(group, name, None)
+        script = value_or(group, name, None)
         # Other checks refuse a script that is too long or has no effect.
         if not script or len(script) > MAX_USER_DATA_BYTES or (name,) in dict(ignored_settings(group)):
             continue

@@ -1,18 +1,20 @@
 """Checks of a node's disks. EC2 accepts a bad one in a launch template, and fails only at launch."""
 
 from eks_components.errors import Problem
-from eks_components.spec.base import check, under
-from eks_components.spec.checks.common import Found, each, no_effect, repeats, wrong
+from eks_components.spec.checks.common import Checks, Found, each, no_effect, repeats, wrong
+from eks_components.spec.drafts import under
 from eks_components.spec.images import CONTAINER_DISKS, has_own_image
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec, VolumeSpec
+
+checks = Checks()
 
 _GP3_BASE_IOPS = 3000
 _IMAGE_GB = {"al2023": 20, "al2": 20, "windows": 50}
 _SMALLEST_HDD_GB = 125
 
 
-@check(VolumeSpec)
+@checks.of(VolumeSpec)
 def performance_suits_the_type(volume: VolumeSpec) -> Found:
     if volume.type != "gp3":
         yield from no_effect(volume, "throughput", f"on a {volume.type} volume. Remove it, or use gp3.")
@@ -24,19 +26,19 @@ def performance_suits_the_type(volume: VolumeSpec) -> Found:
         yield wrong(volume, "throughput", f"is over a quarter of `iops` ({iops}). Lower it, or raise `iops`.")
 
 
-@check(VolumeSpec)
+@checks.of(VolumeSpec)
 def hard_disks_are_large(volume: VolumeSpec) -> Found:
     if volume.type in ("st1", "sc1") and volume.size_gb and volume.size_gb < _SMALLEST_HDD_GB:
         yield wrong(volume, "size_gb", f"is too small for {volume.type}. Use {_SMALLEST_HDD_GB} or more.")
 
 
-@check(VolumeSpec)
+@checks.of(VolumeSpec)
 def key_needs_encryption(volume: VolumeSpec) -> Found:
     if not volume.encrypted:
         yield from no_effect(volume, "kms_key_arn", "with `encrypted: false`. Remove one of them.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def disk_has_one_size(group: NodeGroupSpec) -> Found:
     if group.disk_gb and group.disk.size_gb:
         yield from under(
@@ -44,7 +46,7 @@ def disk_has_one_size(group: NodeGroupSpec) -> Found:
         )
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def disk_holds_the_image(group: NodeGroupSpec) -> Found:
     if group.launch_template is not None or group.os == "bottlerocket":
         return
@@ -56,7 +58,7 @@ def disk_holds_the_image(group: NodeGroupSpec) -> Found:
         yield Problem(path, f"{size} is smaller than the {group.os} image. Use {needed} or more.")
 
 
-@check(NodeGroupSpec)
+@checks.of(NodeGroupSpec)
 def extra_volumes_are_complete(group: NodeGroupSpec) -> Found:
     for path, size in each(group, "volumes", lambda volume: volume.size_gb):
         device = str(path[-1])
