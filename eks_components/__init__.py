@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from eks_components.errors import InputError as InputError
 from eks_components.errors import Problem as Problem
-from eks_components.errors import SpecError as SpecError
 
 if TYPE_CHECKING:
     from eks_components.components.public import *  # noqa: F403
@@ -35,4 +34,4 @@ else:  # Out of a type checker's sight, so that it reports a name that does not 
         from eks_components import spec
         from eks_components.components import public
 
-        return sorted(["InputError", "Problem", "SpecError", *spec.__all__, *public.__all__])
+        return sorted(["InputError", "Problem", *spec.__all__, *public.__all__])

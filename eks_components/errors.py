@@ -1,10 +1,6 @@
 """Errors that are the user's to fix."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
-
-from pulumi import RunError
 
 KeyPath = tuple[str | int, ...]
 
@@ -37,14 +33,3 @@ class Problem:
     def __str__(self) -> str:
         place = f"{self.source}:{self.line}" if self.source and self.line else self.source
         return ": ".join(part for part in (place, self.key, self.message) if part)
-
-
-class SpecError(InputError, RunError):
-    """All the mistakes of one spec, one a line. As a `RunError`, Pulumi prints it with no traceback."""
-
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = tuple(problems)
-        super().__init__("\n".join(map(str, self.problems)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.problems,), vars(self)

@@ -10,8 +10,9 @@ from eks_components.adopt.draft import Tree, to_yaml
 from eks_components.adopt.eksctl import convert_cluster
 from eks_components.adopt.fields import Fields, Report, Sourced
 from eks_components.adopt.source import parse_yaml, read_file
-from eks_components.errors import InputError, KeyPath, Problem, SpecError
+from eks_components.errors import InputError, KeyPath, Problem
 from eks_components.spec.document import MAX_BYTES
+from eks_components.spec.error import SpecError
 from eks_components.spec.reader import parse_spec
 
 _EKSCTL_API = "eksctl.io/v1alpha5"

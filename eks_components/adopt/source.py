@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from eks_components.errors import InputError, SpecError
+from eks_components.errors import InputError
 from eks_components.spec.document import Node, read_document
+from eks_components.spec.error import SpecError
 from eks_components.spec.scalars import Unquoted
 
 _SAYS_NOTHING = re.compile(r"\s*(#.*|---|null|~)?\s*")

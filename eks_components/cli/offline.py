@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eks_components.cli.arguments import add_json, add_region
-from eks_components.errors import InputError, Problem, SpecError
+from eks_components.errors import InputError, Problem
 from eks_components.facts.regions import DEFAULT_REGION
+from eks_components.spec.error import SpecError
 
 if TYPE_CHECKING:
     from eks_components.spec.unjudged import Command, Unjudged

@@ -7,9 +7,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from eks_components.errors import InputError, KeyPath, Problem, SpecError
+from eks_components.errors import InputError, KeyPath, Problem
 from eks_components.policy.rule import Options, Rule
 from eks_components.policy.rules import RULES
+from eks_components.spec.error import SpecError
 
 _LEVEL_KEY = "enforcementLevel"
 _LEVEL = {

@@ -9,9 +9,10 @@ from typing import Any
 
 from ruamel.yaml.nodes import MappingNode
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.sandbox.yaml_nodes import child, compose, edit, serialize
 from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec.error import SpecError
 from eks_components.spec.reader import CONFIG_KEY, read_file
 from eks_components.spec.stack_config import StackConfig, read_stack_config
 

@@ -20,6 +20,7 @@ from eks_components.spec.compute import (
     KarpenterSpec,
     SelectorSpec,
 )
+from eks_components.spec.error import SpecError
 from eks_components.spec.iam import AddonIdentitySpec, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.node_group import (
@@ -69,6 +70,7 @@ __all__ = [
     "RuleSpec",
     "SecurityGroupSpec",
     "SelectorSpec",
+    "SpecError",
     "SpotSpec",
     "TaintSpec",
     "TimeoutsSpec",

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 from pulumi import Output
 
-from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.errors import KeyPath, Problem
 from eks_components.internals import block_on
 from eks_components.spec import secrets
 from eks_components.spec.derived import Derivable, given, unchecked_new
+from eks_components.spec.error import SpecError
 from eks_components.spec.frozen import frozen
 from eks_components.spec.secret_settings import NOT_KEPT, Place, Setting, setting_at, with_leaves
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import pulumi
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.spec import secrets, stack_secrets
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.document import Node, read_document
+from eks_components.spec.error import SpecError
 from eks_components.spec.outputs import spec_error
 from eks_components.spec.scalars import Unquoted
 from eks_components.spec.secret_settings import NOT_KEPT

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eks_components.errors import Problem, SpecError, dotted_key
+from eks_components.errors import Problem, dotted_key
 from eks_components.facts.regions import REGION_PATTERN
 from eks_components.spec.document import read_document
+from eks_components.spec.error import SpecError
 from eks_components.spec.scalars import Unquoted
 from eks_components.spec.stack_file import config_entry, read_file
 from eks_components.spec.stack_secrets import secure_paths

@@ -4,8 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.spec.document import MAX_BYTES, Node, read_document
+from eks_components.spec.error import SpecError
 from eks_components.spec.messages import listed
 from eks_components.spec.outputs import spec_error
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eks_components.errors import SpecError
+from eks_components.spec.error import SpecError
 from eks_components.testing import plan_spec
 
 ROLE = "arn:aws:iam::111122223333:role/a"

@@ -56,6 +56,10 @@ class Nothing(pulumi.dynamic.ResourceProvider):
     pass
 
 
+class Dynamic(pulumi.dynamic.Resource):
+    pass
+
+
 @pytest.mark.parametrize(
     "read",
     [lambda: pickle._Pickler._batch_setitems, lambda: pulumi.runtime.settings.SETTINGS.monitor],
@@ -63,6 +67,6 @@ class Nothing(pulumi.dynamic.ResourceProvider):
 )
 def test_a_plan_leaves_the_process_as_it_was(read):
     before = read()
-    plan(lambda: pulumi.dynamic.Resource(Nothing(), "nothing", {}))
+    plan(lambda: Dynamic(Nothing(), "nothing", {}))
 
     assert read() is before

@@ -6,7 +6,8 @@ import pulumi
 import pytest
 
 from eks_components import ClusterSpec, parse_spec
-from eks_components.errors import SpecError, dotted_key
+from eks_components.errors import dotted_key
+from eks_components.spec.error import SpecError
 from eks_components.spec.secret_settings import setting_at
 from eks_components.testing import plan
 from tests.secrets.offline import KEY, configure, deploy, inputs

@@ -7,7 +7,7 @@ import pulumi_aws as aws
 import pytest
 
 from eks_components import ClusterRef, ClusterSpec, NodeGroupSpec, Platform, SelfManagedNodeGroup, parse_spec
-from eks_components.errors import SpecError
+from eks_components.spec.error import SpecError
 from eks_components.testing import plan
 from eks_components.testing.records import UNKNOWN
 from tests.secrets.offline import configure, deploy, inputs

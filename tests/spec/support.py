@@ -5,8 +5,8 @@ import os
 import pytest
 from ruamel.yaml import YAML
 
-from eks_components.errors import SpecError
 from eks_components.spec import parse_spec
+from eks_components.spec.error import SpecError
 
 ROLE = "arn:aws:iam::111122223333:role/ops"
 USER = "arn:aws:iam::111122223333:user/ann"

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.spec import ClusterSpec, NetworkSpec, NodeGroupSpec, base, checks, parse_spec
 from eks_components.spec.checks import common
+from eks_components.spec.error import SpecError
 from eks_components.spec.versions import group_problems
 from tests.spec.cases import ACCEPTED, REFUSED
 from tests.spec.support import data, group, problems, spec

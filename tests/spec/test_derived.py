@@ -8,8 +8,9 @@ import pulumi
 import pytest
 
 from eks_components.components.core.outputs import Refusal
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.spec import ClusterSpec, NodeGroupSpec, parse_spec
+from eks_components.spec.error import SpecError
 
 TEXT = """\
 name: demo

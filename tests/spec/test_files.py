@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.spec import load_spec, parse_spec
 from eks_components.spec.document import MAX_BYTES
+from eks_components.spec.error import SpecError
 from tests.spec.support import data, problems
 from tests.support.repository import ROOT
 

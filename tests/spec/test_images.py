@@ -8,8 +8,8 @@ from pathlib import Path
 import botocore.session
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.error import SpecError
 from eks_components.spec.images import ami_type, image_parameter, release_parameter
 from eks_components.spec.instances import Machine, machine_of, machine_of_type
 

@@ -1,7 +1,7 @@
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.spec import parse_spec
+from eks_components.spec.error import SpecError
 
 START = {"name": "demo", "version": "1.34"}
 

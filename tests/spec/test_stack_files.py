@@ -2,8 +2,8 @@
 
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.spec import load_spec, parse_spec
+from eks_components.spec.error import SpecError
 
 OURS = '  shop:cluster: {name: ours, version: "1.34"}\n'
 OTHERS = '  kubernetes:cluster: prod\n  other:cluster: {name: theirs, version: "1.34"}\n'

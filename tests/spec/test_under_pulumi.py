@@ -7,8 +7,8 @@ import json
 import pulumi
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.spec import ClusterSpec, NodeGroupSpec, spec_from_config
+from eks_components.spec.error import SpecError
 from tests.spec.support import ROLE, data, spec
 
 

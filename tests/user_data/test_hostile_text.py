@@ -9,10 +9,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from eks_components.errors import SpecError
 from eks_components.render.user_data import al2
 from eks_components.sandbox.kube import user_data as machine
 from eks_components.sandbox.kube.scripts import POWERSHELL, commands
+from eks_components.spec.error import SpecError
 from tests.user_data.support import bottlerocket, node_config, rendered, scripts
 
 PIECES = [

@@ -2,11 +2,11 @@
 
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.render import user_data
 from eks_components.sandbox.kube import user_data as machine
 from eks_components.sandbox.kube.kubelet import Kubelet, parse_taint
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.error import SpecError
 from tests.user_data.support import (
     IPV4,
     IPV6,

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from eks_components.errors import SpecError
 from eks_components.sandbox.kube import user_data as machine
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.error import SpecError
 from tests.user_data.support import WAYS, parts, rendered
 
 HEAD = "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n"

@@ -11,8 +11,9 @@ from eks_components.adopt.draft import Tree, to_yaml
 from eks_components.adopt.terraform.report import report
 from eks_components.adopt.terraform.state import read_state
 from eks_components.adopt.terraform.takeover import Takeover, choose_cluster
-from eks_components.errors import InputError, SpecError
+from eks_components.errors import InputError
 from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec.error import SpecError
 
 _SECTIONS = {
     "overrides": "Existing values that no setting gives. An override wins over a later edit of any setting.",

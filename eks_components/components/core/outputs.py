@@ -7,8 +7,9 @@ from typing import Any, NoReturn
 from pulumi import Output, Resource, RunError
 
 from eks_components.components.core.secrecy import hidden
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.render.transitions import UNSET
+from eks_components.spec.error import SpecError
 from eks_components.spec.outputs import wait as wait
 from eks_components.spec.secrets import all_masked
 

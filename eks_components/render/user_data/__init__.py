@@ -3,11 +3,12 @@
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.render import hardware
 from eks_components.render.user_data import al2, al2023, bottlerocket, template, windows
 from eks_components.render.user_data.node import ClusterFacts, Node
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.error import SpecError
 from eks_components.spec.scope import bootstraps_itself, takes_max_pods
 from eks_components.spec.user_data import MAX_USER_DATA_BYTES, too_large
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import tomli_w
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.render.merge import merged
 from eks_components.render.user_data.node import Node, in_key_order
+from eks_components.spec.error import SpecError
 from eks_components.spec.user_data import leaves
 
 

@@ -6,8 +6,9 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage, MIMEPart
 from hashlib import sha256
 
-from eks_components.errors import Problem, SpecError
+from eks_components.errors import Problem
 from eks_components.render.user_data.node import Node
+from eks_components.spec.error import SpecError
 from eks_components.spec.scripts import (
     BARE,
     CLOUD_CONFIG,

@@ -3,8 +3,9 @@
 import re
 from subprocess import list2cmdline
 
-from eks_components.errors import KeyPath, Problem, SpecError
+from eks_components.errors import KeyPath, Problem
 from eks_components.render.user_data.node import ClusterFacts, Node
+from eks_components.spec.error import SpecError
 from eks_components.spec.scripts import as_unix_text
 
 _WRAPPED = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
