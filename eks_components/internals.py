@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from pulumi import Output, Resource
 from pulumi.runtime import Settings
 from pulumi.runtime._callbacks import _CallbackServicer
 from pulumi.runtime.sync_await import _sync_await
@@ -19,6 +20,11 @@ T = TypeVar("T")
 def block_on(awaitable: Awaitable[T]) -> T:
     """Wait from ordinary code while the event loop runs on, as the SDK does for each lookup."""
     return _sync_await(awaitable)
+
+
+def replace_output(resource: Resource, name: str, output: Output[Any]) -> None:
+    """Have the resource's property `name`, which has no setter, give `output`."""
+    vars(resource)[name] = output
 
 
 class LocalCallbacks(_CallbackServicer):

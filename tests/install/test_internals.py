@@ -7,6 +7,7 @@ import pickle
 import re
 
 import pulumi
+import pulumi_aws as aws
 import pytest
 from pulumi.runtime._callbacks import _CallbackServicer
 
@@ -50,6 +51,15 @@ def test_local_callbacks_have_all_that_the_sdks_registry_sets_up_but_its_server(
     theirs = set(re.findall(r"self\.(\w+)(?::.*)? = ", inspect.getsource(_CallbackServicer.__init__)))
 
     assert theirs - {"_server"} == set(vars(asyncio.run(make()))), "_CallbackServicer has changed"
+
+
+def test_a_resources_output_can_be_replaced():
+    def program():
+        queue = aws.sqs.Queue("queue")
+        internals.replace_output(queue, "arn", pulumi.Output.from_input("other"))
+        pulumi.export("arn", queue.arn)
+
+    assert plan(program).outputs == {"arn": "other"}, "a resource keeps its outputs elsewhere"
 
 
 class Nothing(pulumi.dynamic.ResourceProvider):

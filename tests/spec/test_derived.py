@@ -7,7 +7,6 @@ import pickle
 import pulumi
 import pytest
 
-from eks_components.components.core.outputs import Refusal
 from eks_components.errors import Problem
 from eks_components.spec import ClusterSpec, NodeGroupSpec, parse_spec
 from eks_components.spec.error import SpecError
@@ -117,6 +116,6 @@ def test_an_error_can_be_copied_and_pickled(copied):
         parse_spec("name: a\nversion: 7\nlables: {}")
     problems = [Problem(("a", 0), "is wrong.", "spec.yaml", 3)]
 
-    for error in (caught.value, SpecError(problems), Refusal(problems)):
+    for error in (caught.value, SpecError(problems)):
         twin = copied(error)
         assert (type(twin), twin.problems, str(twin)) == (type(error), error.problems, str(error))

@@ -17,7 +17,7 @@ from eks_components.components.core.arguments import ClusterLike, Dict, expect, 
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.kubeconfig import kubernetes_provider
 from eks_components.components.core.locks import Fixed, Lock
-from eks_components.components.core.outputs import Refusal, checked, gated, known, refuse, text, wait
+from eks_components.components.core.outputs import checked, gated, known, refuse, text, wait
 from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import NodeRows, Stage
 from eks_components.components.iam.node_role import NodeRole
@@ -27,6 +27,7 @@ from eks_components.render.aws_auth import Content, Rows
 from eks_components.render.transitions import UNKNOWN
 from eks_components.spec import AwsAuthSpec
 from eks_components.spec.access import NodeKind
+from eks_components.spec.outputs import spec_error
 
 _METADATA = {"name": "aws-auth", "namespace": "kube-system"}
 
@@ -222,4 +223,4 @@ def _merge(ours: Rows, live: Content, existing_roles: list[str]) -> Content:
     try:
         return aws_auth.merge(ours, live, existing_roles)
     except InputError as error:
-        raise Refusal([Problem((), str(error))]) from None
+        raise spec_error([Problem((), str(error))]) from None

@@ -17,7 +17,7 @@ from eks_components.components.cluster.log_group import log_group
 from eks_components.components.cluster.oidc_login import attach_login
 from eks_components.components.cluster.security import ClusterSecurity
 from eks_components.components.cluster.site import Site
-from eks_components.components.core import kubeconfig
+from eks_components.components.core import kubeconfig, plain_mocks
 from eks_components.components.core.arguments import Dict, expect, spec_of
 from eks_components.components.core.base import Component, child_of, timeouts
 from eks_components.components.core.outputs import gated, refuse
@@ -174,7 +174,7 @@ class Cluster(Component):
         encryption = self.spec.encryption
         if not encryption.enabled or encryption.key_arn is not None:
             return None
-        return aws.kms.Key(
+        key = aws.kms.Key(
             self.logical_name,
             description=f"Encrypts the secrets of the EKS cluster {self.record.stem}",
             enable_key_rotation=True,
@@ -182,6 +182,7 @@ class Cluster(Component):
             tags=self._tags or None,
             opts=child_of(self, protect=self.spec.protect or None),
         )
+        return plain_mocks.complete(key)
 
     def _control_plane(self, security: ClusterSecurity, vpc_id: Output[str]) -> aws.eks.Cluster:
         spec, record, auto_role = self.spec, self.record, self.auto_mode_role
@@ -190,7 +191,7 @@ class Cluster(Component):
             unreplaced.append(live.same(record.name, "its VPC", vpc_id, self.live.vpc_config.vpc_id))
         if self.live and self.role.resource:
             unreplaced.append(live.same(record.name, "its role", self.role.arn, self.live.role_arn))
-        return aws.eks.Cluster(
+        cluster = aws.eks.Cluster(
             self.logical_name,
             name=record.name,
             version=spec.version,
@@ -229,6 +230,7 @@ class Cluster(Component):
                 custom_timeouts=timeouts(spec.timeouts),
             ),
         )
+        return plain_mocks.complete(cluster)
 
     def _subnet_ids(self) -> Any:
         return self.network.private_subnet_ids if self.network else self.spec.network.subnet_ids
@@ -236,13 +238,14 @@ class Cluster(Component):
     def _oidc_provider(self) -> aws.iam.OpenIdConnectProvider | None:
         if not self.spec.irsa:
             return None
-        return aws.iam.OpenIdConnectProvider(
+        provider = aws.iam.OpenIdConnectProvider(
             self.logical_name,
             url=self.oidc_issuer,
             client_id_lists=["sts.amazonaws.com"],
             tags=self._tags or None,
             opts=child_of(self),
         )
+        return plain_mocks.complete(provider)
 
     def _ref(self, vpc_id: Output[str], security: ClusterSecurity, eks_group_id: Output[str]) -> ClusterRef:
         spec, eks, network = self.spec, self.resource, self.network

@@ -13,15 +13,17 @@ import pulumi_aws as aws
 from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.cluster.log_group import LOG_GROUP
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Judged, Lock, Recall
-from eks_components.components.core.outputs import Refusal, checked, gated, known, refuse, text, wait
+from eks_components.components.core.outputs import checked, gated, known, refuse, text, wait
 from eks_components.components.guards import Identity
 from eks_components.components.network.vpc import Network
 from eks_components.components.network.zones import holds_control_plane, usable_zones
 from eks_components.render import names, transitions
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec, RoleSpec
+from eks_components.spec.outputs import spec_error
 
 # How many clusters each running program has declared, by its root resource.
 _DECLARED: WeakKeyDictionary[Resource, Iterator[int]] = WeakKeyDictionary()
@@ -54,12 +56,14 @@ def identify(
     identity = Identity(name, wish, _renamed(owner), child_of(owner))
     # Who has which access entry depends on the record, and resources cannot be made in an `apply`.
     record = wait(identity.record)
+    if record is None and plain_mocks.in_use():  # They run no provider, so this is a first deploy.
+        record = transitions.next_record(None, transitions.Wish(**wait(wish)))[0].dumps()
     if record is None:
-        refuse(name, "Pulumi gave the Identity guard no result. On mocks, use `eks_components.testing.plan`.")
+        refuse(name, "Pulumi gave the Identity guard no result. If you used `--target`, include the guard.")
     remembered = Record.loads(record)
     # Under `--target` the guard may not have run.
     if moved := transitions.moved(remembered.fixed, {transitions.REGION: wait(owner.lookups.region)}):
-        raise Refusal(moved)
+        raise spec_error(moved)
     return identity, remembered
 
 

@@ -10,12 +10,13 @@ import pulumi_aws as aws
 from pulumi import Input, Output
 
 from eks_components.components.core.base import Component, child_of
-from eks_components.components.core.outputs import Refusal, gated, if_known, known, wait
+from eks_components.components.core.outputs import gated, if_known, known, wait
 from eks_components.components.guards import Pin
 from eks_components.errors import Problem
 from eks_components.render import transitions
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec
+from eks_components.spec.outputs import spec_error
 
 _NEW = "a new one"
 
@@ -39,7 +40,7 @@ def read(owner: Component, spec: ControlPlaneSpec, record: Record) -> aws.eks.Ge
     if "auth_mode" in now:
         problems += transitions.auth_step(now["auth_mode"], spec.auth_mode)
     if problems:
-        raise Refusal(problems)
+        raise spec_error(problems)
     return cluster
 
 
@@ -59,7 +60,7 @@ def same(cluster: str, part: str, planned: Output[str], actual: Input[str]) -> O
                 f"override, a provider, a `--replace` or a change by hand that does so. "
                 f"{transitions.NEW_CLUSTER}"
             )
-            raise Refusal([Problem((), message)])
+            raise spec_error([Problem((), message)])
 
     return Output.all(_or_new(planned), actual).apply(judge)
 

@@ -7,6 +7,7 @@ from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute import fargate_pods
 from eks_components.components.compute.base import Compute
 from eks_components.components.compute.started import stop_unless_started
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import child_of
 from eks_components.components.core.locks import Fixed, Lock
@@ -61,6 +62,7 @@ class FargateProfile(Compute):
             tags=cluster.defaults.all_tags(spec.tags) or None,
             opts=child_of(self, depends_on=self.edges, delete_before_replace=False),
         )
+        plain_mocks.complete(self.resource)
         wiring_of(cluster).add(Stage.COMPUTE, self.resource)
         self.name = self.resource.fargate_profile_name
         # The provider reads the status last. Mocks give none either, but nor do they give such an id.

@@ -7,6 +7,7 @@ import pulumi_aws as aws
 from pulumi import Input, Output
 
 from eks_components.components.compute import machines
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Judged, Lock
 from eks_components.components.core.ref import ClusterRef, wiring_of
@@ -41,7 +42,7 @@ def launch_template(
         return lock.facts().apply(lambda kept: inherited.is_renewed(part, kept))
 
     name, in_a_block = owner.logical_name, spec.capacity == "capacity_block"
-    return aws.ec2.LaunchTemplate(
+    template = aws.ec2.LaunchTemplate(
         name,
         name_prefix=names.prefix(name, names.LAUNCH_TEMPLATE_LIMIT),
         update_default_version=True,
@@ -75,6 +76,7 @@ def launch_template(
         **args,
         opts=child_of(owner),
     )
+    return plain_mocks.complete(template)
 
 
 def _user_data(

@@ -8,6 +8,7 @@ import pulumi_aws as aws
 from eks_components.components.compute import windows_entry
 from eks_components.components.compute.live_groups import Found
 from eks_components.components.compute.node_group import NodeGroup
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import child_of, timeouts
 from eks_components.components.core.outputs import checked, gated, refuse
 from eks_components.components.core.ref import wiring_of
@@ -86,6 +87,7 @@ class ManagedNodeGroup(NodeGroup):
                 custom_timeouts=timeouts(spec.timeouts),
             ),
         )
+        plain_mocks.complete(group)
         self.name = group.node_group_name
         self.auto_scaling_group_name = group.resources[0].autoscaling_groups[0].name
         self._stop_on_failure(lock, found, group.cluster_name, group.arn)

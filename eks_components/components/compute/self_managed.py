@@ -8,6 +8,7 @@ from pulumi import Input, Output
 from eks_components.components.compute import stalled_roll
 from eks_components.components.compute.live_groups import Found
 from eks_components.components.compute.node_group import NodeGroup
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import child_of, timeouts
 from eks_components.components.core.outputs import gated
 from eks_components.components.guards import Pin
@@ -60,6 +61,7 @@ class SelfManagedNodeGroup(NodeGroup):
                 custom_timeouts=timeouts(spec.timeouts),
             ),
         )
+        plain_mocks.complete(group)
         self.name = self.auto_scaling_group_name = group.name
         self._stop_on_failure(lock, found, group.min_size, group.arn)
 
@@ -87,7 +89,7 @@ class SelfManagedNodeGroup(NodeGroup):
     def _instance_profile(self) -> Input[str]:
         if self.spec.instance_profile_arn is not None:
             return self.spec.instance_profile_arn
-        return aws.iam.InstanceProfile(
+        profile = aws.iam.InstanceProfile(
             self.logical_name,
             name_prefix=names.prefix(self.logical_name, names.INSTANCE_PROFILE_LIMIT),
             role=self.role.name,
@@ -95,7 +97,8 @@ class SelfManagedNodeGroup(NodeGroup):
             opts=child_of(
                 self, replace_on_changes=["role"]
             ),  # Or running nodes change role under their pods.
-        ).arn
+        )
+        return plain_mocks.complete(profile).arn
 
     def _mixed_instances(self, template_id: Input[str], version: Output[str]) -> Any:
         spec, spot, own = self.spec, self.spec.spot, self.spec.launch_template

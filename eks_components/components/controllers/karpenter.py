@@ -10,6 +10,7 @@ from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute.base import Compute
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import child_of
 from eks_components.components.core.outputs import after, refuse
@@ -75,13 +76,14 @@ class Karpenter(Compute):
 
     def _instance_profile(self) -> aws.iam.InstanceProfile:
         """The controller would make its own, but cannot reach IAM."""
-        return aws.iam.InstanceProfile(
+        profile = aws.iam.InstanceProfile(
             self.logical_name,
             name_prefix=names.prefix(self.logical_name, names.INSTANCE_PROFILE_LIMIT),
             role=self.role.name,
             tags=self._tags,
             opts=child_of(self),
         )
+        return plain_mocks.complete(profile)
 
     def _endpoints(self, spec: KarpenterSpec) -> list[Resource]:
         present, add_endpoints = self.cluster.vpc_endpoints, wiring_of(self.cluster).add_endpoints
@@ -108,6 +110,7 @@ class Karpenter(Compute):
             tags=self._tags,
             opts=child_of(self),
         )
+        plain_mocks.complete(queue)
         policy = Output.json_dumps(karpenter.queue_policy(queue.arn))
         made: list[Resource] = [
             aws.sqs.QueuePolicy(name, queue_url=queue.url, policy=policy, opts=child_of(self))

@@ -7,8 +7,9 @@ from pulumi import Output, Resource
 
 from eks_components.components.core.outputs import refuse
 from eks_components.components.core.ref import ClusterRef
-from eks_components.errors import SpecError
-from eks_components.spec.base import Settings, under
+from eks_components.spec.base import Settings
+from eks_components.spec.drafts import under
+from eks_components.spec.error import SpecError
 from eks_components.spec.outputs import spec_error
 
 S = TypeVar("S", bound=Settings)

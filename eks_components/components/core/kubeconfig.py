@@ -9,10 +9,11 @@ from pulumi import Output, ResourceOptions
 from pydantic.alias_generators import to_camel
 
 from eks_components.components.core.lookups import Lookups
-from eks_components.components.core.outputs import Refusal, refuse
+from eks_components.components.core.outputs import refuse
 from eks_components.components.core.ref import ClusterRef
 from eks_components.render import kubeconfig
 from eks_components.spec import KubeconfigSpec
+from eks_components.spec.error import SpecError
 
 _KEYS = {"accessKey": "AWS_ACCESS_KEY_ID", "secretKey": "AWS_SECRET_ACCESS_KEY", "token": "AWS_SESSION_TOKEN"}
 _FILES = {"sharedConfigFiles": "AWS_CONFIG_FILE", "sharedCredentialsFiles": "AWS_SHARED_CREDENTIALS_FILE"}
@@ -36,7 +37,7 @@ def provider_login(spec: KubeconfigSpec, lookups: Lookups) -> Output[kubeconfig.
     def choose(values: list[Any]) -> kubeconfig.Login:
         try:
             return _login(values[0], None, None, values[3])
-        except Refusal:
+        except SpecError:
             return _login(*values)
 
     provider = Output.unsecret(_provider_settings(lookups.provider))

@@ -4,12 +4,14 @@ Stacks store one `Lock` for several jobs of a node group, so a job is a rule tha
 """
 
 import json
+import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pulumi import Input, Output, Resource, ResourceOptions, dynamic
 
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.outputs import known
 from eks_components.components.guards import LockProvider, PinProvider
 from eks_components.errors import Problem
@@ -76,6 +78,9 @@ class Lock(dynamic.Resource, module="eks-components", name="Lock"):
         for rule in rules:
             props |= vars(rule)
         super().__init__(LockProvider(), name, props, opts)
+        if plain_mocks.in_use() and "rule" in props:  # They run no provider, so this is a first deploy.
+            judge = pkgutil.resolve_name(props["rule"])
+            self.kept = Output.from_input(props["kept"]).apply(lambda facts: judge(None, facts)[0])
 
     def facts(self) -> Output[Any]:
         """What a `Judged` rule kept. A guard that did not run, as under `--target`, may have None."""

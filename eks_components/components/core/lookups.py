@@ -7,6 +7,7 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Input, InvokeOptions, Output, ProviderResource
 
+from eks_components.components.core import plain_mocks
 from eks_components.render.iam import Place
 from eks_components.render.subnets import UNSUPPORTED_ZONE_IDS
 
@@ -23,7 +24,7 @@ class Lookups:
         def once(resolved: dict[str, Any]) -> Output[Any]:
             key = f"{function.__module__} {resolved!r}"
             if key not in self._answers:
-                self._answers[key] = function(**resolved, opts=InvokeOptions(provider=self.provider))
+                self._answers[key] = plain_mocks.answered(self.ask_afresh(function, **resolved), resolved)
             return self._answers[key]
 
         return Output.from_input(args).apply(once)
@@ -65,9 +66,10 @@ class Lookups:
         )
 
     def subnets(self, ids: Any) -> Output[list[Any]]:
-        return Output.from_input(ids).apply(
+        answers: Output[list[Any]] = Output.from_input(ids).apply(
             lambda resolved: Output.all(*(self.ask(aws.ec2.get_subnet_output, id=id_) for id_ in resolved))
         )
+        return answers.apply(plain_mocks.subnets)
 
     def parameter(self, name: Input[str]) -> Output[str]:
         """A public SSM parameter. The provider marks every value as secret; these are not."""

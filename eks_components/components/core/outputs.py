@@ -4,30 +4,22 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
-from pulumi import Output, Resource, RunError
+from pulumi import Output, Resource
 
 from eks_components.components.core.secrecy import hidden
 from eks_components.errors import Problem
 from eks_components.render.transitions import UNSET
-from eks_components.spec.error import SpecError
+from eks_components.spec.outputs import spec_error
 from eks_components.spec.outputs import wait as wait
-from eks_components.spec.secrets import all_masked
-
-
-class Refusal(SpecError, RunError):
-    """A mistake that a component found. Pulumi prints a `RunError` with no traceback."""
-
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        super().__init__(all_masked(problems))
 
 
 def refuse(key: str, message: str) -> NoReturn:
-    raise Refusal([Problem((key,), message)])
+    raise spec_error([Problem((key,), message)])
 
 
 def refuse_all(place: str, problems: Iterable[Problem]) -> None:
     if found := [Problem((place, *problem.path), problem.message) for problem in problems]:
-        raise Refusal(found)
+        raise spec_error(found)
 
 
 def checked(value: object, check: Callable[[Any], object]) -> Output[Any]:

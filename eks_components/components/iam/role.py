@@ -7,6 +7,7 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Input, Output, ResourceOptions
 
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.lookups import Lookups
 from eks_components.components.core.outputs import refuse
@@ -76,7 +77,7 @@ class Role(Component):
             if (other := spellings.setdefault(key.lower(), key)) != key:
                 fix = "IAM refuses the two on one role. Spell them alike, or keep one."
                 refuse(self.logical_name, f'the tags "{other}" and "{key}" differ only in case. {fix}')
-        return aws.iam.Role(
+        role = aws.iam.Role(
             self.logical_name,
             **names.choose(spec.name, spec.name_prefix, stem, names.ROLE_LIMIT),
             path=spec.path,
@@ -86,6 +87,7 @@ class Role(Component):
             tags=tags or None,
             opts=child_of(self, delete_before_replace=False),  # What uses the old role is still running.
         )
+        return plain_mocks.complete(role)
 
     def _attach(self, *groups: Mapping[str, Input[str]]) -> None:
         # By policy where it is known. Attaching is idempotent, so if a policy moved to another key,

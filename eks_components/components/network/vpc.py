@@ -7,6 +7,7 @@ from typing import Any, get_args
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource, ResourceOptions
 
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import Dict, expect, expect_one_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import checked, refuse
@@ -46,6 +47,7 @@ class Network(Component):
             tags=self._named(name),
             opts=child_of(self),
         )
+        plain_mocks.complete(self.vpc)
         public = self._subnets("public", {"kubernetes.io/role/elb": "1", **spec.public_subnet_tags})
         private = self._subnets(
             "private", {"kubernetes.io/role/internal-elb": "1", **spec.private_subnet_tags}
@@ -202,6 +204,7 @@ class Network(Component):
             # A gateway in a new subnet is made while the old one still holds the old address.
             opts=child_of(self, replace_on_changes=["tags.Subnet"]),
         )
+        plain_mocks.complete(address)
         self.egress_cidrs.append(Output.concat(address.public_ip, "/32"))
         return aws.ec2.NatGateway(
             name,

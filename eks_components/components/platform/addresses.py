@@ -14,13 +14,14 @@ from pulumi import ResourceOptions, ResourceTransformationArgs, ResourceTransfor
 
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Fixed, Lock
-from eks_components.components.core.outputs import Refusal, refuse, text
+from eks_components.components.core.outputs import refuse, text
 from eks_components.components.platform import overrides
 from eks_components.errors import Problem
 from eks_components.render import names
 from eks_components.render.merge import merged
 from eks_components.spec import ClusterSpec
 from eks_components.spec.messages import nearest
+from eks_components.spec.outputs import spec_error
 
 # An import fails, or on a newer engine goes on to an update, if any argument differs from AWS's answer.
 # AWS does not report most of these; sizes move by themselves; a log group that EKS made has no settings.
@@ -134,7 +135,7 @@ class Addresses:
             *(("imports", place) for place in spec.imports if place not in self._seen),
         ]
         if unused:
-            raise Refusal(
+            raise spec_error(
                 Problem(path, f"no resource has this address.{_suggestion(path[1], self._seen)}")
                 for path in unused
             )
