@@ -10,7 +10,7 @@ config:
     endpoint: {public: true, public_cidrs: [203.0.113.0/24]}
     auth_mode: API_AND_CONFIG_MAP
     node_groups:
-      general: {instance_types: [m6i.large], min_size: 1, desired_size: 2, max_size: 4}
+      general: {instance_types: [m6i.large], min_size: 1, max_size: 4}
       batch:
         instance_types: [m7g.large, m6g.large]
         capacity: spot

@@ -19,7 +19,6 @@ config:
       accounts: ["000000000000"]
     node_group_defaults:
       min_size: 1
-      desired_size: 2
       max_size: 3
       instance_types: [m5.large, m5a.large]
       capacity: spot
