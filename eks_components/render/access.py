@@ -77,6 +77,7 @@ def nodes_keep_access(old: Facts | None, new: Facts) -> Judgement:
     """`users` gives the `role` of each user of one, and whether EKS has it `managed`.
 
     A role has one row and one entry. EKS makes and removes them for managed users, and we for the others.
+    A user that `imports_entry` takes over the one that EKS made.
     """
     before = old["users"] if old and old["generation"] == new["generation"] else {}
     users = {
@@ -85,9 +86,10 @@ def nodes_keep_access(old: Facts | None, new: Facts) -> Judgement:
         if user["role"] != UNKNOWN or name in before
     }
     had_entries = bool(old and old["has_entries"])
+    imported = {user["role"] for user in users.values() if user.get("imports_entry") and not user["managed"]}
     refusals = (
         _loss(_sides(before, role), _sides(users, role), new["users"], had_entries, new["has_entries"])
-        for role in sorted({user["role"] for user in before.values()})
+        for role in sorted({user["role"] for user in before.values()} - imported)
     )
     return new | {"users": users}, [Problem(("role_arn",), text) for text in refusals if text]
 

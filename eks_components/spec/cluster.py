@@ -186,6 +186,10 @@ class ClusterSpec(ControlPlaneSpec):
     """Fargate profiles, by key."""
     karpenter: KarpenterSpec | None = None
     """Karpenter."""
+    other_nodes: bool = False
+    """Says that Linux nodes which this spec does not start will join, as from another stack. Karpenter, Pod
+    Identity and add-ons are then not refused for want of a place to run.
+    """
     addons: dict[str, AddonSpec] = {}
     """Add-ons, by name. `vpc-cni`, `kube-proxy` and `coredns` are on by default."""
     workload_identities: dict[str, WorkloadIdentitySpec] = {}

@@ -10,6 +10,7 @@ DNS_NAMESPACE = "kube-system"
 DNS_LABELS = {"k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns"}
 KARPENTER_LABELS = {"app.kubernetes.io/name": "karpenter", "app.kubernetes.io/instance": "karpenter"}
 USE_IRSA = "Use `mode: irsa`, and set `irsa: true`."
+OR_OTHER_NODES = "If Linux nodes join from outside this spec, set `other_nodes: true`."
 _TOLERATED_BY_DNS = ("CriticalAddonsOnly", "node-role.kubernetes.io/control-plane")
 
 
@@ -26,7 +27,8 @@ def auto_mode_alone(spec: ClusterSpec) -> bool:
 def _has_other_nodes(spec: ClusterSpec) -> bool:
     """Nodes of which the spec says nothing more. Karpenter's do not count: it needs DNS to start any."""
     node_entries = any(entry.type != "STANDARD" for entry in spec.access_entries.values())
-    return bool(spec.auto_mode or spec.hybrid_nodes or spec.aws_auth.node_roles) or node_entries
+    admitted = spec.auto_mode or spec.hybrid_nodes or spec.aws_auth.node_roles or node_entries
+    return spec.other_nodes or bool(admitted)
 
 
 def _selectors(spec: ClusterSpec) -> list[SelectorSpec]:

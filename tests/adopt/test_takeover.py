@@ -173,7 +173,7 @@ def test_a_cluster_named_by_hand_changes_its_auth_mode_in_place_whatever_its_fla
     assert cluster["accessConfig"]["authenticationMode"] == modes[1]
 
 
-def test_a_log_group_left_behind_blocks_a_new_cluster_until_it_is_imported(sandbox):
+def test_a_log_group_left_behind_can_be_named_in_imports(sandbox):
     logs, name = sandbox.client("logs"), "/aws/eks/shop/cluster"
     logs.create_log_group(logGroupName=name)
     spec = {"name": "shop", "version": "1.34", "network": NETWORK, "tags": {"team": "core"}}
@@ -183,10 +183,7 @@ def test_a_log_group_left_behind_blocks_a_new_cluster_until_it_is_imported(sandb
         "cni": "other",
         "addons": {"kube-proxy": False},
     }
-    stack = sandbox.stack(spec=spec)
-    assert "already exists" in "".join(stack.up().errors)
-
-    stack.set_spec(spec | {"imports": {"cloudwatch.LogGroup": name}})
+    stack = sandbox.stack(spec=spec | {"imports": {"cloudwatch.LogGroup": name}})
     assert "Delete `imports`" in "".join(stack.up(check=True).warnings)
     stack.set_spec(spec)
     stack.up(check=True)

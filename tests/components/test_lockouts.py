@@ -184,6 +184,14 @@ def test_a_second_entry_for_a_role_that_eks_gave_one_is_refused():
         deployed({"auth_mode": "CONFIG_MAP", **shared}, {"auth_mode": BOTH, **shared})
 
 
+def test_the_entry_that_eks_made_for_a_shared_role_can_be_imported():
+    named = {"role": {"name": "nodes"}}
+    shared = {"node_groups": {"m": named, "s": SELF_MANAGED | named}}
+    imports = {"eks.AccessEntry/role-nodes": f"demo:{role('nodes')}"}
+    p = deployed({"auth_mode": "CONFIG_MAP", **shared}, {"auth_mode": BOTH, "imports": imports, **shared})
+    assert p.one("eks.AccessEntry", type="EC2_LINUX").name.endswith("role-nodes")
+
+
 @pytest.mark.parametrize(
     ("mode", "kinds"),
     [

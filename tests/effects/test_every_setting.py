@@ -41,6 +41,7 @@ LATER = {
         "*",
         "tests/components/test_lockouts.py::test_the_deployer_is_not_locked_out_unless_they_hand_over",
     ),
+    "other_nodes": ("*", f"{HERE}test_other_nodes_lets_in_what_the_spec_has_no_place_for"),
     "protect": ("protected", f"{HERE}test_protect_holds_when_deletion_protection_is_lifted"),
 }
 

@@ -35,3 +35,23 @@ def test_protect_holds_when_deletion_protection_is_lifted():
     for protect in (False, True):
         before = planned(protect=protect, deletion_protection=True)
         assert planned({"previous": before}, protect=protect).one("eks.Cluster").protect == protect
+
+
+@pytest.mark.parametrize(
+    ("settings", "made"),
+    [
+        ({"karpenter": True}, ("sqs.Queue", "*")),
+        ({"addons": ["coredns"]}, ("eks.Addon", "*-coredns")),
+        (
+            {
+                "node_groups": {"a": {"os": "windows"}},
+                "workload_identities": {"web": {"namespace": "apps", "service_account": "web"}},
+            },
+            ("eks.PodIdentityAssociation", "*-web"),
+        ),
+    ],
+)
+def test_other_nodes_lets_in_what_the_spec_has_no_place_for(settings, made):
+    with pytest.raises(InputError, match="set `other_nodes: true`"):
+        planned(**settings)
+    assert planned(other_nodes=True, **settings).one(*made)

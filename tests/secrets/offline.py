@@ -76,5 +76,6 @@ def _key(resource):
 
 
 def inputs(result):
-    """What the providers are asked for. They overwrite `tagsAll`."""
-    return {r.urn: {k: v for k, v in r.inputs.items() if k != "tagsAll"} for r in result.resources}
+    """What the providers are asked for. They overwrite `tagsAll`, of which a guard also keeps a digest."""
+    left_out = ("tagsAll", "digests")
+    return {r.urn: {k: v for k, v in r.inputs.items() if k not in left_out} for r in result.resources}

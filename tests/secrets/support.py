@@ -65,6 +65,7 @@ _NEEDS = {
     r"bottlerocket_settings": ({"os": "bottlerocket"}, {}),
     r"instance_profile_arn": ({**_SELF_MANAGED, "role_arn": role("nodes")}, {}),
     r"spot\.max_price": ({}, {"node_groups": {"k": {**_SELF_MANAGED, "capacity": "spot"}}}),
+    r"capacity_reservation\.id": ({}, {"node_groups": {"k": {"subnet_ids": NETWORK["subnet_ids"][:1]}}}),
     r"volumes\.[^.]+\.\w+": ({"size_gb": 50}, {}),
     r"fargate_profiles\..*": (
         {},

@@ -34,7 +34,7 @@ def test_only_what_holds_the_secret_is_hidden(watched, tmp_path):
     assert {(name, key) for name, key in secret_inputs(result) if key == "userData"} == {
         ("cluster-web", "userData")
     }
-    assert {name for name, _ in secret_inputs(result)} <= {"cluster-web", "cluster-confirmed"}
+    assert {name for name, _ in secret_inputs(result)} == {"cluster-web", "cluster-confirmed"}
     assert not [warning for warning in result.warnings if "secret" in warning]
 
 

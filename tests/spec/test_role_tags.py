@@ -4,7 +4,7 @@ import pytest
 
 from eks_components import Cluster, ClusterSpec, ManagedNodeGroup, NodeGroupSpec, SpecError
 from eks_components.testing import plan
-from tests.components.support import spec
+from tests.components.support import planned, spec
 from tests.support.specs import role
 
 UPPER, LOWER = {"tags": {"Env": "x"}}, {"tags": {"env": "y"}}
@@ -19,10 +19,9 @@ JOBS = {"selectors": [{"namespace": "jobs"}]}
         (BOTH, "tags.env"),
         (UPPER | {"resource_tags": {"env": "y"}}, "resource_tags.env"),
         (UPPER | {"role": LOWER}, "role.tags.env"),
-        (UPPER | {"node_groups": {"a": LOWER}}, "node_groups.a.tags.env"),
         ({"node_groups": {"a": BOTH}}, "node_groups.a.tags.env"),
-        ({"node_groups": {"a": UPPER | {"role": LOWER}}}, "node_groups.a.role.tags.env"),
-        (UPPER | {"fargate_profiles": {"a": JOBS | LOWER}}, "fargate_profiles.a.tags.env"),
+        (UPPER | {"node_groups": {"a": {"role": LOWER}}}, "node_groups.a.role.tags.env"),
+        ({"fargate_profiles": {"a": JOBS | BOTH}}, "fargate_profiles.a.tags.env"),
         (
             UPPER | {"workload_identities": {"a": WEB | {"role": LOWER}}},
             "workload_identities.a.role.tags.env",
@@ -48,6 +47,18 @@ def test_keys_that_meet_on_a_role_and_differ_only_in_case_are_refused(settings, 
 )
 def test_keys_that_never_meet_or_are_spelt_alike_pass(settings):
     assert ClusterSpec(**spec(**settings)).version
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        UPPER | {"node_groups": {"a": LOWER}},
+        UPPER | {"fargate_profiles": {"a": JOBS | LOWER}},
+        {"node_groups": {"a": UPPER | {"role": LOWER}}},
+    ],
+)
+def test_a_groups_key_replaces_the_clusters_and_gives_way_to_its_roles(settings):
+    assert planned(**settings).one("iam.Role", "*-a-*").inputs["tags"] == LOWER["tags"]
 
 
 def test_parts_that_are_composed_by_hand_are_refused_too():

@@ -38,6 +38,9 @@ def guard_platform(
     users |= {f"{name}-{k}": _user(role, spec.node_groups[k].kind == "managed") for k, role in groups.items()}
     if karpenter:
         users[f"{name}-karpenter"] = _user(karpenter, False)
+    for key, role in groups.items():
+        if f"eks.AccessEntry/{role.logical_name.removeprefix(f'{name}-')}" in spec.imports:
+            users[f"{name}-{key}"]["imports_entry"] = True
     wiring_of(ref).role_users |= users
     if ref.auth_mode == "CONFIG_MAP":
         for index, row in enumerate(spec.aws_auth.node_roles):

@@ -46,7 +46,7 @@ class NodeRole(Role):
         spec_of(name, RoleChoice, {"role_arn": arn})
         defaults, lookups = (cluster.defaults, wiring_of(cluster).lookups) if cluster else (Defaults(), None)
         self._tags = tags or {}
-        defaults = _with_tags(defaults, self._tags)
+        defaults = _with_tags(defaults, _less(self._tags, spec.tags))
         self.node_kind = kind
         purpose = partial(_purpose, kind, cluster.ip_family if cluster else "ipv4")
         super().__init__(name, spec, purpose, arn=arn, defaults=defaults, opts=opts, lookups=lookups)
@@ -96,4 +96,11 @@ def tags_of(user: RoleChoice, others: Iterable[RoleChoice | None] = ()) -> Tags:
 
 
 def _with_tags(defaults: Defaults, tags: Tags) -> Defaults:
-    return replace(defaults, resource_tags={**defaults.resource_tags, **tags})
+    inherited = _less(defaults.resource_tags, tags)
+    return replace(defaults, tags=_less(defaults.tags, tags), resource_tags={**inherited, **tags})
+
+
+def _less(tags: Tags, winners: Tags) -> Tags:
+    """Without the keys of `winners`, which IAM compares without case."""
+    taken = {key.lower() for key in winners}
+    return {key: value for key, value in tags.items() if key.lower() not in taken}

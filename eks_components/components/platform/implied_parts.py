@@ -71,8 +71,9 @@ def parts(platform: Component, cluster: Cluster, spec: ClusterSpec) -> Parts:
     ):
         pulumi.log.warn(
             f"CoreDNS is left out, as it has nowhere to run: {why}. "
-            "If nodes have joined from elsewhere, list it in `addons`. If this program adds nodes later, set "
-            '`addons: {coredns: false}`, and call `add_addon("coredns")` after them.',
+            "If nodes have joined from elsewhere, set `other_nodes: true` and list it in `addons`. If this "
+            'program adds nodes later, set `addons: {coredns: false}`, and call `add_addon("coredns")` after '
+            "them.",
             platform,
         )
     return Parts(addons, implied.fargate_profiles(spec, dns if "coredns" in addons else None), pins)

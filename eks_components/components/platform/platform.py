@@ -81,6 +81,7 @@ class Platform(Component):
         )
         self.ref, self._wiring = cluster.ref, wiring_of(cluster.ref)
         self._wiring.platform = self
+        self._wiring.other_nodes |= spec.other_nodes
         self._wiring.imported_templates.update(
             f"{name}-{key}" for key in spec.node_groups if f"ec2.LaunchTemplate/{key}" in spec.imports
         )

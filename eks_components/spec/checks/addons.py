@@ -7,7 +7,7 @@ from eks_components.spec.checks.common import Checks, Found, each, is_adopted, n
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.drafts import under
 from eks_components.spec.messages import show
-from eks_components.spec.scheduling import auto_mode_alone, has_compute, why_no_node_runs_dns
+from eks_components.spec.scheduling import OR_OTHER_NODES, auto_mode_alone, has_compute, why_no_node_runs_dns
 
 checks = Checks()
 
@@ -62,7 +62,7 @@ def listed_addons_have_compute(spec: ClusterSpec) -> Found:
         if not enabled or name in EARLY_ADDONS or name_complaint(name) or is_adopted(spec):
             continue
         if not has_compute(spec):
-            fix = "Add a node group, a Fargate profile or `auto_mode`, or remove the add-on."
+            fix = f"Add a node group, a Fargate profile or `auto_mode`, or remove it. {OR_OTHER_NODES}"
             yield Problem(path, f"{show(name)} would never turn active with nothing to run on. {fix}")
         elif name == "coredns" and not spec.fargate_profiles and (reason := why_no_node_runs_dns(spec)):
             fix = "Add a Linux group with nodes and no taints, or give it `tolerations` in `values`."

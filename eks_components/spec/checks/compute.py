@@ -12,7 +12,7 @@ from eks_components.spec.drafts import readable, under
 from eks_components.spec.messages import choose, listed, show
 from eks_components.spec.network import NetworkSpec
 from eks_components.spec.node_group import NodeGroupSpec
-from eks_components.spec.scheduling import karpenter_needs_a_group, running_linux_groups
+from eks_components.spec.scheduling import OR_OTHER_NODES, karpenter_needs_a_group, running_linux_groups
 
 checks = Checks()
 
@@ -80,7 +80,7 @@ def karpenter_has_somewhere_to_run(spec: ClusterSpec) -> Found:
         yield Problem(
             ("karpenter",),
             "its controller has nowhere to run, as it keeps off the nodes that it starts. Add a Linux group "
-            f"with nodes, `auto_mode`, or a Fargate profile for {spec.karpenter.namespace}.",
+            f"with nodes, `auto_mode`, or a Fargate profile for {spec.karpenter.namespace}. {OR_OTHER_NODES}",
         )
 
 

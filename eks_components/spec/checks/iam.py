@@ -16,7 +16,13 @@ from eks_components.spec.iam import AddonIdentitySpec, RoleChoice, RoleSpec, Wor
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.outputs import is_output
-from eks_components.spec.scheduling import KARPENTER_LABELS, USE_IRSA, fargate_runs, where_pod_identity_fails
+from eks_components.spec.scheduling import (
+    KARPENTER_LABELS,
+    OR_OTHER_NODES,
+    USE_IRSA,
+    fargate_runs,
+    where_pod_identity_fails,
+)
 
 checks = Checks()
 
@@ -141,4 +147,6 @@ def pod_identity_has_its_agent(spec: ClusterSpec) -> Found:
             place = where_pod_identity_fails(spec, namespace)
         if place:
             reason = f"does not work on {place}, where these pods of {namespace} would run."
-            yield Problem((*path, "mode"), f'"pod_identity" {reason} {USE_IRSA}')
+            elsewhere = path != ("karpenter",) and not fargate_runs(spec, namespace, {})
+            fix = f"{USE_IRSA} {OR_OTHER_NODES}" if elsewhere else USE_IRSA
+            yield Problem((*path, "mode"), f'"pod_identity" {reason} {fix}')

@@ -23,13 +23,19 @@ def _keys(path: KeyPath, section: Settings) -> Iterator[tuple[KeyPath, str]]:
 
 
 def _roles(root: Settings) -> Iterator[Iterator[tuple[KeyPath, str]]]:
-    """For each role that is made, the keys of its tags: those of the sections around it, then its own."""
+    """For each role that is made, the keys of its tags: those of the sections around it, then its own.
+
+    A group's stand apart. They replace the cluster's, and give way to the role's, whatever their case.
+    """
     parts = dict(sections(root))
     for path, section in parts.items():
         supplied = path[-1:] == ("role",) and value_or(parts[path[:-1]], "role_arn", None) is not None
         if isinstance(section, RoleSpec) and not supplied:
             around = [path[:length] for length in range(len(path) + 1) if path[:length] in parts]
-            yield (key for place in around for key in _keys(place, parts[place]))
+            groups = [at for at in around if isinstance(parts[at], NodeGroupSpec | FargateProfileSpec)]
+            for places in (groups, [at for at in around if at not in groups]):
+                if () in places:
+                    yield (key for place in places for key in _keys(place, parts[place]))
 
 
 @checks.of(ControlPlaneSpec, NodeGroupSpec, FargateProfileSpec, AddonSpec, RoleSpec)
