@@ -1,27 +1,32 @@
 """`eks-components adopt`."""
 
 import sys
-from argparse import ArgumentParser
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "state",
-        type=Path,
-        metavar="STATE",
-        help="A Terraform state file, or the output of `terraform show -json`.",
-    )
-    parser.add_argument(
-        "--cluster", help="Name, ARN or Terraform address of the cluster, if there are several."
-    )
+def command(
+    state: Annotated[
+        Path,
+        typer.Argument(
+            metavar="STATE", help="A Terraform state file, or the output of `terraform show -json`."
+        ),
+    ],
+    cluster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Name, ARN or Terraform address of the cluster, if there are several."
+        ),
+    ] = None,
+) -> None:
+    """Write a spec that takes over a Terraform-managed cluster.
 
-
-def command(state: Path, cluster: str | None) -> int:
-    """The spec goes to stdout, and the next steps to stderr."""
+    The spec goes to stdout, and the next steps to stderr.
+    """
     from eks_components.adopt.terraform import adopt
 
     adoption = adopt(state, cluster)
     print(adoption.text, end="")
     print(adoption.report, file=sys.stderr)
-    return 0

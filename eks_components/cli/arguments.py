@@ -1,41 +1,43 @@
 """Arguments that several commands take, and what a command needs installed."""
 
 import re
-from argparse import ArgumentParser
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from eks_components.errors import InputError
+from eks_components.facts.installation import missing_extra
 from eks_components.facts.regions import DEFAULT_REGION, REGION_PATTERN
 
 
-def add_shaped(
-    parser: ArgumentParser, flag: str, pattern: str, what: str, example: str, **options: Any
-) -> None:
-    """A flag whose value must match `pattern`."""
+def shaped(flag: str, pattern: str, what: str, example: str) -> Callable[[str | None], str | None]:
+    """The callback of a flag whose value must match `pattern`."""
 
-    def accept(text: str) -> str:
-        if not re.fullmatch(pattern, text, re.ASCII):
+    def accept(text: str | None) -> str | None:
+        if text is not None and not re.fullmatch(pattern, text, re.ASCII):
             raise InputError(f"{flag}: {text!r} is not {what}. Give one such as {example}.")
         return text
 
-    parser.add_argument(flag, type=accept, **options)
+    return accept
 
 
-def add_region(parser: ArgumentParser, meaning: str, default: str | None = None) -> None:
-    text = f"{meaning} Default: {default}." if default else meaning
-    add_shaped(
-        parser, "--region", REGION_PATTERN, "an AWS region", DEFAULT_REGION, default=default, help=text
-    )
+a_region = shaped("--region", REGION_PATTERN, "an AWS region", DEFAULT_REGION)
 
-
-def add_json(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--json", dest="as_json", action="store_true", help="Print JSON, and nothing else, on stdout."
-    )
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A cluster spec or a Pulumi stack file.")]
+SpecRegion = Annotated[
+    str | None,
+    typer.Option(
+        "--region",
+        metavar="REGION",
+        callback=a_region,
+        help=f"The AWS region. Default: a stack file's `aws:region`, or {DEFAULT_REGION}.",
+    ),
+]
 
 
 def require_extra(extra: str) -> None:
-    from eks_components.facts.installation import missing_extra
-
     if problem := missing_extra(extra):
         raise InputError(f"This command {problem}")

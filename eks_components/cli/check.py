@@ -1,12 +1,15 @@
 """`eks-components check`."""
 
-from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from eks_components.cli import FINDING, offline
+import typer
+
+from eks_components.cli import offline
+from eks_components.cli.arguments import AsJson, SpecFile, SpecRegion
+from eks_components.cli.exit_codes import FINDING
 
 if TYPE_CHECKING:
     from eks_components.policy import Violation
@@ -14,19 +17,22 @@ if TYPE_CHECKING:
     from eks_components.testing import Plan
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    offline.add_arguments(parser)
-    parser.add_argument(
-        "--config",
-        type=Path,
-        metavar="FILE",
-        help="Levels and exemptions: the file of pulumi's --policy-pack-config.",
-    )
-    parser.add_argument("--strict", action="store_true", help="Exit 1 on an advisory violation too.")
+def command(
+    spec: SpecFile,
+    region: SpecRegion = None,
+    as_json: AsJson = False,
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Levels and exemptions: the file of pulumi's --policy-pack-config."
+        ),
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on an advisory violation too.")] = False,
+) -> None:
+    """Run the policy pack over a spec's plan.
 
-
-def command(spec: Path, region: str | None, as_json: bool, config: Path | None, strict: bool) -> int:
-    """Exit code 1: a mandatory rule is broken."""
+    Exit code 1: a mandatory rule is broken.
+    """
     settings = None
     if config:
         from eks_components.policy import load_config
@@ -38,7 +44,8 @@ def command(spec: Path, region: str | None, as_json: bool, config: Path | None, 
         print(offline.with_unjudged({"violations": list(map(asdict, violations))}, unjudged))
     else:
         print("\n".join(_report(plan, violations, unjudged)))
-    return FINDING if any(strict or violation.level == "mandatory" for violation in violations) else 0
+    if any(strict or violation.level == "mandatory" for violation in violations):
+        raise typer.Exit(FINDING)
 
 
 def _report(plan: "Plan", violations: list["Violation"], unjudged: list["Unjudged"]) -> Iterator[str]:

@@ -1,25 +1,27 @@
 """`eks-components convert`."""
 
 import sys
-from argparse import ArgumentParser
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "file", type=Path, metavar="FILE", help="An eksctl ClusterConfig, or the aws-auth ConfigMap."
-    )
-    parser.add_argument(
-        "--access-entries", action="store_true", help="Write access entries in place of aws-auth rows."
-    )
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An eksctl ClusterConfig, or the aws-auth ConfigMap.")
+    ],
+    access_entries: Annotated[
+        bool, typer.Option("--access-entries", help="Write access entries in place of aws-auth rows.")
+    ] = False,
+) -> None:
+    """Turn an eksctl file or aws-auth into a spec.
 
-
-def command(file: Path, access_entries: bool) -> int:
-    """The spec goes to stdout, and the notes to stderr."""
+    The spec goes to stdout, and the notes to stderr.
+    """
     from eks_components.adopt.convert import convert
 
     conversion = convert(file, access_entries=access_entries)
     print(conversion.text, end="")
     for note in conversion.notes:
         print(note, file=sys.stderr)
-    return 0

@@ -3,9 +3,11 @@
 import os
 import re
 import shlex
-from argparse import ArgumentParser
 from pathlib import Path
 from string import Template
+from typing import Annotated
+
+import typer
 
 from eks_components.errors import InputError
 from eks_components.facts.installation import requirement
@@ -15,12 +17,13 @@ _OTHER_PROJECT_FILES = ("Pulumi.yml", "Pulumi.json")
 _TAKEN_NAMESPACES = ("aws", "eks", "kubernetes", "pulumi")  # A project's name is its config's namespace.
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("directory", type=Path, metavar="DIR", help="Made if need be. It names the project.")
+def command(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Made if need be. It names the project.")],
+) -> None:
+    """Write a small Pulumi project with a stack `dev`.
 
-
-def command(directory: Path) -> int:
-    """No file is overwritten."""
+    No file is overwritten.
+    """
     files = _render(project_name(directory))
     if taken := [name for name in (*files, *_OTHER_PROJECT_FILES) if os.path.lexists(directory / name)]:
         raise InputError(
@@ -38,7 +41,6 @@ def command(directory: Path) -> int:
         "  eks-components plan Pulumi.dev.yaml\n"
         "  eks-components sandbox -- pulumi up --stack dev"
     )
-    return 0
 
 
 def project_name(directory: Path) -> str:

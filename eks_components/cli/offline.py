@@ -1,32 +1,24 @@
-"""What `plan` and `check` share: their arguments, and planning a spec file."""
+"""What `plan` and `check` share: planning a spec file, and listing what was not judged."""
 
 import json
 import sys
 import textwrap
-from argparse import ArgumentParser
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eks_components.cli.arguments import add_json, add_region
 from eks_components.errors import InputError, Problem
 from eks_components.facts.regions import DEFAULT_REGION
-from eks_components.spec.error import SpecError
 
 if TYPE_CHECKING:
     from eks_components.spec.unjudged import Command, Unjudged
     from eks_components.testing import Plan
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("spec", type=Path, metavar="SPEC", help="A cluster spec or a Pulumi stack file.")
-    add_region(parser, f"The AWS region. Default: a stack file's `aws:region`, or {DEFAULT_REGION}.")
-    add_json(parser)
-
-
 def plan_file(file: Path, region: str | None, command: "Command") -> tuple["Plan", list["Unjudged"]]:
     """Plan a spec. Warnings go to stderr. A bad spec is refused before any cloud SDK is loaded."""
     from eks_components.spec import unjudged
+    from eks_components.spec.error import SpecError
     from eks_components.spec.reader import parse_spec, read_file
     from eks_components.spec.stack_config import read_stack_config
 

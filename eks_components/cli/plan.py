@@ -2,23 +2,25 @@
 
 import io
 import sys
-from argparse import ArgumentParser
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from eks_components.cli import offline
+from eks_components.cli.arguments import AsJson, SpecFile, SpecRegion
 from eks_components.errors import InputError
 
 if TYPE_CHECKING:
     from eks_components.testing import Plan
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    offline.add_arguments(parser)
-    parser.add_argument("--graph", action="store_true", help="Print the order as a Mermaid flowchart.")
-
-
-def command(spec: Path, region: str | None, as_json: bool, graph: bool) -> int:
+def command(
+    spec: SpecFile,
+    region: SpecRegion = None,
+    as_json: AsJson = False,
+    graph: Annotated[bool, typer.Option("--graph", help="Print the order as a Mermaid flowchart.")] = False,
+) -> None:
+    """Show what a spec would build, with no account or network."""
     if as_json and graph:
         raise InputError("--json and --graph are two forms of one output. Choose one.")
     plan, unjudged = offline.plan_file(spec, region, "plan")
@@ -33,7 +35,6 @@ def command(spec: Path, region: str | None, as_json: bool, graph: bool) -> int:
         print(mermaid(plan), *(f"%% {each}" for each in unjudged), sep="\n")
     else:
         print(*(line for each in unjudged for line in offline.wrapped(str(each))), tree(plan), sep="\n")
-    return 0
 
 
 def _document(plan: "Plan") -> dict[str, object]:

@@ -2,12 +2,13 @@
 
 import json
 import sys
-from argparse import ArgumentParser
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from eks_components.cli import FINDING
-from eks_components.cli.arguments import add_json, add_region, add_shaped, require_extra
+import typer
+
+from eks_components.cli.arguments import AsJson, a_region, require_extra, shaped
+from eks_components.cli.exit_codes import FINDING
 from eks_components.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,35 +16,49 @@ if TYPE_CHECKING:
     from eks_components.rehearsal.specs import Home, SpecFile
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "specs", type=Path, nargs="+", metavar="SPEC", help="Specs or stack files, the oldest first."
-    )
-    add_json(parser)
-    add_region(parser, "Default: each stack file's `aws:region`, or that of the specs' keys and zones.")
-    add_shaped(
-        parser,
-        "--account",
-        r"\d{12}",
-        "an account id",
-        "111122223333",
-        help="Default: that of the stack files, or of the specs' roles and keys.",
-    )
-    add_shaped(
-        parser,
-        "--deployer",
-        r"arn:aws[a-z-]*:iam::\d{12}:(role|user)/[!-~]+",
-        "the ARN of a role or user",
-        "arn:aws:iam::111122223333:role/ci",
-        metavar="ARN",
-        help="Who deploys. Default: the role that a stack file assumes, or the first of `admins`.",
-    )
+_an_account = shaped("--account", r"\d{12}", "an account id", "111122223333")
+_a_principal = shaped(
+    "--deployer",
+    r"arn:aws[a-z-]*:iam::\d{12}:(role|user)/[!-~]+",
+    "the ARN of a role or user",
+    "arn:aws:iam::111122223333:role/ci",
+)
 
 
 def command(
-    specs: list[Path], as_json: bool, region: str | None, account: str | None, deployer: str | None
-) -> int:
-    """It ends with a destroy. Exit code 1: a step was refused or failed, an invariant was broken, or
+    specs: Annotated[
+        list[Path], typer.Argument(metavar="SPEC", help="Specs or stack files, the oldest first.")
+    ],
+    as_json: AsJson = False,
+    region: Annotated[
+        str | None,
+        typer.Option(
+            "--region",
+            metavar="REGION",
+            callback=a_region,
+            help="Default: each stack file's `aws:region`, or that of the specs' keys and zones.",
+        ),
+    ] = None,
+    account: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID",
+            callback=_an_account,
+            help="Default: that of the stack files, or of the specs' roles and keys.",
+        ),
+    ] = None,
+    deployer: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ARN",
+            callback=_a_principal,
+            help="Who deploys. Default: the role that a stack file assumes, or the first of `admins`.",
+        ),
+    ] = None,
+) -> None:
+    """Deploy specs in turn in a sandbox, and say what each does.
+
+    It ends with a destroy. Exit code 1: a step was refused or failed, an invariant was broken, or
     something was left over.
     """
     if account and deployer and f":{account}:" not in deployer:
@@ -55,7 +70,8 @@ def command(
     require_extra("sandbox")
     report = _rehearse(files, Home(region, account, deployer), quiet=as_json)
     print(json.dumps(report.as_json(), indent=2) if as_json else report.ending())
-    return 0 if report.clean else FINDING
+    if not report.clean:
+        raise typer.Exit(FINDING)
 
 
 def _rehearse(files: list["SpecFile"], given: "Home", quiet: bool) -> "Report":

@@ -1,10 +1,12 @@
 """`eks-components sandbox`."""
 
 import sys
-from argparse import REMAINDER, ArgumentParser
 from pathlib import Path
+from typing import Annotated
 
-from eks_components.cli.arguments import add_region, require_extra
+import typer
+
+from eks_components.cli.arguments import a_region, require_extra
 from eks_components.facts.regions import DEFAULT_REGION
 
 # As a shell reports them.
@@ -12,19 +14,29 @@ _NOT_EXECUTABLE = 126
 _NOT_FOUND = 127
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--region REGION] [-- CMD...]"
-    add_region(parser, "The region of `aws`, and of stacks that name none.", DEFAULT_REGION)
-    parser.add_argument("argv", nargs=REMAINDER, metavar="CMD", help="Default: a shell.")
+def command(
+    argv: Annotated[list[str] | None, typer.Argument(metavar="CMD", help="Default: a shell.")] = None,
+    region: Annotated[
+        str,
+        typer.Option(
+            "--region",
+            metavar="REGION",
+            callback=a_region,
+            help="The region of `aws`, and of stacks that name none.",
+        ),
+    ] = DEFAULT_REGION,
+) -> None:
+    """Run a command in a fresh local cloud.
 
-
-def command(argv: list[str], region: str) -> int:
-    """pulumi, aws and kubectl are pointed at it, and no AWS account is used. The exit code is CMD's."""
+    pulumi, aws and kubectl are pointed at it, and no AWS account is used. The exit code is CMD's.
+    """
     require_extra("sandbox")
+    raise typer.Exit(_run(argv or [], region))
 
+
+def _run(argv: list[str], region: str) -> int:
     from eks_components.sandbox import Sandbox, foreground
 
-    argv = argv[1:] if argv[:1] == ["--"] else argv
     with foreground.leaving_no_process(), Sandbox(region) as sandbox:
         stacks = sandbox.open_project(Path.cwd())
         if not argv:

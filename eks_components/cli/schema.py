@@ -1,15 +1,10 @@
 """`eks-components schema`."""
 
 import json
-from argparse import ArgumentParser
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    """It takes none."""
-
-
-def command() -> int:
+def command() -> None:
+    """Print the JSON Schema of a spec file, for editors."""
     from eks_components.spec.schema import json_schema
 
     print(json.dumps(json_schema(), indent=2))
-    return 0

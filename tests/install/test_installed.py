@@ -11,9 +11,11 @@ import pytest
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from eks_components.cli import COMMANDS
+from eks_components.cli import app
 from tests.install.environment import Environment, lowest_versions, pip, run
 from tests.support.repository import ROOT
+
+COMMANDS = [command.name for command in app.registered_commands]
 
 pytestmark = pytest.mark.sandbox
 
