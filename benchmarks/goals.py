@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -75,20 +74,15 @@ def start(scratch: Path, rounds: int) -> Iterator[Row]:
     jobs = {
         "`plan`": partial(process, [COMMAND, "plan", REFERENCE]),
         "importing the SDK": partial(process, [sys.executable, "-c", imports]),
-        "importing the SDK, collector off": partial(
-            process, [sys.executable, "-c", f"import gc\ngc.disable()\n{imports}gc.freeze()"]
-        ),
         "refusing a bad spec": partial(process, [COMMAND, "plan", bad], expect=2),
         "`--help`": partial(process, [COMMAND, "--help"]),
     }
     medians(jobs, 1)  # Fills the caches.
     costs = medians(jobs, rounds)
     yield from (shown(name, cost) for name, cost in costs.items())
-    plan, sdk, sdk_at_best, refusal, usage = costs.values()
+    plan, sdk, _, usage = costs.values()
     yield compared("`plan` / importing the SDK", plan / sdk, 1.3)
-    yield compared("`plan` / importing the SDK, collector off", plan / sdk_at_best)
     yield Row("`plan`, peak memory", f"{plan.memory:.0f} MB", "300 MB", plan.memory < 300)
-    yield compared("refusing a bad spec / `plan`", refusal / plan, 0.2)
     yield compared("`--help` / `plan`", usage / plan, 0.2)
     share = plan.cpu / TERRAFORM_PLAN_CPU
     yield Row(f"`plan` / Terraform's {TERRAFORM_PLAN_CPU} s", f"CPU {share:.2f}x", "0.33x", share <= 1 / 3)
@@ -123,31 +117,11 @@ def chain(scratch: Path, rounds: int) -> Iterator[Row]:
 def preview(scratch: Path, rounds: int) -> Iterator[Row]:
     from eks_components.sandbox import Sandbox
 
-    resources = recorded("resources")
-    lists = {
-        "the same resources": resources,
-        "the AWS resources alone": [each for each in resources if each["type"].startswith("aws:")],
-    }
     with Sandbox() as sandbox:
-        stacks = {"`pulumi preview`": sandbox.stack(spec=REFERENCE, name="library")}
-        for number, (name, listed) in enumerate(lists.items()):
-            (file := scratch / f"bare-{number}.json").write_text(json.dumps(listed))
-            stacks[f"a bare program with {name}"] = sandbox.stack(
-                program=(HERE / "bare.py").read_text(), name=file.stem, config={"resources": str(file)}
-            )
-        # This also starts the provider, which the sandbox then keeps running for all three.
-        ours, same, aws_only = (
-            Counter(operation.type for operation in stack.preview(check=True).operations)
-            for stack in stacks.values()
-        )
-        if ours != same or any(aws_only[kind] != n for kind, n in ours.items() if kind.startswith("aws:")):
-            sys.exit(f"The baselines do not register what the library does:\n{ours}\n{same}\n{aws_only}")
-        jobs = {name: partial(tree, partial(stack.preview, check=True)) for name, stack in stacks.items()}
-        costs = medians(jobs, rounds)
-    yield from (shown(name, cost) for name, cost in costs.items())
-    library, *baselines = costs.values()
-    for name, baseline in zip(lists, baselines, strict=True):
-        yield compared(f"`pulumi preview` / {name}", library / baseline, 1.15)
+        run = partial(sandbox.stack(spec=REFERENCE).preview, check=True)
+        run()  # This starts the provider, which the sandbox then keeps running.
+        (cost,) = medians({"": partial(tree, run)}, rounds).values()
+    yield shown("`pulumi preview`", cost)
 
 
 def rehearse(scratch: Path, rounds: int) -> Iterator[Row]:

@@ -24,21 +24,6 @@ def chain() -> object:
     return estimate(plan_spec(REFERENCE)).seconds, sum(TYPICAL_SECONDS[kind] for kind in SHORTEST_CHAIN)
 
 
-def resources() -> object:
-    """What a first preview registers, for bare.py."""
-    return [
-        {
-            "urn": each.urn,
-            "type": each.type,
-            "name": each.name,
-            "parent": each.parent,
-            "depends_on": each.depends_on,
-            "inputs": {key: value for key, value in each.inputs.items() if key != "__provider"},
-        }
-        for each in plan_spec(REFERENCE, preview=True).resources
-    ]
-
-
 def calls(*specs: str) -> object:
     """How many function calls it takes to plan each spec."""
 
@@ -57,18 +42,14 @@ def warm(command: str, small: str, spec: str) -> object:
     """What a command spends on each of two specs, once a first run has started it up."""
 
     def run(file: str) -> None:
-        sys.argv[1:] = command, file
-        try:
-            with redirect_stdout(io.StringIO()):
-                cli.main()
-        except SystemExit as end:
-            if end.code:
-                raise
+        with redirect_stdout(io.StringIO()):
+            if code := cli.run([command, file]):
+                sys.exit(f"`{command} {file}` exited with {code}.")
 
     run(small)
     return [astuple(inline(partial(run, file))) for file in (small, spec)]
 
 
 if __name__ == "__main__":
-    facts = {fact.__name__: fact for fact in (calls, chain, resources, warm)}
+    facts = {fact.__name__: fact for fact in (calls, chain, warm)}
     print(json.dumps(facts[sys.argv[1]](*sys.argv[2:])))

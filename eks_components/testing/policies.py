@@ -1,17 +1,14 @@
 """Shows a plan to the policy pack as the engine would."""
 
-from collections.abc import Mapping
-from datetime import date
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from eks_components import policy
 from eks_components.testing.records import Resource
-from eks_components.testing.result import Plan
 
 
-def check(plan: Plan, config: Mapping[str, Any] | None, today: date | None) -> list[policy.Violation]:
-    providers = [_default_provider(package, plan.config) for package in ("aws", "kubernetes")]
-    return policy.check([*providers, *map(_node, plan.resources)], config, today=today)
+def nodes(resources: Iterable[Resource], stack_config: Mapping[str, str]) -> list[policy.Node]:
+    providers = [_default_provider(package, stack_config) for package in ("aws", "kubernetes")]
+    return [*providers, *map(_node, resources)]
 
 
 def _node(resource: Resource) -> policy.Node:

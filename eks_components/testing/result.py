@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from eks_components import policy
 from eks_components.errors import InputError
-from eks_components.testing import spelling
+from eks_components.testing import policies, spelling
 from eks_components.testing.records import Lookup, Resource, dotted, is_token
-
-if TYPE_CHECKING:
-    from eks_components.policy import Violation
 
 Selection = Resource | Iterable[Resource]
 
@@ -130,11 +128,9 @@ class Plan:
 
     def check(
         self, config: Mapping[str, Any] | None = None, *, today: date | None = None
-    ) -> list["Violation"]:
+    ) -> list[policy.Violation]:
         """Run the policy pack. `config` has the form of the engine's `--policy-pack-config` file."""
-        from eks_components.testing.policies import check
-
-        return check(self, config, today)
+        return policy.check(policies.nodes(self.resources, self.config), config, today=today)
 
     def assert_policies_pass(
         self, config: Mapping[str, Any] | None = None, *, today: date | None = None, strict: bool = False

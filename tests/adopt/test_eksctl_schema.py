@@ -54,6 +54,7 @@ NEEDS_ANOTHER = """
     *.permissionPolicyName *.logRetentionInDays autoModeConfig.* iam.fargatePodExecutionRole* privateCluster.*
     *.nodeRepairConfig.* *.instancesDistribution.* *.ssh.sourceSecurityGroupIds vpc.extra*CIDRs
     iam.serviceAccounts.metadata.labels.* iam.serviceAccounts.metadata.annotations.*
+    managedNodeGroups.propagateASGTags
 """
 NO_EFFECT_IN = {
     "bare": "",

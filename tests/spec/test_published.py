@@ -1,14 +1,19 @@
 """The JSON Schema and the reference, which are generated and committed."""
 
+import ast
+import inspect
 import json
 import re
+from itertools import pairwise
 
 import pytest
 from jsonschema import Draft202012Validator
 
 import eks_components
 from eks_components.cli import schema
-from eks_components.spec import parse_spec
+from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec.base import is_section, kinds_of_section
+from eks_components.spec.scalars import leaf_types
 from eks_components.spec.schema import json_schema
 from tests.spec.cases import ACCEPTED
 from tests.spec.reference import MARKER, reference
@@ -52,6 +57,19 @@ def test_the_schema_accepts_what_the_library_does(editor):
 )
 def test_the_schema_marks_mistakes(editor, line):
     assert not editor.is_valid(data(line))
+
+
+@pytest.mark.parametrize("model", kinds_of_section(ClusterSpec))
+def test_each_field_is_written_so_that_an_editor_shows_its_doc_and_default(model):
+    (source,) = ast.parse(inspect.getsource(model)).body
+    for line, following in pairwise([*source.body, None]):
+        if isinstance(line, ast.AnnAssign) and (field := model.model_fields.get(line.target.id)):
+            assert field.description == inspect.cleandoc(following.value.value)
+            assert (line.value is None) == field.is_required()
+            if line.target.id != "node_group_defaults" and not any(
+                map(is_section, leaf_types(field.annotation))
+            ):
+                assert field.json_schema_extra, "Say what a change does: Updates[...], Rolls[...] and so on."
 
 
 def test_the_reference_is_current():

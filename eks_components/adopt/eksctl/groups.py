@@ -42,7 +42,8 @@ def node_groups(config: Fields, subnets: Subnets, context: Context) -> Tree:
             tags=_name_tag(group, context) | group.labels("tags"),
         )
         if managed and not settings.keys() & {"labels", "taints"}:
-            settings.pop("autoscaler_tags", None)  # EKS tags the group itself, and there is nothing to add.
+            settings.pop("autoscaler_tags", None)
+            group.no_effect("propagateASGTags", "the group has no labels or taints to put in tags.")
         if template:
             _refuse_beside_template(group)
             groups[key] = settings | operating_system(group) | {"launch_template": template}
