@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eks_components.rehearsal.snapshot import CLUSTER, NAME_OF_GROUP, SECRET, Snapshot
+from eks_components.facts import tokens
+from eks_components.rehearsal.snapshot import NAME_OF_GROUP, SECRET, Snapshot
 from eks_components.spec import ClusterSpec
 
 _EVERYONE = ["0.0.0.0/0", "::/0"]
 _IDENTITY = "pulumi-python:dynamic/eks-components:Identity"
-_LOG_GROUP = "aws:cloudwatch/logGroup:LogGroup"
-_ENTRIES = ("aws:eks/accessEntry:AccessEntry", "aws:eks/accessPolicyAssociation:AccessPolicyAssociation")
-_CONFIG_MAPS = ("kubernetes:core/v1:ConfigMap", "kubernetes:core/v1:ConfigMapPatch")
+_ENTRIES = (tokens.ACCESS_ENTRY, tokens.ACCESS_POLICY)
+_CONFIG_MAPS = (tokens.CONFIG_MAP, tokens.CONFIG_MAP_PATCH)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Intent:
     def states_retention(self, cluster: str, days: int) -> bool:
         if spec := self._spec_unless_overridden("retention_in_days"):
             return "retention_days" in spec.logs.model_fields_set and spec.logs.retention_days == days
-        groups = _inputs(self.after, _LOG_GROUP, name=f"/aws/eks/{cluster}/cluster")
+        groups = _inputs(self.after, tokens.LOG_GROUP, name=f"/aws/eks/{cluster}/cluster")
         return any(group.get("retentionInDays") == days for group in groups)
 
     def drops_dns(self) -> bool:
@@ -58,7 +58,7 @@ class Intent:
 
     def public_ranges(self, cluster: str, was_limited: bool) -> list[str]:
         """Who may reach the public endpoint. A secret may stand for anyone."""
-        inputs = _inputs(self.after, CLUSTER, name=cluster)
+        inputs = _inputs(self.after, tokens.CLUSTER, name=cluster)
         config = inputs[0].get("vpcConfig", {}) if inputs else {}
         if SECRET in config or SECRET in str(config.get("publicAccessCidrs")):
             return _EVERYONE

@@ -5,31 +5,27 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from eks_components.facts import tokens
 from eks_components.rehearsal.arguments import snake
 from eks_components.rehearsal.nouns import noun_of
-from eks_components.rehearsal.snapshot import CLUSTER, SECRET, Resource, Snapshot, name_in
+from eks_components.rehearsal.snapshot import SECRET, Resource, Snapshot, name_in
 from eks_components.sandbox.cloud.client import Violation
 from eks_components.sandbox.cloud.survey import Survey
 
 # The kind of each type's record in a survey, and the outputs that make its key.
 _RECORDS = {
-    CLUSTER: ("cluster", "arn"),
-    "aws:autoscaling/group:Group": ("Auto Scaling group", "arn"),
-    "aws:cloudwatch/logGroup:LogGroup": ("log group", "arn"),
-    "aws:eks/accessEntry:AccessEntry": ("access entry", "clusterName", "principalArn"),
-    "aws:eks/accessPolicyAssociation:AccessPolicyAssociation": (
-        "access policy",
-        "clusterName",
-        "principalArn",
-        "policyArn",
-    ),
-    "aws:eks/addon:Addon": ("add-on", "arn"),
-    "aws:eks/fargateProfile:FargateProfile": ("Fargate profile", "arn"),
-    "aws:eks/nodeGroup:NodeGroup": ("node group", "arn"),
-    "aws:iam/role:Role": ("role", "arn"),
-    "aws:iam/rolePolicy:RolePolicy": ("inline policy", "role", "name"),
-    "aws:iam/rolePolicyAttachment:RolePolicyAttachment": ("attachment", "role", "policyArn"),
-    "aws:kms/key:Key": ("key", "arn"),
+    tokens.CLUSTER: ("cluster", "arn"),
+    tokens.AUTO_SCALING_GROUP: ("Auto Scaling group", "arn"),
+    tokens.LOG_GROUP: ("log group", "arn"),
+    tokens.ACCESS_ENTRY: ("access entry", "clusterName", "principalArn"),
+    tokens.ACCESS_POLICY: ("access policy", "clusterName", "principalArn", "policyArn"),
+    tokens.ADDON: ("add-on", "arn"),
+    tokens.FARGATE_PROFILE: ("Fargate profile", "arn"),
+    tokens.NODE_GROUP: ("node group", "arn"),
+    tokens.ROLE: ("role", "arn"),
+    tokens.ROLE_POLICY: ("inline policy", "role", "name"),
+    tokens.ROLE_POLICY_ATTACHMENT: ("attachment", "role", "policyArn"),
+    tokens.KMS_KEY: ("key", "arn"),
 }
 _AWS_NAMES = {"enabledClusterLogTypes": "logTypes"}
 

@@ -2,26 +2,27 @@
 
 import re
 
-from eks_components.rehearsal.snapshot import CLUSTER, GROUP_TAG, NAME_OF_GROUP
+from eks_components.facts import tokens
+from eks_components.rehearsal.snapshot import NAME_OF_GROUP
 
 # The resources that a list gives by name, in its order. The others are counted.
 NAMED = {
-    CLUSTER: "cluster",
+    tokens.CLUSTER: "cluster",
     **dict.fromkeys(NAME_OF_GROUP, "node group"),
-    "aws:eks/fargateProfile:FargateProfile": "Fargate profile",
-    "aws:eks/addon:Addon": "add-on",
-    "kubernetes:core/v1:ConfigMap": "ConfigMap",
+    tokens.FARGATE_PROFILE: "Fargate profile",
+    tokens.ADDON: "add-on",
+    tokens.CONFIG_MAP: "ConfigMap",
 }
 _NOUNS = {
     **NAMED,
-    GROUP_TAG: "tag",
+    tokens.GROUP_TAG: "tag",
     "aws:ec2/eip:Eip": "Elastic IP",
     "aws:ec2/natGateway:NatGateway": "NAT gateway",
-    "aws:ec2/vpc:Vpc": "VPC",
+    tokens.VPC: "VPC",
     "aws:iam/openIdConnectProvider:OpenIdConnectProvider": "OIDC provider",
-    "aws:iam/role:Role": "IAM role",
-    "aws:iam/rolePolicyAttachment:RolePolicyAttachment": "policy attachment",
-    "aws:kms/key:Key": "KMS key",
+    tokens.ROLE: "IAM role",
+    tokens.ROLE_POLICY_ATTACHMENT: "policy attachment",
+    tokens.KMS_KEY: "KMS key",
 }
 
 

@@ -10,6 +10,7 @@ from eks_components.errors import InputError
 from eks_components.rehearsal import messages
 from eks_components.rehearsal.causes import Causes
 from eks_components.rehearsal.judge import Judge
+from eks_components.rehearsal.nouns import noun_of
 from eks_components.rehearsal.report import INVARIANTS, Report, Step, Violation
 from eks_components.rehearsal.snapshot import Snapshot, listed_as, name_in
 from eks_components.rehearsal.specs import SpecFile
@@ -225,7 +226,7 @@ class Rehearsal:
         def follow(event: Event) -> None:
             step = event.get("resourcePreEvent", {}).get("metadata")
             if step and step["op"] != "same" and step["type"].startswith(("aws:", "kubernetes:")):
-                self._progress(phase, f"{step['op']} {name_in(step['urn'])}")
+                self._progress(phase, f"{step['op']} {noun_of(step['type'])} ({name_in(step['urn'])})")
 
         self._progress(phase, "")
         return self.stack.start(command, *flags, role=role).wait(follow)

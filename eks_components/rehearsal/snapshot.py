@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from eks_components.facts import tokens
 from eks_components.sandbox.cloud.client import Node
 
-CLUSTER = "aws:eks/cluster:Cluster"
-GROUP_TAG = "aws:autoscaling/tag:Tag"
-TEMPLATE = "aws:ec2/launchTemplate:LaunchTemplate"
 SECRET = "4dabf18193072939515e22adb298388d"  # The key that marks an encrypted value.
-NAME_OF_GROUP = {"aws:eks/nodeGroup:NodeGroup": "nodeGroupName", "aws:autoscaling/group:Group": "name"}
+NAME_OF_GROUP = {tokens.NODE_GROUP: "nodeGroupName", tokens.AUTO_SCALING_GROUP: "name"}
 
 _COMPONENT = "eks-components:index:"
 # The output by which the sandbox lists a leftover, where that is not the resource's id.
 _LISTED_BY = {
     **NAME_OF_GROUP,
     "aws:ec2/placementGroup:PlacementGroup": "placementGroupId",
-    "aws:eks/fargateProfile:FargateProfile": "fargateProfileName",
+    tokens.FARGATE_PROFILE: "fargateProfileName",
     "aws:iam/openIdConnectProvider:OpenIdConnectProvider": "url",
     "aws:iam/policy:Policy": "name",
     "aws:sqs/queue:Queue": "name",

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from eks_components.facts import tokens
 from eks_components.rehearsal.arguments import changed_arguments
 from eks_components.rehearsal.causes import Causes, Edit, from_to
 from eks_components.rehearsal.nouns import NAMED, counted, noun_of, plural
 from eks_components.rehearsal.report import Change, Verb
-from eks_components.rehearsal.snapshot import CLUSTER, GROUP_TAG, NAME_OF_GROUP, TEMPLATE, Snapshot
+from eks_components.rehearsal.snapshot import NAME_OF_GROUP, Snapshot
 from eks_components.sandbox import Operation, Result
 from eks_components.sandbox.cloud.client import Node
 
@@ -52,8 +53,8 @@ class Verdict:
 
     def _replacements(self) -> Iterator[Change]:
         operations = self._did("create-replacement")
-        clusters = [operation for operation in operations if operation.type == CLUSTER]
-        others = [operation for operation in operations if operation.type != CLUSTER]
+        clusters = [operation for operation in operations if operation.type == tokens.CLUSTER]
+        others = [operation for operation in operations if operation.type != tokens.CLUSTER]
         for cluster in clusters:
             causes = _texts(self._causes.of_new_cluster()) or changed_arguments(cluster, cluster.replace_keys)
             yield Change("replaces", self._subject(cluster), "all that runs in it is lost", causes)
@@ -65,7 +66,7 @@ class Verdict:
             yield Change("replaces", self._listed(others), causes=new_cluster)
             return
         for other in others:
-            if other.type == GROUP_TAG and self._replaced:
+            if other.type == tokens.GROUP_TAG and self._replaced:
                 continue  # A part of its group.
             edits = self._causes.of_replacement(self._name(other), other)
             causes = _texts(edits) or changed_arguments(other, other.replace_keys)
@@ -90,7 +91,7 @@ class Verdict:
 
     def _is_told(self, update: Operation) -> bool:
         """The line of a group with new nodes also stands for its own update, and for its template's."""
-        is_group_or_template = update.type in (*NAME_OF_GROUP, TEMPLATE)
+        is_group_or_template = update.type in (*NAME_OF_GROUP, tokens.LAUNCH_TEMPLATE)
         return is_group_or_template and self._name(update) in (*self._rolled, *self._replaced)
 
     def _update_detail(self, operation: Operation) -> str:
@@ -121,7 +122,9 @@ class Verdict:
         own = [o for o in self._operations if self._keys.get(o.urn) == key and o.op != "replace"]
         if any("launchTemplate" in o.diffs or "mixedInstancesPolicy" in o.diffs for o in own):
             inputs = str([operation.new_inputs for operation in own])  # They hold its id at several depths.
-            templates = {each["urn"] for each in self._after.of_type(TEMPLATE) if each["id"] in inputs}
+            templates = {
+                each["urn"] for each in self._after.of_type(tokens.LAUNCH_TEMPLATE) if each["id"] in inputs
+            }
             own += [operation for operation in self._did("update") if operation.urn in templates]
         texts = (text for o in own for text in changed_arguments(o, o.replace_keys or o.diffs))
         return tuple(dict.fromkeys(texts))

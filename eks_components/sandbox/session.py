@@ -11,6 +11,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
 
+import boto3
+import botocore.config
+import botocore.session
+
 from eks_components.errors import InputError
 from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.sandbox import tools
@@ -130,10 +134,6 @@ class Sandbox:
 
     def client(self, service: str, region: str | None = None, role: str | None = None) -> Any:
         """A boto3 client. It reads none of this process's AWS settings."""
-        import boto3
-        import botocore.config
-        import botocore.session
-
         env = self.env_for(role, region)
         # Each is (key in the config file, environment variable, default, conversion).
         unset, no_file = (None, None, None, None), (None, None, os.devnull, None)

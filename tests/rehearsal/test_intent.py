@@ -1,7 +1,8 @@
 """With no spec, a rehearsal reads what is asked for from the program's resources."""
 
+from eks_components.facts import tokens
 from eks_components.rehearsal.intent import Intent
-from eks_components.rehearsal.snapshot import CLUSTER, Snapshot
+from eks_components.rehearsal.snapshot import Snapshot
 from eks_components.testing import plan_spec
 from tests.support.specs import role
 
@@ -19,7 +20,7 @@ def edit(old, new):
 
 
 def cluster_name(snapshot):
-    (cluster,) = snapshot.of_type(CLUSTER)
+    (cluster,) = snapshot.of_type(tokens.CLUSTER)
     return cluster["outputs"]["name"]
 
 

@@ -9,14 +9,15 @@ from typing import Any
 
 from google.protobuf import struct_pb2
 
+from eks_components.facts import wire
+
 Properties = dict[str, Any]
 Path = tuple[str | int, ...]
 
 SIGNATURE = "4dabf18193072939515e22adb298388d"
 _SECRET = "1b47061264138c4ac30d75fd1eb44270"
-_UNKNOWN_STRING = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 _UNKNOWN_MARKERS = {
-    _UNKNOWN_STRING,
+    wire.UNKNOWN,
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",  # bool
     "3eeb2bf0-c639-47a8-9e75-3b44932eb421",  # number
     "6a19a0b0-7e62-4c92-b797-7f8e31da9cc2",  # array
@@ -75,7 +76,7 @@ def _encode(value: Any) -> Any:
         return [_encode(item) for item in value]
     if isinstance(value, Secret):
         return {SIGNATURE: _SECRET, "value": _encode(value.value)}
-    return _UNKNOWN_STRING if value is UNKNOWN else value
+    return wire.UNKNOWN if value is UNKNOWN else value
 
 
 def has_unknowns(value: Any) -> bool:

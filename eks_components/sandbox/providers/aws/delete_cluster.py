@@ -8,6 +8,10 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.session import Session
+
 from eks_components.sandbox.providers.aws.pool import Lease
 from eks_components.sandbox.providers.aws.settings import shared_files
 from eks_components.sandbox.providers.plugin import Engine, ProviderError
@@ -17,8 +21,6 @@ _POLL_SECONDS = 0.25
 
 
 def delete_cluster(name: str, region: str, lease: Lease, engine: Engine, timeout: float) -> None:
-    from botocore.exceptions import BotoCoreError, ClientError
-
     deadline = time.monotonic() + (timeout or _DEFAULT_TIMEOUT)
     deleting = False
     try:
@@ -40,9 +42,6 @@ def delete_cluster(name: str, region: str, lease: Lease, engine: Engine, timeout
 
 
 def _client(lease: Lease, region: str) -> Any:
-    from botocore.config import Config
-    from botocore.session import Session
-
     config, env = lease.config, lease.env
     session = Session()
     config_files, credentials_files = shared_files(config, env)

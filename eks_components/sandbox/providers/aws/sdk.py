@@ -13,6 +13,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import pulumi
 import pulumi_aws
+from pulumi_aws.provider import ProviderArgs
 
 _SCALARS = {str: "string", bool: "bool", int: "number", float: "number"}
 _COLLECTIONS = {Sequence: "list", Mapping: "map"}
@@ -60,7 +61,7 @@ def split_token(token: str) -> tuple[str, str]:
 
 
 def provider() -> Member:
-    return Member(_properties(pulumi_aws.ProviderArgs))
+    return Member(_properties(ProviderArgs))
 
 
 def member(token: str) -> Member | None:
