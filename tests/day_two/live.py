@@ -1,4 +1,4 @@
-"""A live cluster that a file's tests change one after another: a new one for each would cost too much."""
+"""A live cluster, and the means to change it and to look at it."""
 
 from contextlib import contextmanager
 from pathlib import Path

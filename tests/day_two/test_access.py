@@ -16,11 +16,20 @@ DEV = {"arn": role("dev"), "username": "dev", "groups": ["dev"]}
 CONFIG_MAP = "kubernetes:core/v1:ConfigMap"
 
 
-@pytest.fixture(scope="module")
-def killed(module_sandbox):
+def unborn(sandbox):
+    groups = {"managed": {}, "own": SELF_MANAGED}
+    return Live(sandbox, auth_mode="CONFIG_MAP", aws_auth={"roles": [OPS]}, node_groups=groups)
+
+
+def created(sandbox):
+    return unborn(sandbox).created()
+
+
+@pytest.fixture
+def killed(sandbox):
     """The engine died after the cluster took the write of aws-auth, and before its state recorded it."""
-    groups = {"managed": {}, "own": SELF_MANAGED, "leaving": SELF_MANAGED}
-    live = Live(module_sandbox, auth_mode="CONFIG_MAP", aws_auth={"roles": [OPS]}, node_groups=groups)
+    live = unborn(sandbox)
+    groups = live.spec["node_groups"]
     live.stack.set_spec(live.spec)
     # All else that could be under way waits, so the kill interrupts nothing but aws-auth.
     holds = [
@@ -40,25 +49,18 @@ def killed(module_sandbox):
     return live
 
 
-@pytest.fixture(scope="module")
-def live(killed):
-    return killed.created()
-
-
 def set_rows(live, rows):
     patch = {"data": {"mapRoles": json.dumps(list(rows))}}
     live.sandbox.kubectl("-n=kube-system", "patch", "cm/aws-auth", f"--patch={json.dumps(patch)}", check=True)
 
 
-def test_without_the_upsert_the_retry_of_a_killed_update_fails(killed):
+def test_the_retry_of_a_killed_update_converges_only_with_the_upsert(killed):
     with killed.configured(without="upsert"):
         assert ALREADY_EXISTS in killed.attempt().message
-
-
-def test_the_retry_of_a_killed_update_converges(live):
+    live = killed.created()
     assert len(live.cloud.clusters()) == 1
-    assert [node.ready for node in live.nodes()] == [True] * 3
-    assert len(live.rows()) == 4
+    assert [node.ready for node in live.nodes()] == [True] * 2
+    assert len(live.rows()) == 3
     assert live.can(role("ops"), "*", "*")
 
 
@@ -89,9 +91,9 @@ def test_without_mutable_config_maps_a_new_row_would_replace_aws_auth(live):
 
 def test_a_removed_group_keeps_its_row_until_its_nodes_are_gone(live):
     def has_row():
-        return any(name.startswith("cluster-leaving-") for name in live.rows())
+        return any(name.startswith("cluster-own-") for name in live.rows())
 
-    live.change(node_groups={"leaving": None})
+    live.change(node_groups={"own": None})
     assert has_row()
     live.change()
     assert not has_row()
@@ -100,7 +102,7 @@ def test_a_removed_group_keeps_its_row_until_its_nodes_are_gone(live):
 def test_the_move_to_access_entries_goes_step_by_step_and_locks_nobody_out(live):
     nodes = live.instances()
     assert "Deploy API_AND_CONFIG_MAP first" in live.refusal(auth_mode="API", aws_auth=None)
-    rows = {name: row for name, row in live.rows().items() if name not in ("fargate-exec", "other-team")}
+    rows = live.rows()
     set_rows(live, [*rows.values(), {"rolearn": role("other-team"), "groups": ["other"]}])
     live.change(auth_mode="API_AND_CONFIG_MAP")
     with live.changing_nothing():
@@ -119,5 +121,5 @@ def test_the_move_to_access_entries_goes_step_by_step_and_locks_nobody_out(live)
         assert all(node.ready for node in live.nodes())
         assert live.can("deployer", "*", "*")
         assert live.can(role("ops"), "*", "*")
-    assert not live.can(role("dev"), "get", "pods")
+    assert not live.can(role("other-team"), "get", "pods")
     live.destroy()

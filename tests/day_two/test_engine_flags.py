@@ -1,4 +1,4 @@
-"""What `--target`, `--replace` and renaming a component do. They can pass the guards, but not `protect`."""
+"""What `--target`, `--replace` and renaming a component do, beyond the refusals in `test_losses`."""
 
 import pytest
 
@@ -12,9 +12,8 @@ CLUSTER = "aws:eks/cluster:Cluster"
 OTHER_RANGE = "10.200.0.0/16"
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
-    return Live(module_sandbox, node_groups={"a": {}, "b": SELF_MANAGED}).created()
+def created(sandbox):
+    return Live(sandbox, node_groups={"a": {}, "b": SELF_MANAGED}).created()
 
 
 def urn(live, type_):
@@ -29,9 +28,10 @@ def test_a_target_changes_only_what_it_names(live):
     assert done(live.change(node_group_defaults={"max_size": 4})) == ["update Group cluster-b"]
 
 
-def test_targeting_the_cluster_passes_the_guards_but_fails_on_its_name(live):
-    nodes = live.instances()
-    step = live.attempt(f"--target={urn(live, CLUSTER)}", service_cidr=OTHER_RANGE)
+def test_targeting_the_cluster_with_no_preview_fails_on_its_name_and_loses_nothing(live):
+    nodes, target = live.instances(), f"--target={urn(live, CLUSTER)}"
+    assert "make the cluster itself anew" in live.refusal(target, service_cidr=OTHER_RANGE)
+    step = live.attempt(target, service_cidr=OTHER_RANGE)
     assert done(step) == ["create-replacement Cluster cluster"]
     assert "Cluster already exists" in step.message
     assert (live.instances(), step.violations) == (nodes, [])
@@ -56,26 +56,11 @@ def test_replacing_groups_on_request_creates_the_new_ones_first(live):
     assert [len(live.nodes(key)) for key in "ab"] == [3, 3]
 
 
-def test_replacing_an_attachment_on_request_detaches_its_policy_until_a_refresh(live):
+def test_replacing_an_attachment_with_no_preview_detaches_its_policy_until_a_refresh(live):
     (attachment,) = (r for r in live.stack.resources() if r["urn"].endswith("a-node-AmazonEKS_CNI_Policy"))
     step = live.attempt(f"--replace={attachment['urn']}")
     assert [violation.invariant for violation in step.violations] == ["role-policies"]
     assert "create RolePolicyAttachment cluster-a-node-AmazonEKS_CNI_Policy" in done(live.change("--refresh"))
-
-
-def test_renaming_the_component_plans_a_new_cluster_and_the_deletion_of_the_old(live):
-    with live.configured(name="renamed"):
-        result = live.preview().check()
-    assert {"create Cluster renamed", "delete Cluster cluster"} <= set(done(result))
-
-
-def test_protect_stops_all_three(live):
-    live.change(protect=True)
-    cluster = urn(live, CLUSTER)
-    assert "protect" in live.refusal(f"--target={cluster}", service_cidr=OTHER_RANGE)
-    assert "protect" in live.refusal(f"--replace={cluster}")
-    with live.configured(name="renamed"):
-        assert "protect" in live.refusal()
 
 
 def test_with_an_alias_a_renamed_component_keeps_its_cluster_and_gets_new_groups(live):

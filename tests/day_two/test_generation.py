@@ -13,24 +13,24 @@ pytestmark = pytest.mark.sandbox
 GROUPS = {"custom": {"ami_id": "ami-0a1b2c3d4e5f60001", "os": "al2023"}, "own": SELF_MANAGED}
 
 
-@pytest.fixture(scope="module")
-def unborn(module_sandbox):
+def unborn(sandbox):
     settings = {"auth_mode": "API_AND_CONFIG_MAP", "logs": {"types": ["audit"]}, "node_groups": GROUPS}
-    return Live(module_sandbox, config={"workload": "exported provider"}, **settings)
+    return Live(sandbox, config={"workload": "exported provider"}, **settings)
 
 
-@pytest.fixture(scope="module")
-def live(unborn):
-    return unborn.created()
+def created(sandbox):
+    return unborn(sandbox).created()
 
 
 def cluster_reads(calls):
-    return [c for c in calls if c.service in ("eks", "autoscaling") and c.action != "DescribeAddonVersions"]
+    of_no_cluster = ("DescribeAddonVersions", "ListClusters")
+    return [c for c in calls if c.service in ("eks", "autoscaling") and c.action not in of_no_cluster]
 
 
-def test_a_first_preview_looks_up_no_cluster(unborn):
-    with unborn.calls() as calls:
-        result = unborn.preview()
+def test_a_first_preview_looks_up_no_cluster(sandbox):
+    live = unborn(sandbox)
+    with live.calls() as calls:
+        result = live.preview()
     assert result.ok, result.output
     assert {"create NodeGroup cluster-custom", "create Group cluster-own"} <= set(done(result))
     assert cluster_reads(calls) == []
@@ -54,7 +54,7 @@ def test_edits_of_the_kubeconfig_and_of_tags_replace_no_workload(live):
         assert not [operation for operation in result.operations if "replace" in operation.op]
 
 
-def test_a_new_generation_is_complete_before_any_of_the_old_one_is_deleted(live):
+def test_a_new_generation_is_complete_before_the_old_one_goes_and_can_be_destroyed(live):
     (old,), old_nodes = live.cloud.clusters(), live.instances()
     hold = live.cloud.hold("eks:DeleteAddon", match="coredns")  # All the old nodes wait for this.
     with ThreadPoolExecutor() as pool:
@@ -81,8 +81,6 @@ def test_a_new_generation_is_complete_before_any_of_the_old_one_is_deleted(live)
     assert step.changes[0].causes == ("generation: 1 -> 2", "service_cidr: unset -> 10.200.0.0/16")
     assert step.replaced[:3] == ["the cluster", "node group custom", "node group own"]
 
-
-def test_a_destroy_removes_workloads_while_the_deployer_still_has_access(live):
     step = live.destroy()
     assert ends_before(step, "delete Namespace app", "delete AccessPolicyAssociation *")
     assert ends_before(step, "delete Cluster *", "delete LogGroup *")

@@ -11,24 +11,21 @@ pytestmark = pytest.mark.sandbox
 SHARED_ROLE = {**SELF_MANAGED, "role_arn": role("nodes")}
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
+def created(sandbox):
     groups = {
         "first": SHARED_ROLE,
         "second": SHARED_ROLE,
         "third": {"ssh_key": "old"},
         "fourth": SELF_MANAGED,
     }
-    return Live(module_sandbox, node_groups=groups, node_security_group=True).created()
+    return Live(sandbox, node_groups=groups, node_security_group=True).created()
 
 
-def test_reordering_groups_changes_nothing(live):
+def test_reordering_groups_changes_nothing_and_removing_one_leaves_the_others_their_entry(live):
     live.spec["node_groups"] = dict(reversed(live.spec["node_groups"].items()))
     with live.changing_nothing():
         assert live.change().operations == []
 
-
-def test_removing_the_first_group_leaves_the_others_and_their_shared_entry(live):
     others = live.instances("second", "third", "fourth")
     step = live.change(node_groups={"first": None})
     assert done(step) == [

@@ -11,9 +11,8 @@ pytestmark = pytest.mark.sandbox
 LOGS = {"types": ["audit"], "retention_days": 365}
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
-    return Live(module_sandbox, encryption=True, logs=LOGS, node_groups={"a": {}}).created()
+def created(sandbox):
+    return Live(sandbox, encryption=True, logs=LOGS, node_groups={"a": {}}).created()
 
 
 def urn(live, ending):
@@ -83,7 +82,6 @@ def test_no_edit_of_logs_deletes_or_shortens_them_unasked(live):
         assert retentions(live) == [365]
     live.change(logs={"manage_group": None, "retention_days": 30})
     assert retentions(live) == [30]
-    live.change(logs=LOGS)
 
 
 def test_an_override_goes_only_where_its_value_does_or_is_kept(live):
@@ -102,6 +100,7 @@ def test_a_protected_cluster_loses_nothing_to_a_destroy_with_no_preview(live):
     with live.changing_nothing():
         assert "protected" in live.stack.destroy().output
     live.change(protect=None)
+    live.destroy()
 
 
 @pytest.mark.soak

@@ -15,9 +15,9 @@ def by_hand(sandbox, **config):
     return Rehearsal(sandbox, MISTAKES, config={"cluster": NETWORK, "groups": GROUPS, **config})
 
 
-@pytest.fixture(scope="module")
-def rehearsal(module_sandbox):
-    rehearsal = by_hand(module_sandbox)
+@pytest.fixture
+def rehearsal(sandbox):
+    rehearsal = by_hand(sandbox)
     assert rehearsal.deploy(preview=False).result == "ok"
     return rehearsal
 
@@ -36,7 +36,7 @@ def test_a_group_with_a_fixed_name_cannot_be_created_before_the_old_one_goes(reh
 
 
 def test_a_cluster_with_a_fixed_name_cannot_be_created_before_the_old_one_goes(rehearsal):
-    config = {"create_first": True, "groups": GROUPS, "service_cidr": "10.200.0.0/16"}
+    config = {"create_first": True, "service_cidr": "10.200.0.0/16"}
     step = rehearsal.deploy(config=config, preview=False)
     assert step.result == "failed"
     assert "Cluster already exists with name: by-hand" in step.message
@@ -44,7 +44,7 @@ def test_a_cluster_with_a_fixed_name_cannot_be_created_before_the_old_one_goes(r
 
 def test_removing_the_first_of_a_list_of_groups_takes_the_others_down(rehearsal):
     before = {node.instance_id for node in rehearsal.sandbox.cloud.nodes()}
-    config = {"create_first": False, "groups": GROUPS[1:], "service_cidr": ""}
+    config = {"groups": GROUPS[1:]}
     step = rehearsal.deploy(config=config, preview=False)
     assert step.replaced == ["node group workers-0", "node group workers-1"]
     assert [violation.invariant for violation in step.violations] == ["ready-nodes"] * 2

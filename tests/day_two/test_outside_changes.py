@@ -12,10 +12,9 @@ GROUPS = ("managed", "own")
 SIZES = {"min_size": 1, "desired_size": 2, "max_size": 10}
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
+def created(sandbox):
     groups = {"managed": {}, "own": SELF_MANAGED}
-    return Live(module_sandbox, node_groups=groups, node_group_defaults=SIZES).created()
+    return Live(sandbox, node_groups=groups, node_group_defaults=SIZES).created()
 
 
 def autoscale(live, size):
@@ -38,8 +37,6 @@ def coredns(live):
 
 @pytest.mark.parametrize("flags", [(), pytest.param(("--refresh",), marks=pytest.mark.soak)], ids=str)
 def test_new_bounds_move_the_live_size_only_as_far_as_they_must(live, flags):
-    if live.spec["node_group_defaults"] != SIZES:
-        live.change(node_group_defaults=SIZES)
     autoscale(live, 7)
     for bounds, size in (
         ({"min_size": 3, "desired_size": 3, "max_size": 12}, 7),  # A spec's sizes must be in order.
@@ -51,12 +48,14 @@ def test_new_bounds_move_the_live_size_only_as_far_as_they_must(live, flags):
         assert (step.replaced, step.rolled) == ([], [])
 
 
-def test_an_unchanged_deploy_leaves_the_autoscaler_alone_with_or_without_a_refresh(live):
+def test_a_deploy_leaves_the_autoscaler_alone_unless_the_desired_size_is_edited(live):
     for flags, size in (((), 4), (("--refresh",), 3)):
         autoscale(live, size)
         nodes = live.instances()
         live.change(*flags)
         assert live.instances() == nodes
+    live.change(node_group_defaults={"desired_size": 1})
+    assert sizes(live) == [1, 1]
 
 
 @pytest.mark.soak
@@ -66,12 +65,6 @@ def test_without_the_live_size_a_deploy_undoes_the_autoscaler(live):
         step = live.attempt(node_group_defaults={"max_size": 11})
     assert sizes(live) == [2, 4]
     assert [violation.invariant for violation in step.violations] == ["capacity"]
-
-
-def test_an_edit_of_the_desired_size_is_applied(live):
-    autoscale(live, 4)
-    live.change(node_group_defaults={"desired_size": 1})
-    assert sizes(live) == [1, 1]
 
 
 def test_new_releases_change_nothing_until_they_are_asked_for(live):
@@ -94,14 +87,12 @@ def test_new_releases_change_nothing_until_they_are_asked_for(live):
         live.change(node_group_defaults={"release_version": None}, addons=None)
 
 
-def test_an_edit_of_resource_tags_rolls_no_node(live):
+def test_resource_tags_roll_no_node_and_the_preview_of_tags_says_that_they_do(live):
     nodes = live.instances()
     step = live.change(resource_tags={"owner": "core"})
     assert (live.instances(), step.warnings) == (nodes, [])
     assert live.cluster["tags"]["owner"] == "core"
 
-
-def test_an_edit_of_tags_says_in_its_preview_that_it_rolls_the_nodes(live):
     output = live.preview(tags={"cost": "42"}).output
     for key in GROUPS:
         assert f"This edit of `tags` rolls the nodes of cluster-{key}" in output

@@ -17,13 +17,12 @@ GROUPS = {
 }
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
+def created(sandbox):
     settings = {
         "auth_mode": "API_AND_CONFIG_MAP",
         "fargate_profiles": {"jobs": {"selectors": [{"namespace": "jobs"}]}},
     }
-    return Live(module_sandbox, node_groups=GROUPS, **settings).created()
+    return Live(sandbox, node_groups=GROUPS, **settings).created()
 
 
 def group(live, key):
@@ -86,6 +85,10 @@ def test_encryption_and_logs_are_turned_on_in_place(live):
     assert "EKS cannot turn encryption off" in live.refusal(encryption=False)
 
 
-def test_a_cluster_with_logs_is_created_again_after_its_destroy(live):
-    live.destroy()
-    live.created().destroy()
+def test_a_cluster_with_logs_is_created_again_after_its_destroy(sandbox):
+    live = Live(sandbox, name_prefix=None, name="shop", logs={"types": ["audit"]})
+    for _ in range(2):
+        live.created()
+        (group,) = sandbox.client("logs").describe_log_groups()["logGroups"]
+        assert (group["logGroupName"], group["retentionInDays"]) == ("/aws/eks/shop/cluster", 90)
+        live.destroy()

@@ -13,17 +13,8 @@ GROUP = {**SELF_MANAGED, "instance_types": ["m6i.large", "m5.large"], "subnet_id
 SPOT = {"capacity": "spot"}
 
 
-@pytest.fixture(scope="module")
-def cluster(module_sandbox):
-    return Live(module_sandbox, node_groups={"a": GROUP}).created()
-
-
-@pytest.fixture
-def live(cluster):
-    if cluster.spec["node_groups"]["a"] != GROUP:
-        cluster.spec["node_groups"] = {"a": GROUP}
-        cluster.change()
-    return cluster
+def created(sandbox):
+    return Live(sandbox, node_groups={"a": GROUP}).created()
 
 
 def machine(live):

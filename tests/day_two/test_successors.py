@@ -11,15 +11,13 @@ SIZES = {"min_size": 1, "desired_size": None, "max_size": 6}
 KINDS = {"managed": {}, "own": SELF_MANAGED}
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
-    return Live(module_sandbox, node_groups={"base": {"max_size": 1}}, node_group_defaults=SIZES).created()
+def created(sandbox):
+    return Live(sandbox, node_groups={"base": {"max_size": 1}}, node_group_defaults=SIZES).created()
 
 
-def only(live, **groups):
-    """Deploys these groups beside the base, in place of what another test left."""
-    live.spec["node_groups"] = {"base": {"max_size": 1}}
-    live.change("--refresh", node_groups={key: {"desired_size": 2, **group} for key, group in groups.items()})
+def add(live, **groups):
+    """Deploys these groups beside the base, at a size that the spec then stops stating."""
+    live.change(node_groups={key: {"desired_size": 2, **group} for key, group in groups.items()})
     for group in live.spec["node_groups"].values():
         group.pop("desired_size", None)
 
@@ -29,7 +27,7 @@ def names(live, prefix):
 
 
 def test_a_new_name_prefix_or_kind_keeps_the_live_size_and_a_shared_prefix_does_not_mix_sizes(live):
-    only(live, **{key: {**kind, "name": f"first-{key}"} for key, kind in KINDS.items()}, twin={})
+    add(live, **{key: {**kind, "name": f"first-{key}"} for key, kind in KINDS.items()}, twin={})
     for name, size in (("first-managed", 4), ("first-own", 3), ("cluster-twin-", 1)):
         live.cloud.autoscale(name, size)
 
@@ -51,7 +49,7 @@ def is_group(resource):
 
 @pytest.mark.parametrize("kind", ["managed", pytest.param("own", marks=pytest.mark.soak)])
 def test_a_new_key_is_refused_while_it_would_shrink_the_group(live, kind):
-    only(live, **{f"{kind}-old": KINDS[kind]})
+    add(live, **{f"{kind}-old": KINDS[kind]})
     live.cloud.autoscale(f"cluster-{kind}-old-", 4)
     renamed = {f"{kind}-old": None, "new": KINDS[kind]}
     assert "which has 4. State the `desired_size`" in live.refusal(node_groups=renamed)
@@ -73,7 +71,7 @@ def jobs(namespace):
     ],
 )
 def test_continuing_on_error_keeps_the_group_whose_successor_failed(live, kind, fails):
-    only(live, before=KINDS[kind])
+    add(live, before=KINDS[kind])
     nodes, renamed = live.instances("before"), {"before": None, "later": KINDS[kind]}
     live.cloud.fail(fails) if fails else live.cloud.fail_node_group()
     step = live.attempt("--continue-on-error", node_groups=renamed)
@@ -101,7 +99,6 @@ def test_continuing_on_error_keeps_the_profile_whose_successor_failed(live):
 
 @pytest.mark.soak
 def test_a_new_group_that_a_target_leaves_out_is_no_failure(live):
-    only(live)
     (base,) = (r["urn"] for r in live.stack.resources() if r["type"] == "aws:eks/nodeGroup:NodeGroup")
     step = live.attempt(f"--target={base}", node_groups={"base": {"node_repair": True}, **KINDS})
     assert (step.result, len(live.nodes())) == ("ok", 1)

@@ -11,15 +11,16 @@ from tests.support.specs import SELF_MANAGED
 pytestmark = pytest.mark.sandbox
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
+def created(sandbox):
     groups = {"a": {"after": ["b"]}, "b": SELF_MANAGED, "old": {"version": "1.31"}}
-    return Live(module_sandbox, node_groups=groups).created()
+    live = Live(sandbox, node_groups=groups).created()
+    live.change(version="1.34")
+    return live
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def upgrade(live):
-    return live.change(version="1.34")
+    return live.rehearsal.steps[-1]
 
 
 def versions(live):
@@ -42,21 +43,21 @@ def test_the_verdict_of_an_upgrade_names_the_groups_that_roll(upgrade):
     ]
 
 
-def test_an_upgrade_that_would_leave_running_nodes_four_versions_behind_is_refused(live, upgrade):
+def test_an_upgrade_that_would_leave_running_nodes_four_versions_behind_is_refused(live):
     """The new spec is valid by itself, but the control plane moves before the group does."""
     assert "1.31" in live.refusal(version="1.35", node_groups={"old": {"version": "1.32"}})
 
 
-def test_a_rollback_needs_asking_for_and_goes_one_version_only(live, upgrade):
+def test_a_rollback_needs_asking_for_and_goes_one_version_only(live):
     assert "allow_rollback: true" in live.refusal(version="1.33")
     assert "no further" in live.refusal(version="1.32", allow_rollback=True)
 
 
-def test_a_rollback_under_newer_nodes_is_refused(live, upgrade):
+def test_a_rollback_under_newer_nodes_is_refused(live):
     assert "1.34" in live.refusal(version="1.33", allow_rollback=True)
 
 
-def test_a_rollback_takes_the_nodes_back_and_then_the_control_plane_in_place(live, upgrade):
+def test_a_rollback_takes_the_nodes_back_and_then_the_control_plane_in_place(live):
     created = live.cluster["createdAt"]
     live.change(node_group_defaults={"version": "1.33"})
     assert versions(live) == {"a": {"1.33"}, "b": {"1.33"}, "old": {"1.31"}}

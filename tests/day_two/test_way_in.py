@@ -25,15 +25,13 @@ Platform("cluster", load_spec(os.environ["SPEC_FILE"]))
 SETTINGS = {"auth_mode": "API_AND_CONFIG_MAP", "endpoint": {"public": True, "public_cidrs": [OFFICE]}}
 
 
-@pytest.fixture(scope="module")
-def live(module_sandbox):
-    module_sandbox.cloud.delay_access(DELAY)
-    live = Live(module_sandbox, config={"kubernetes:strictMode": True}, **SETTINGS).created()
-    module_sandbox.cloud.delay_access(0)
-    return live
+def created(sandbox):
+    return Live(sandbox, **SETTINGS).created()
 
 
-def test_the_first_deploy_waits_until_its_entry_works(live):
+def test_the_first_deploy_waits_until_its_entry_works(sandbox):
+    sandbox.cloud.delay_access(DELAY)
+    live = Live(sandbox, config={"kubernetes:strictMode": True}, **SETTINGS).created()
     assert live.sandbox.kube_get("configmap/aws-auth")["data"]["mapRoles"]
 
 
@@ -47,21 +45,17 @@ def test_without_the_wait_it_loses_the_race(sandbox):
 
 @pytest.mark.parametrize("flags", [["--refresh"], pytest.param(["--refresh=false"], marks=pytest.mark.soak)])
 def test_a_deployer_whose_address_changed_can_let_themselves_in_and_do_nothing_else(live, flags):
-    live.change(endpoint={"public_cidrs": [OFFICE]}, aws_auth=None)
     row = {"aws_auth": {"roles": [{"arn": role("dev"), "groups": ["dev"]}]}}
     live.cloud.call_from("198.51.100.7")
-    try:
-        assert "If your address has changed" in live.refusal(*flags, **row)
-        edits = {"endpoint": {"public_cidrs": [OFFICE, HOME]}, **row}
-        preview = live.preview(*flags, **edits)
-        assert preview.ok, preview.output
-        assert done(live.change(*flags, **edits)) == [
-            "update Cluster cluster",
-            "update ConfigMap cluster-aws-auth",
-        ]
-        assert "dev" in live.rows()
-    finally:
-        live.cloud.call_from(None)
+    assert "If your address has changed" in live.refusal(*flags, **row)
+    edits = {"endpoint": {"public_cidrs": [OFFICE, HOME]}, **row}
+    preview = live.preview(*flags, **edits)
+    assert preview.ok, preview.output
+    assert done(live.change(*flags, **edits)) == [
+        "update Cluster cluster",
+        "update ConfigMap cluster-aws-auth",
+    ]
+    assert "dev" in live.rows()
 
 
 def test_an_entry_for_a_role_that_is_named_without_its_path_gets_the_path(live):

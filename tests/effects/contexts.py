@@ -78,7 +78,6 @@ CLUSTERS = {
 SECTIONS = {
     "own VPC": _cluster("network*", WITH_CNI),
     "new VPC": _cluster("network*", *NEW_VPC, WITH_CNI),
-    "logs": {"types": []},
     "new key": _cluster("encryption* protect", {"encryption": None}),
     "own key": _cluster("encryption* protect", {"encryption": {"key_arn": KEY}}),
     "new role": _cluster("role*", {"role_arn": None}),

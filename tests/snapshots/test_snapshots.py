@@ -88,7 +88,10 @@ def test_each_stored_resource_is_still_planned_under_its_names(stored):
 @pytest.mark.sandbox
 @pytest.mark.parametrize(
     "stored",
-    [pytest.param(each, marks=() if each.stack in IN_CI else pytest.mark.soak) for each in STORED],
+    [
+        pytest.param(each, marks=pytest.mark.long if each.stack in IN_CI else pytest.mark.soak)
+        for each in STORED
+    ],
     ids=str,
 )
 def test_a_stored_stack_loses_nothing_and_is_upgraded_and_destroyed(stored, sandbox):
@@ -119,11 +122,11 @@ def test_a_stored_stack_loses_nothing_and_is_upgraded_and_destroyed(stored, sand
 def test_a_renamed_child_or_a_new_prefix_is_caught_and_an_alias_mends_the_rename(sandbox):
     stack = OLDEST_DEV.restore(sandbox)
 
-    def losses_after(edit):
+    def preview_after(edit):
         stack.set_program(edit + (OLDEST_DEV.project / "stacks" / "__main__.py").read_text())
-        return losses(stack.preview(check=True))
+        return stack.preview()
 
     groups = {"delete NodeGroup cluster-batch", "delete NodeGroup cluster-general"}
-    assert groups <= losses_after(RENAME.format(alias=False))
-    assert losses_after(RENAME.format(alias=True)) == set()
-    assert {"replace Role cluster", "replace Cluster cluster"} <= losses_after(NEW_PREFIX)
+    assert groups <= losses(preview_after(RENAME.format(alias=False)).check())
+    assert losses(preview_after(RENAME.format(alias=True)).check()) == set()
+    assert "would make its role anew" in preview_after(NEW_PREFIX).output

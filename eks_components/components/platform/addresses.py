@@ -111,9 +111,7 @@ class Addresses:
         )
 
     def _asked_for(self, here: str, path: str) -> Any:
-        value: Any = self._seen[here]
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, Mapping) else value
+        value = overrides.value_at(self._seen[here], path.split("."))
         template = f"ec2.LaunchTemplate/{here.partition('/')[2]}"
         if value is None or path not in _NAME_A_TEMPLATE or template not in self._seen:
             return value
@@ -169,9 +167,17 @@ def _paths(place: str, paths: Iterable[str], arguments: Mapping[str, Any]) -> li
     for path in dict.fromkeys(paths):
         head = path.partition(".")[0]
         _check_argument(place, head, arguments)
+        path = _as_far_as_sent(path, arguments)
         has_own_keys = head in ("tags", "labels")
         spelt.append(path if has_own_keys else re.sub(r"_(\w)", lambda found: found[1].upper(), path))
     return spelt
+
+
+def _as_far_as_sent(path: str, arguments: Mapping[str, Any]) -> str:
+    """The engine refuses to ignore a part of a block that is left out, so the path ends at that block."""
+    keys = path.split(".")
+    missing = (n for n in range(1, len(keys)) if overrides.value_at(arguments, keys[:n]) is None)
+    return ".".join(keys[: next(missing, None)])
 
 
 def _without_version(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Guards for `overrides`: against those that replace what holds data, and removals that AWS would not see."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -58,7 +58,7 @@ def lost_removals(
         return (
             address in declared
             and path not in declared[address].paths
-            and _at(declared[address].own, path) is None
+            and value_at(declared[address].own, path) is None
             and not f"{'.'.join(path)}.".startswith(tuple(kept))
         )
 
@@ -91,13 +91,13 @@ def _if_kept(address: str, path: tuple[str, ...], resource: Resource, overridden
 
 def _digest(resource: Resource, path: tuple[str, ...]) -> Output[str]:
     def digest(output: Any) -> str:
-        value = _at(output, path[1:])
+        value = value_at(output, path[1:])
         return "" if value in (None, "", [], {}) else names.digest(json.dumps(value, sort_keys=True))
 
     return Output.from_input(getattr(resource, path[0], None)).apply(digest)
 
 
-def _at(value: Any, path: tuple[str, ...]) -> Any:
+def value_at(value: Any, path: Iterable[str]) -> Any:
     """An Output on the way counts as a value."""
     for key in path:
         value = value.get(key) if isinstance(value, Mapping) else value

@@ -5,6 +5,7 @@ import os
 import pulumi
 
 from eks_components import Platform, load_spec
+from eks_components.components.cluster import live
 
 config = pulumi.Config()
 spec = load_spec(os.environ["SPEC_FILE"])
@@ -15,6 +16,7 @@ def without_guards(args):
         args.props["wish"]["fixed"] = {"encryption": "<unknown>"}
     elif args.type_.endswith(":Applied"):
         args.props["name"] = "a cluster that it has not seen"
+    live.read = lambda *_: None
 
 
 def without_upsert(args):
