@@ -5,11 +5,12 @@ STACK ?= dev
 JOBS ?= 4
 
 BIN := .venv/bin
+PYTEST = $(BIN)/pytest --numprocesses $(JOBS) --dist worksteal
 export AWS_EC2_METADATA_DISABLED := true
 # Compiling all of the SDKs takes longer than installing them, so Python keeps the bytecode of what it uses.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up install tools test quick soak lint format bench
+.PHONY: up install tools test test-all quick soak lint format bench
 
 up: install  ## Deploy a stack in the sandbox, and say what was built.
 	@$(BIN)/python scripts/up.py $(STACK)
@@ -26,14 +27,17 @@ install: .venv/.installed
 tools: install
 	$(BIN)/python -m eks_components.sandbox.tools
 
-test: tools
-	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal
+test: tools  ## The quick set, real deploys included.
+	$(PYTEST) -m 'not long and not soak'
 
-quick: install  ## The tests that need no sandbox.
-	$(BIN)/pytest -m 'not sandbox and not soak'
+test-all: test  ## Adds the long lifecycles.
+	$(PYTEST) -m 'long and not soak'
 
-soak: tools  ## The long tests that `test` leaves out.
-	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -m soak
+quick: install  ## The part of `test` that needs no sandbox.
+	$(BIN)/pytest -m 'not sandbox and not long and not soak'
+
+soak: tools  ## The exhaustive tests, which CI leaves out.
+	$(PYTEST) -m soak
 
 lint: install
 	$(BIN)/ruff check

@@ -10,7 +10,7 @@ from eks_components.adopt.terraform import adopt
 from tests.adopt.support import released, run
 from tests.adopt.tofu import NETWORK, Tofu
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 CREATE_ONLY = "bootstrapClusterCreatorAdminPermissions"
 

@@ -8,7 +8,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done, ends
 from tests.support.specs import SELF_MANAGED, role
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 ALREADY_EXISTS = 'configmaps "aws-auth" already exists'
 OPS = {"arn": role("ops"), "username": "ops", "groups": ["system:masters"]}

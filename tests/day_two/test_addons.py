@@ -9,7 +9,7 @@ from tests.support.repository import stack_spec
 from tests.support.runs import done
 from tests.support.specs import edited
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 AGENT, EBS = "eks-pod-identity-agent", "aws-ebs-csi-driver"
 CORE = {"coredns", "kube-proxy", "vpc-cni"}

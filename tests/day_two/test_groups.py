@@ -6,7 +6,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done, ends_before
 from tests.support.specs import SELF_MANAGED, role
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 SHARED_ROLE = {**SELF_MANAGED, "role_arn": role("nodes")}
 

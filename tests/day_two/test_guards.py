@@ -6,7 +6,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done
 from tests.support.specs import role
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 OTHER_KEY = "arn:aws:kms:eu-west-1:123456789012:key/0a1b2c3d-0000-4000-8000-000000000001"
 OTHER_RANGE = "10.200.0.0/16"

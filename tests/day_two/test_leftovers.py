@@ -31,6 +31,7 @@ def interfaces(sandbox):
 
 
 @pytest.mark.sandbox
+@pytest.mark.long
 def test_a_destroy_removes_leaked_interfaces_and_the_group_that_they_held(sandbox):
     live = Live(sandbox, network=OWN_VPC).created()
     leave_interface(sandbox, "aws-K8S-i-0a1b2c3d", tagged=True)

@@ -6,7 +6,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done
 from tests.support.specs import NETWORK
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 LOGS = {"types": ["audit"], "retention_days": 365}
 

@@ -6,7 +6,7 @@ from eks_components.rehearsal import Rehearsal
 from tests.support.by_hand import MISTAKES
 from tests.support.specs import NETWORK
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 GROUPS = ["m6i.large", "c6i.large", "r6i.large"]
 

@@ -6,7 +6,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done
 from tests.support.specs import SELF_MANAGED
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 GROUPS = ("managed", "own")
 SIZES = {"min_size": 1, "desired_size": 2, "max_size": 10}

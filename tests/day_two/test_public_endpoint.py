@@ -4,7 +4,7 @@ import pytest
 
 from tests.day_two.live import Live
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 OFFICE = "203.0.113.0/24"
 LIMITED = {"public": True, "private": False, "public_cidrs": [OFFICE]}

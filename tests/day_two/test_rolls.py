@@ -6,7 +6,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done
 from tests.support.specs import NETWORK, SELF_MANAGED
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 FIRST, SECOND = NETWORK["subnet_ids"]
 GROUP = {**SELF_MANAGED, "instance_types": ["m6i.large", "m5.large"], "subnet_ids": [FIRST]}

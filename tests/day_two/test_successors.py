@@ -5,7 +5,7 @@ import pytest
 from tests.day_two.live import Live
 from tests.support.specs import SELF_MANAGED
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 SIZES = {"min_size": 1, "desired_size": None, "max_size": 6}
 KINDS = {"managed": {}, "own": SELF_MANAGED}

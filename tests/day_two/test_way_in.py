@@ -6,7 +6,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done
 from tests.support.specs import role
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 OFFICE, HOME = "203.0.113.0/24", "198.51.100.0/24"
 SSO = "AWSReservedSSO_Ops_0123456789abcdef"

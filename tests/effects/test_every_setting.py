@@ -130,6 +130,7 @@ def faults(name, fields, most=None):
     return {str(field): values for field in now if (values := ignored(field, context, most))}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", CONTEXTS)
 def test_each_setting_that_a_context_bears_on_takes_effect_or_is_refused(name):
     found = faults(name, [field for field in FIELDS if is_about(CONTEXTS[name], field)], most=2)
@@ -150,6 +151,7 @@ def test_so_do_the_other_settings_of_a_cluster_or_a_group_and_every_value(name):
     assert not found, f"In {name}, these change nothing: {found}"
 
 
+@pytest.mark.long
 def test_each_setting_is_changed_in_some_context():
     def is_tried(field):
         found = (changes(field, context) for context in CONTEXTS.values() if is_about(context, field))

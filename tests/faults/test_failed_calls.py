@@ -6,7 +6,7 @@ from tests.faults.calls import points
 from tests.faults.specs import ONE_GROUP
 from tests.support.specs import edited
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 ESSENTIAL = ["eks/cluster", "eks/nodeGroup", "eks/addon", "eks/accessEntry", "iam/role", "ec2/launchTemplate"]
 THROTTLED = ("Throttling", "ThrottlingException", "RequestLimitExceeded")

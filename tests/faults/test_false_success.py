@@ -13,7 +13,7 @@ from tests.faults.specs import ONE_GROUP
 from tests.support.runs import done
 from tests.support.specs import SELF_MANAGED, edited, role
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
 

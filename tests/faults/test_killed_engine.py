@@ -10,7 +10,7 @@ from tests.faults.runbook import kind_of, with_commands
 from tests.faults.specs import ONE_GROUP, every_kind
 from tests.support.specs import SELF_MANAGED, edited, role
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 TWO_GROUPS = edited(ONE_GROUP, {"auth_mode": "CONFIG_MAP", "node_groups": {"own": SELF_MANAGED}})
 NETWORK_PROGRAM = """\

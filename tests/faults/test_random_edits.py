@@ -12,7 +12,7 @@ from tests.faults import edits
 from tests.faults.calls import CLUSTER, OPERATIONS, points
 from tests.support.specs import edited
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "10"))
 EDITS_IN_A_STEP = 3

@@ -17,7 +17,7 @@ from tests.support.repository import ROOT
 
 COMMANDS = [command.name for command in app.registered_commands]
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 ONLY_FOR_EXTRAS = {
     "awscli",

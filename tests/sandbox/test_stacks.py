@@ -156,7 +156,9 @@ def created(result):
     return {each.urn for each in result.operations if each.op == "create"}
 
 
-@pytest.mark.parametrize("name", STACKS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name == "dev" else pytest.mark.long) for name in STACKS]
+)
 def test_a_stack_is_previewed_deployed_refreshed_and_destroyed(name, sandbox):
     stack, cloud = sandbox.stack(program=ROOT, name=name), sandbox.cloud
 

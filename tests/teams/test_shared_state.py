@@ -9,7 +9,7 @@ import pytest
 from eks_components.cli import init
 from tests.support.repository import examples
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 FIRST, OTHERS = examples("docs/teams.md", section="State in a shared bucket")
 (NODES,) = examples("docs/teams.md", section="Nodes in another stack")
