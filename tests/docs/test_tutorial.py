@@ -65,6 +65,7 @@ class Reader:
 
 
 @pytest.mark.sandbox
+@pytest.mark.long
 def test_a_reader_gets_from_init_to_a_rehearsed_change(tmp_path):
     reader = Reader(tmp_path)
     for kind, block in BLOCKS:
