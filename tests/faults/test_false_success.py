@@ -11,7 +11,7 @@ import pytest
 from tests.day_two.live import Live
 from tests.faults.specs import ONE_GROUP
 from tests.support.runs import done
-from tests.support.specs import SELF_MANAGED, edited, role
+from tests.support.specs import SELF_MANAGED, edited, loadable, role
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
@@ -53,7 +53,8 @@ def fail_in_turn(sandbox, seed, most):
     stack, cloud = sandbox.stack(spec=revision(1)), sandbox.cloud
     cloud.fail("eks:CreateNodegroup")
     assert not stack.up().ok
-    stack.up(check=True)  # AWS agrees with the state, so no refresh is asked for.
+    retry = stack.up(check=True)  # AWS agrees with the state, so no refresh is asked for.
+    assert "deprecated" not in retry.output
     start = len(cloud.journal())
     stack.set_spec(revision(2))
     stack.up(check=True)
@@ -112,9 +113,9 @@ def test_an_endpoint_that_failed_to_close_is_not_called_closed_unless_the_guard_
     live = Live(
         sandbox, **edited(ONE_GROUP, {"endpoint": {"public": True}}) | {"node_groups": None}
     ).created()
-    live.stack.set_spec(edited(live.spec, {"endpoint": None}))
+    live.stack.set_spec(loadable(edited(live.spec, {"endpoint": None})))
     live.cloud.fail("eks:UpdateClusterConfig")
-    assert not live.stack.up().ok
+    assert "AccessDenied" in live.stack.up().output
 
     assert "Cluster cluster: an earlier update did not finish" in live.stack.up().output
     with live.configured(without="confirmation"):

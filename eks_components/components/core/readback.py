@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+import pulumi
 import pulumi_aws as aws
 from pulumi import CustomResource, Output
 
@@ -44,6 +45,7 @@ _NOT_SENT = (
     "skip_destroy",
     "wait_for_capacity_timeout",
 )
+_NOT_REPORTED = "bootstrap_cluster_creator_admin_permissions"  # It acts only as a cluster is made.
 _SPELT = {
     "upgrade_policy": "upgrade_policies",
     "mixed_instances_policy": "mixed_instances_policies",
@@ -61,7 +63,7 @@ def answers(resource: CustomResource, arguments: list[str], lookups: Lookups) ->
             return unsent
         function, keys = _LOOKUPS[type(resource)]
         live = lookups.ask_afresh(function, **{key: getattr(resource, name) for key, name in keys.items()})
-        state = {name: getattr(resource, name) for name in arguments}
+        state = {name: pulumi.get(resource, name) for name in arguments}  # A deprecated property would warn.
         return Output.all(live, state).apply(lambda values: _compared(*values) | unsent)
 
     return Output.from_input(getattr(resource, "arn", "none")).apply(ask)
@@ -71,8 +73,8 @@ def _compared(live: Any, state: Mapping[str, Any]) -> dict[str, str]:
     found = {}
     for name, value in state.items():
         for spelling in (name, f"{name}s", _SPELT.get(name, name)):
-            if hasattr(live, spelling):
-                found[name] = AGREES if _normal(value) == _normal(getattr(live, spelling)) else DIFFERS
+            if hasattr(type(live), spelling):
+                found[name] = AGREES if _normal(value) == _normal(pulumi.get(live, spelling)) else DIFFERS
     return found
 
 
@@ -82,7 +84,7 @@ def _normal(value: Any) -> Any:
         with suppress(ValueError):
             value = json.loads(value)
     if isinstance(value, Mapping):
-        items = {key.rstrip("s"): _normal(item) for key, item in value.items()}
+        items = {key.rstrip("s"): _normal(item) for key, item in value.items() if key != _NOT_REPORTED}
         return {key: item for key, item in items.items() if item} or None
     if isinstance(value, list):
         items_ = sorted(filter(None, map(_normal, value)), key=lambda item: json.dumps(item, sort_keys=True))
