@@ -7,6 +7,8 @@ from operator import getitem
 from typing import Any, TypeVar
 
 from pulumi import Output
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import get_monitor
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.internals import block_on
@@ -26,9 +28,9 @@ def is_output(value: object) -> bool:
     return isinstance(value, Output)
 
 
-def is_rechecking() -> bool:
-    """Whether a spec that has passed is being judged again, now with the values of its Outputs."""
-    return _rechecking.get()
+def is_judging_made_up_values() -> bool:
+    """Whether the Outputs that are being checked have resolved under Pulumi's `set_mocks`."""
+    return _rechecking.get() and isinstance(get_monitor(), MockMonitor)
 
 
 def spec_error(problems: Iterable[Problem]) -> SpecError:
@@ -66,7 +68,7 @@ def checked_when_resolved(root: S) -> S:
     """
     data = given(root)
     waiting = {path for path, leaf in secrets.leaves(data) if is_output(leaf)}
-    if not waiting or is_rechecking():
+    if not waiting or _rechecking.get():
         return root
 
     def resolved(path: KeyPath, section: Section, both: list[Any]) -> Any:

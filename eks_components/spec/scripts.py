@@ -31,6 +31,7 @@ _MARKERS = {
     "#part-handler": "text/part-handler",
     "## template: jinja": "text/jinja2",
 }
+_LIKE_CLOUD_CONFIG = re.compile(r"(?:[ \t]*(?:#.*|---)?\n)*[ \t]*# *cloud-config[ \t]*\n", re.IGNORECASE)
 _OPENS_A_MANIFEST = re.compile(r"""---|%YAML|\{?\s*["']?(apiVersion|kind|metadata|spec)["']?\s*:""")
 
 
@@ -81,6 +82,8 @@ def flaw(kind: str, text: str) -> str | None:
             return f"is a NodeConfig that nodeadm would not recognise. Give it {head}."
     elif kind == CLOUD_CONFIG and not _is_cloud_config(text):
         return "is a cloud-config that is not a YAML mapping. Correct it, or start a script with #!/bin/bash."
+    elif kind == BARE and _LIKE_CLOUD_CONFIG.match(text) and _content(text) and _is_cloud_config(text):
+        return "looks like a cloud-config, but would run in bash. Make `#cloud-config` its very first line."
     elif kind == INCLUDE and not _lists_urls(text):
         return "is an #include with a line that is no URL. Correct it, or start a script with #!/bin/bash."
     return None

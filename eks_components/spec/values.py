@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.messages import show
-from eks_components.spec.outputs import is_output, is_rechecking
+from eks_components.spec.outputs import is_judging_made_up_values, is_output
 from eks_components.spec.scalars import Unquoted
 
 MAX_DEPTH = 40
@@ -20,8 +20,6 @@ MAX_TAGS = 50
 PREFIX_LIMIT = 255  # A prefix is cut to fit, so this only stops nonsense.
 OLDEST_MINOR = 10  # EKS began with 1.10. Anything lower has lost a zero.
 T = TypeVar("T")
-
-_ANY_ID_OR_ARN = re.compile(r"[\w-]+-[0-9a-f]+|arn:.*")
 
 
 def rule(judge: Callable[[Any], str | None]) -> AfterValidator:
@@ -66,11 +64,11 @@ def key_complaint(key: str) -> str | None:
 
 
 def id_shape(pattern: str, what: str, fix: str) -> AfterValidator:
-    """An id that a provider made has no typo, so it is refused only if it names another kind of thing."""
+    """In a user's unit test an id is whatever the mocks say, so there it may have any shape."""
 
     def judge(text: str) -> str | None:
-        is_trusted = is_rechecking() and text and not _ANY_ID_OR_ARN.fullmatch(text)
-        return None if is_trusted or re.fullmatch(pattern, text, re.ASCII) else f"is not {what}. {fix}"
+        fits = re.fullmatch(pattern, text, re.ASCII) or is_judging_made_up_values()
+        return None if fits else f"is not {what}. {fix}"
 
     return rule(judge)
 

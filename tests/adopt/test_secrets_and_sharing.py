@@ -26,6 +26,8 @@ def policy(**statement):
         {"exporter": {"headers": {"Authorization": "Bearer hunter2"}}},
         {"replicaCount": 2, "innocent": "hunter2"},
         {"env": {"PIN": 920417731}},
+        {"nodeSelector": {"password": "hunter2"}},
+        {"exporter": {"auth": {"mode": "hunter2"}}},
         {"args": ["--login", "hunter2"]},
         {"corefile": "forward . tls://hunter2"},
     ],
@@ -43,6 +45,7 @@ def test_sizes_switches_and_scheduling_are_copied(new):
         "resources": {"limits": {"memory": "170Mi"}},
         "tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}],
         "autoScaling": {"enabled": False},
+        "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone"}],
     }
     new.values("aws_eks_addon", "coredns")["configuration_values"] = json.dumps(values)
     assert new.adopt().spec["addons"]["coredns"]["values"] == values

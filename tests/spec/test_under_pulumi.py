@@ -6,8 +6,9 @@ import json
 
 import pulumi
 import pytest
+from pulumi.runtime.mocks import MockMonitor
 
-from eks_components.spec import ClusterSpec, NodeGroupSpec, spec_from_config
+from eks_components.spec import ClusterSpec, NodeGroupSpec, outputs, spec_from_config
 from eks_components.spec.error import SpecError
 from tests.spec.support import ROLE, data, spec
 
@@ -114,18 +115,28 @@ def test_two_outputs_that_resolve_to_one_principal_are_refused():
 def test_an_unknown_output_is_not_judged_and_leaves_the_others_known():
     def make():
         group = NodeGroupSpec(
-            role_arn=later(None, known=False), ssh_key=later("ops"), subnet_ids=[later("a_id")]
+            role_arn=later(None, known=False), ssh_key=later("ops"), subnet_ids=[later("subnet-a")]
         )
         return [group.role_arn, group.ssh_key, *group.subnet_ids]
 
-    assert resolve(make) == [None, "ops", "a_id"]
+    assert resolve(make) == [None, "ops", "subnet-a"]
 
 
-@pytest.mark.parametrize("other", ["vpc-0a1b2c3d", "arn:aws:ec2:eu-west-1:111122223333:subnet/subnet-1", ""])
-def test_an_output_that_resolves_to_the_id_of_another_thing_is_refused(other):
+@pytest.mark.parametrize("other", ["vpc-0a1b2c3d", "private_id", ""])
+def test_an_output_that_resolves_to_no_id_of_its_kind_is_refused(other):
     (error,) = resolve(lambda: NodeGroupSpec(subnet_ids=[later(other)]).subnet_ids)
 
     assert "is not the id of a subnet" in str(error)
+
+
+def test_under_pulumis_mocks_an_output_may_resolve_to_any_id(monkeypatch):
+    def make():
+        monkeypatch.setattr(outputs, "get_monitor", lambda: MockMonitor(None))
+        with pytest.raises(SpecError):
+            NodeGroupSpec(subnet_ids=["private_id"])
+        return NodeGroupSpec(subnet_ids=[later("private_id")]).subnet_ids
+
+    assert resolve(make) == ["private_id"]
 
 
 def test_outputs_pass_through_defaults_and_add_on_values():

@@ -41,6 +41,7 @@ def test_a_node_config_reaches_nodeadm_however_it_is_written(script):
     [
         ("#includes our proxy\nexport A=1", SHELL),
         ("#include our proxy\nexport A=1", SHELL),
+        ("# cloud-config\nyum install -y jq", SHELL),
         ("#cloud-configuration follows\nyum install -y jq", SHELL),
         ("#cloud-config is not used here\nyum install -y jq", SHELL),
         (f"cat > /etc/extra.yaml <<EOF\n{HEAD}{BODY}EOF", SHELL),
@@ -75,6 +76,8 @@ def test_a_comment_is_not_taken_for_a_marker_of_cloud_init(os, script, kind):
         ("al2023", "pre_script", f"kind: NodeConfig\n{BODY}", "would not recognise"),
         ("al2023", "pre_script", mime("application/node.eks.aws", BODY), "would not recognise"),
         ("al2023", "pre_script", "#cloud-config\nyum install -y jq", "not a YAML mapping"),
+        ("al2023", "pre_script", "# Ours.\n#cloud-config\npackages: [jq]", "very first line"),
+        ("al2023", "pre_script", "# cloud-config\npackages: [jq]", "very first line"),
         ("al2023", "pre_script", "#include\nyum install -y jq", "no URL"),
     ],
 )

@@ -59,9 +59,13 @@ def is_plain_pair(key: str, value: Any) -> bool:
 def is_plain_configuration(values: Mapping[str, Any]) -> bool:
     return all(
         str(value).lower() in ("none", "", "true", "false")
-        or (_SETTINGS.search(path) and is_plain(str(value)))
+        or (_SETTINGS.search(path) and not _names_a_secret(path) and is_plain(str(value)))
         for path, value in leaves(values)
     )
+
+
+def _names_a_secret(path: str) -> bool:
+    return any(_SECRET_NAME.search(part) for part in path.split(".") if part != "topologyKey")
 
 
 def is_plain_policy(text: str) -> bool:
