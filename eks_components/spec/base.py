@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import (
     ConfigDict,
     ModelWrapValidatorHandler,
+    PrivateAttr,
     ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
@@ -65,7 +66,7 @@ class Settings(Derivable):
     short_field: ClassVar[str | None] = None
 
     # Those of a draft that belong to no field, such as an unknown key.
-    _mistakes: tuple[Problem, ...] = ()
+    _mistakes: tuple[Problem, ...] = PrivateAttr(default=())
 
     def differs(self, name: str) -> bool:
         """Whether a field is at anything but its default."""
@@ -223,8 +224,9 @@ def mistakes_in(draft: Settings) -> Iterator[Problem]:
 
 def _findings(draft: Settings) -> Iterator[Problem]:
     for path, section in sections(draft):
+        kinds = set(type(section).__mro__)
         for check in section.checks:
-            if not set(check.models).isdisjoint(type(section).__mro__):
+            if not kinds.isdisjoint(check.models):
                 with suppress(Unreadable):
                     yield from under(path, check.judge(section))
 

@@ -21,7 +21,7 @@ _CLASS = re.compile(r'"([^"]+)": "(\w+)"')
 _PROVIDER = re.compile(r'"token": "(pulumi:providers:[^"]+)",\s+"fqn": "([\w.]+)"')
 _WIRE_NAME = re.compile(r'@pulumi\.getter\(name="([^"]+)"\)')
 _INVOKE = re.compile(r"pulumi\.runtime\.invoke\('([^']+)'")
-_GUARDS = ("Applied", "Identity", "Lock", "Pin")
+_OWN_DYNAMIC = ("AccessWait", "Applied", "Identity", "Lock", "Pin", "Sweep")
 
 
 @cache
@@ -44,15 +44,15 @@ def _classes() -> dict[str, tuple[str, str]]:
 
 def resource_types() -> list[str]:
     """The tokens of this library and of the SDKs."""
-    import eks_components
+    from eks_components.components import public
     from eks_components.components.core.base import Component
 
-    exported = (getattr(eks_components, name) for name in eks_components.__all__)
+    exported = (getattr(public, name) for name in public.__all__)
     components = (each for each in exported if isinstance(each, type) and issubclass(each, Component))
     kinds = (each.kind for each in components if hasattr(each, "kind"))  # A base class has none.
     return [
         *(f"eks-components:index:{kind}" for kind in kinds),
-        *(f"pulumi-python:dynamic/eks-components:{guard}" for guard in _GUARDS),
+        *(f"pulumi-python:dynamic/eks-components:{name}" for name in _OWN_DYNAMIC),
         *_classes(),
     ]
 

@@ -1,5 +1,7 @@
 """A query that names something which does not exist is an error, not an empty answer."""
 
+import re
+
 import pulumi
 import pulumi_aws as aws
 import pulumi_kubernetes as kubernetes
@@ -7,6 +9,7 @@ import pytest
 
 from eks_components import InputError
 from eks_components.testing import plan, plan_project, plan_spec
+from tests.support.repository import ROOT
 
 SPEC = {"name_prefix": "shop", "version": "1.35", "node_groups": {"web": {}}}
 
@@ -111,3 +114,12 @@ def test_a_misspelt_stack_is_refused(tmp_path):
     with pytest.raises(InputError, match="Did you mean `prod`"):
         plan_project(tmp_path, stack="prd")
     assert plan_project(tmp_path, stack="scratch", config={}).resources == []
+
+
+def test_each_dynamic_resource_of_the_library_is_a_type_even_where_a_plan_has_none():
+    sources = (file.read_text("utf-8") for file in (ROOT / "eks_components").rglob("*.py"))
+    names = {name for text in sources for name in re.findall(r'module="eks-components", name="(\w+)"', text)}
+    empty = plan(lambda: None)
+
+    assert "Sweep" in names
+    assert [name for name in names if empty.select(f"pulumi-python:dynamic/eks-components:{name}")] == []
