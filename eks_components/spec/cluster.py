@@ -186,7 +186,7 @@ class ClusterSpec(ControlPlaneSpec):
     """Fargate profiles, by key."""
     karpenter: KarpenterSpec | None = None
     """Karpenter."""
-    other_nodes: bool = False
+    other_nodes: Updates[bool] = False
     """Says that Linux nodes which this spec does not start will join, as from another stack. Karpenter, Pod
     Identity and add-ons are then not refused for want of a place to run.
     """
