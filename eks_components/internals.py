@@ -1,4 +1,4 @@
-"""Every use of a private name of Pulumi's SDK or of Python, for what has no public way.
+"""Every use of a name that Pulumi's SDK or Python does not export, for what has no public way.
 
 Any release may change these names. tests/install/test_internals.py then says which one.
 """
@@ -12,6 +12,9 @@ from typing import Any, TypeVar
 from pulumi import Output, Resource
 from pulumi.runtime import Settings
 from pulumi.runtime._callbacks import _CallbackServicer
+from pulumi.runtime.config import CONFIG
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import SETTINGS, get_monitor
 from pulumi.runtime.sync_await import _sync_await
 
 T = TypeVar("T")
@@ -27,12 +30,26 @@ def replace_output(resource: Resource, name: str, output: Output[Any]) -> None:
     vars(resource)[name] = output
 
 
+def under_mocks() -> bool:
+    """Whether the program runs under `pulumi.runtime.set_mocks`."""
+    return isinstance(get_monitor(), MockMonitor)
+
+
+def whole_config() -> dict[str, Any]:
+    """Every key of the running program's configuration."""
+    return dict(CONFIG.get())
+
+
 class LocalCallbacks(_CallbackServicer):
     """The SDK's registry of a program's transforms and hooks, without the gRPC server that it starts."""
 
     def __init__(self, monitor: Any) -> None:
         self._callbacks, self._transforms, self._state_migrations = {}, {}, {}
         self._monitor, self._loop, self._target = monitor, asyncio.get_running_loop(), "offline"
+
+    def install(self) -> None:
+        """Have the running program register its callbacks here."""
+        SETTINGS.callbacks = self
 
     async def call(self, token: str, request: Any) -> Any:
         """The answer of the callback that was registered under `token`."""

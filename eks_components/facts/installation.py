@@ -5,6 +5,7 @@ The project is not on PyPI, where its bare name would find nothing or a stranger
 
 import json
 import shlex
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from typing import Any
 
@@ -17,8 +18,6 @@ _MODULES_OF_EXTRA = {
 
 def _origin() -> dict[str, Any]:
     """What the installer recorded (PEP 610), if it was given a path or a URL."""
-    from importlib.metadata import distributions
-
     records = (found.read_text("direct_url.json") for found in distributions(name=_NAME))
     return dict(json.loads(next(records, None) or "{}"))
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from difflib import get_close_matches
 from typing import Any
 
 from pydantic import ValidationError
@@ -78,8 +79,6 @@ def listed(names: Iterable[object], most: int = 20) -> str:
 
 
 def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
-    from difflib import get_close_matches  # Few specs need it, and every start would pay for it.
-
     folded = {_squash(candidate): candidate for candidate in candidates}
     close = get_close_matches(_squash(word[:_LONGEST_SHOWN]), folded, n=1, cutoff=cutoff)
     return folded[close[0]] if close else None

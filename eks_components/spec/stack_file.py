@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import pulumi
+
 from eks_components.errors import Problem
 from eks_components.spec.document import MAX_BYTES, Node, read_document
 from eks_components.spec.error import SpecError
@@ -85,8 +87,6 @@ def _first(directory: Path, stem: str) -> Node | None:
 
 def written_entry(key: str) -> Node | None:
     """What the running stack's file has for a full key. Pulumi does not say which file it read."""
-    import pulumi
-
     told = (pulumi.get_root_directory(), os.environ.get("PULUMI_ROOT_DIRECTORY"))  # Not by every engine.
     root = next((Path(path).absolute() for path in told if path and Path(path).is_dir()), Path.cwd())
     project = _project(root)

@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -79,8 +80,6 @@ def _function_files() -> dict[str, list[tuple[str, Path]]]:
 
 def functions_like(wanted: str) -> dict[str, str]:
     """The module of each function whose name is near the end of `wanted`, by token."""
-    from difflib import get_close_matches
-
     files, name = _function_files(), re.split(r"[.:]", wanted)[-1].replace("_", "").lower()
     near = [name] if name in files else get_close_matches(name, files)
     return {

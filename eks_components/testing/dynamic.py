@@ -5,13 +5,12 @@ import copy
 from typing import Any
 
 import dill  # type: ignore[import-untyped]
-from pulumi import output
+from pulumi import get_project, output
 from pulumi.dynamic import Config, ConfigureRequest, ResourceProvider
-from pulumi.runtime.config import CONFIG
-from pulumi.runtime.settings import get_project
 
 from eks_components.errors import InputError
 from eks_components.facts.wire import UNKNOWN
+from eks_components.internals import whole_config
 from eks_components.testing.records import Resource
 
 PROVIDER_KEY = "__provider"
@@ -24,7 +23,7 @@ def load_provider(pickled: str, *, trust_any: bool) -> ResourceProvider | None:
     module = type(provider).__module__
     if module != GUARDS and (module.startswith("eks_components.") or not trust_any):
         return None
-    provider.configure(ConfigureRequest(config=Config(CONFIG.get(), get_project())))
+    provider.configure(ConfigureRequest(config=Config(whole_config(), get_project())))
     return provider
 
 

@@ -11,6 +11,7 @@ from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.testing import catalog, spelling
 from eks_components.testing.account import DEFAULT_ACCOUNT, Account
 from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer
+from eks_components.testing.project import Project
 from eks_components.testing.records import is_token
 from eks_components.testing.result import Plan
 from eks_components.testing.runner import Deployment, Program, run
@@ -66,8 +67,6 @@ def plan_spec(
 
 def plan_project(directory: str | PathLike[str], **options: Unpack[Options]) -> Plan:
     """Plan the project in `directory`, with `config` laid over the config of `stack`."""
-    from eks_components.testing.project import Project
-
     project = Project.load(Path(directory))
     name = options.setdefault("project", project.name)
     if "stack" in options:

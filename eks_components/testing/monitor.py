@@ -3,8 +3,8 @@
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
+from pulumi import get_project, get_stack
 from pulumi.runtime.proto import engine_pb2, provider_pb2, resource_pb2
-from pulumi.runtime.settings import get_project, get_stack
 
 from eks_components.errors import InputError
 from eks_components.internals import block_on

@@ -9,9 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pulumi.runtime import Settings, set_all_config
-from pulumi.runtime.settings import SETTINGS
-from pulumi.runtime.stack import run_in_stack
+from pulumi.runtime import Settings, run_in_stack, set_all_config
 
 from eks_components.errors import InputError
 from eks_components.internals import restoring_sdk_state
@@ -72,7 +70,7 @@ async def _deploy(program: Program, deployment: Deployment) -> Plan:
         organization="organization",
         root_directory=deployment.root_directory,
     )
-    SETTINGS.callbacks = monitor.callbacks
+    monitor.callbacks.install()
     set_all_config(dict(deployment.config), [])
 
     async def main() -> None:

@@ -57,9 +57,7 @@ def for_login(ref: ClusterRef, spec: KubeconfigSpec, login: Output[kubeconfig.Lo
 
 def _provider_settings(provider: pulumi.ProviderResource | None) -> Output[dict[str, Any]]:
     if provider is None:
-        return Output.from_input(
-            {name: pulumi.runtime.config.get_config(f"aws:{name}") for name in _SETTINGS}
-        )
+        return Output.from_input({name: pulumi.runtime.get_config(f"aws:{name}") for name in _SETTINGS})
     # The SDK's Provider class does not give its roles back, so ask the engine for its state.
     urn = provider.urn.future()  # As an Output it would keep a first preview from asking.
     answer = pulumi.runtime.invoke_output("pulumi:pulumi:getResource", {"urn": urn})
