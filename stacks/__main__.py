@@ -17,6 +17,14 @@ NO_WAY_IN = (
 )
 
 
+def ask_for_key_pair(name: str) -> None:
+    try:
+        aws.ec2.get_key_pair(key_name=name)
+    except Exception as error:  # The SDK has no narrower type.
+        fix = "Give an EC2 key pair of your own, or delete `ssh_key`. Nothing was changed."
+        raise pulumi.RunError(f"ssh_key: {name} could not be found ({error}). {fix}") from None
+
+
 def ask_for_own_values(spec: ClusterSpec) -> None:
     """Stop before anything is built, where AWS would build the cluster first and fail afterwards."""
     written = pulumi.Config().require("cluster")
@@ -26,9 +34,9 @@ def ask_for_own_values(spec: ClusterSpec) -> None:
     if needs and aws.get_caller_identity().account_id != EXAMPLE_ACCOUNT:
         heading = f"stacks/Pulumi.{pulumi.get_stack()}.yaml needs values of your own. Nothing was changed."
         raise pulumi.RunError("\n- ".join([heading, *needs]))
-    if not needs:  # The lookup fails, and names the key, if the account has no such key pair.
-        for key in {group.ssh_key for group in spec.node_groups.values() if group.ssh_key}:
-            aws.ec2.get_key_pair(key_name=key)
+    if not needs:
+        for name in {group.ssh_key for group in spec.node_groups.values() if group.ssh_key}:
+            ask_for_key_pair(name)
 
 
 spec = spec_from_config()
