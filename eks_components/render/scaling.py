@@ -51,7 +51,7 @@ def wants_autoscaler_tags(group: NodeGroupSpec) -> bool:
     return group.min_size == 0 if group.autoscaler_tags is None else group.autoscaler_tags
 
 
-def node_template_tags(group: NodeGroupSpec) -> dict[str, str]:
+def node_template_tags(group: NodeGroupSpec) -> dict[str, Any]:
     """What a node would look like, for a group that has none to look at."""
     if not wants_autoscaler_tags(group):
         return {}

@@ -222,7 +222,7 @@ class NodeGroupSpec(RoleChoice):
     autoscaler_tags: Updates[bool | None] = None
     """Tags that let Cluster Autoscaler find the group and scale it from 0. Default: if `min_size` is 0."""
 
-    labels: Rolls[dict[str, str]] = {}
+    labels: Rolls[dict[str, v.Id]] = {}
     """Node labels. A managed group with no `ami_id` updates in place."""
     taints: Rolls[list[TaintSpec]] = []
     """Node taints. They change as labels do."""

@@ -28,6 +28,11 @@ def is_output(value: object) -> bool:
     return isinstance(value, Output)
 
 
+def known_text(value: str | Output[str] | None) -> str:
+    """A text setting, or nothing for an Output, which is judged again when it resolves."""
+    return value if isinstance(value, str) else ""
+
+
 def is_judging_made_up_values() -> bool:
     """Whether the Outputs that are being checked have resolved under Pulumi's `set_mocks`."""
     return _rechecking.get() and isinstance(get_monitor(), MockMonitor)

@@ -10,6 +10,7 @@ from eks_components.spec.drafts import Unreadable
 from eks_components.spec.images import has_own_image
 from eks_components.spec.instances import accelerator_of
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.outputs import known_text
 
 
 def bootstraps_itself(group: NodeGroupSpec) -> bool:
@@ -142,12 +143,12 @@ _LIMITS = (
         "Use `pre_script`, and have it start a systemd unit for what must come later.",
     ),
     _Limit(
-        lambda g: g.os == "windows" and (g.pre_script or "").startswith("#!"),
+        lambda g: g.os == "windows" and known_text(g.pre_script).startswith("#!"),
         "pre_script",
         "on Windows, which runs PowerShell and no `#!` script. Write it in PowerShell.",
     ),
     _Limit(
-        lambda g: g.os == "windows" and (g.post_script or "").startswith("#!"),
+        lambda g: g.os == "windows" and known_text(g.post_script).startswith("#!"),
         "post_script",
         "on Windows, which runs PowerShell and no `#!` script. Write it in PowerShell.",
     ),

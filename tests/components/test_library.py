@@ -26,6 +26,7 @@ from eks_components import (
 )
 from eks_components.testing import UNKNOWN, plan
 from tests.components.support import node_config, planned, rows, spec
+from tests.support.repository import ROOT
 from tests.support.specs import role
 
 
@@ -72,7 +73,7 @@ def early_addon_late():
 @pytest.mark.parametrize(
     ("program", "message"),
     [
-        (lambda: ManagedNodeGroup("a", with_cni(auth_mode="CONFIG_MAP").ref), "given no AwsAuth"),
+        (lambda: ManagedNodeGroup("a", with_cni(auth_mode="CONFIG_MAP").ref), "must wait for aws-auth"),
         (role_not_listed, "its role is not in aws-auth"),
         (lambda: ManagedNodeGroup("a", cluster().ref), "no CNI"),
         (early_addon_late, "Declare it first"),
@@ -274,14 +275,19 @@ def test_an_override_that_would_do_nothing_is_refused(overrides, message):
         planned(overrides=overrides)
 
 
-def test_api_mode_imports_no_kubernetes_sdk_and_the_package_no_tooling():
-    code = "import sys; from eks_components import Platform; print(*sys.modules)"
-    modules = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.split()
-    unwanted = (
-        "pulumi_kubernetes",
-        "pulumi_eks",
-        *(f"eks_components.{part}" for part in ("sandbox", "policy", "cli")),
+def loaded_by(auth_mode):
+    """The modules in a process that has declared a whole Platform."""
+    code = (
+        "import sys; from tests.components.on_plain_mocks import main; "
+        f"main({spec(auth_mode=auth_mode, node_groups={'a': {}})!r}, {{}}, False); print(*sys.modules)"
     )
-    assert [module for module in modules if module.startswith(unwanted)] == []
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=ROOT)
+    return set(done.stdout.splitlines()[-1].split())
+
+
+def test_a_platform_loads_no_tooling_and_in_api_mode_no_kubernetes_resource_class():
+    in_api_mode, with_aws_auth = loaded_by("API"), loaded_by("CONFIG_MAP")
+    config_map = "pulumi_kubernetes.core.v1.ConfigMap"
+    assert (config_map in in_api_mode, config_map in with_aws_auth) == (False, True)
+    tooling = {f"eks_components.{part}" for part in ("adopt", "cli", "policy", "sandbox", "testing")}
+    assert not (tooling | {"pulumi_eks"}) & with_aws_auth

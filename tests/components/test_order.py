@@ -1,11 +1,15 @@
-"""Each edge is a dependency path, and is gone when `depends_on` is taken out."""
+"""Each edge gives an order, and that order is lost when that edge alone is taken out."""
+
+import copy
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 import pulumi
 import pulumi_kubernetes as k8s
 import pytest
 
 from eks_components import ClusterSpec, Platform
-from eks_components.components.core.base import Component
+from eks_components.components.core.wiring import WAITS_FOR, Stage
 from eks_components.testing import plan
 from tests.components.support import planned, spec
 from tests.support.specs import role
@@ -28,38 +32,210 @@ CLUSTER, AUTH = ("eks.Cluster",), ("ConfigMap", "*aws-auth")
 MANAGED, OWN, FARGATE = ("eks.NodeGroup", "*-a"), ("autoscaling.Group",), ("eks.FargateProfile",)
 CNI, DNS, EBS = (("eks.Addon", f"*-{name}") for name in ("vpc-cni", "coredns", "aws-ebs-csi-driver"))
 
+APPLIED, GUARD, WORKLOAD = ("Applied",), ("Identity",), ("Namespace",)
+IDENTITY = ("PodIdentityAssociation",)
+
+# The least that shows an edge. In a whole cluster, another path often gives the same order.
+A = {"node_groups": {"a": {}}}
+B = {"node_groups": {"b": SPEC["node_groups"]["b"]}}
+JOBS, APP, STORAGE = ({key: SPEC[key]} for key in ("fargate_profiles", "workload_identities", "addons"))
+OUR_VPC, ROWS = {"network": SPEC["network"]}, {"auth_mode": "CONFIG_MAP"}
+NO_ADDONS = {"cni": "other", "addons": {"kube-proxy": False, "coredns": False}}
+
+
+class Wait(NamedTuple):
+    """A line of the wiring's table."""
+
+    stage: Stage
+    waits_for: Stage
+
+
+class Link(NamedTuple):
+    """A component's own `depends_on`: on a resource of this type and name, from those named `holder`."""
+
+    type: str
+    name: str = "*"
+    holder: str = "*"
+
+
 EDGES = {
-    "the guard before the network": (("Identity",), ("ec2.Vpc",)),
-    "the guard before the key": (("Identity",), ("kms.Key",)),
-    "the guard before node roles": (("Identity",), ("iam.Role", "*-a-node")),
-    "the gateway before NAT": (("ec2.InternetGateway",), ("ec2.NatGateway",)),
-    "the pods' range before their subnets": (("VpcIpv4CidrBlockAssociation",), ("ec2.Subnet", "*pods*")),
-    "the log group before the cluster": (("LogGroup",), CLUSTER),
-    "the cluster's policy before the cluster": (("RolePolicyAttachment", "*ClusterPolicy"), CLUSTER),
-    "the key's policy before the cluster": (("iam.RolePolicy", "*encryption"), CLUSTER),
-    "the cluster before its record": (CLUSTER, ("Applied",)),
-    "the record before add-ons": (("Applied",), CNI),
-    "aws-auth before a managed group": (AUTH, MANAGED),
-    "aws-auth before a self-managed group": (AUTH, OWN),
-    "aws-auth before Fargate": (AUTH, FARGATE),
-    "the CNI before a managed group": (CNI, MANAGED),
-    "the CNI before a self-managed group": (CNI, OWN),
-    "kube-proxy before nodes": (("eks.Addon", "*kube-proxy"), MANAGED),
-    "routes before nodes": (("ec2.Route", "*private*"), MANAGED),
-    "policies before a managed group": (("RolePolicyAttachment", "*-a-node-*"), MANAGED),
-    "policies before a self-managed group": (("RolePolicyAttachment", "*-b-self-node-*"), OWN),
-    "policies before Fargate": (("RolePolicyAttachment", "*-jobs-*"), FARGATE),
-    "the node entry before a self-managed group": (("eks.AccessEntry", "*-b-self-node"), OWN),
-    "the nodes' rules before nodes": (("SecurityGroupIngressRule", "*-nodes-*"), OWN),
-    "a group's rules before it": (("SecurityGroupIngressRule", "*-b-ssh*"), OWN),
-    "a group before the one that names it": (MANAGED, ("eks.NodeGroup", "*-c")),
-    "a managed group before CoreDNS": (MANAGED, DNS),
-    "a self-managed group before CoreDNS": (OWN, DNS),
-    "Fargate before CoreDNS": (FARGATE, DNS),
-    "nodes before other add-ons": (MANAGED, EBS),
-    "an add-on's policies before it": (("RolePolicyAttachment", "*ebs*"), EBS),
-    "policies before a pod identity": (("RolePolicyAttachment", "*-app-*"), ("PodIdentityAssociation",)),
+    "the record before entries": (Wait(Stage.ACCESS, Stage.CONTROL_PLANE), {}, APPLIED, ("eks.AccessEntry",)),
+    "the record before early add-ons": (Wait(Stage.EARLY_ADDONS, Stage.CONTROL_PLANE), {}, APPLIED, CNI),
+    "the record before nodes": (Wait(Stage.COMPUTE, Stage.CONTROL_PLANE), A | NO_ADDONS, APPLIED, MANAGED),
+    "the record before late add-ons": (
+        Wait(Stage.LATE_ADDONS, Stage.CONTROL_PLANE),
+        {"auto_mode": True, "addons": ["metrics-server"]},
+        APPLIED,
+        ("eks.Addon",),
+    ),
+    "the record before identities": (Wait(Stage.IDENTITIES, Stage.CONTROL_PLANE), A | APP, APPLIED, IDENTITY),
+    "aws-auth before a managed group": (Wait(Stage.COMPUTE, Stage.ACCESS), A | ROWS, AUTH, MANAGED),
+    "aws-auth before a self-managed group": (Wait(Stage.COMPUTE, Stage.ACCESS), B | ROWS, AUTH, OWN),
+    "aws-auth before Fargate": (
+        Wait(Stage.COMPUTE, Stage.ACCESS),
+        JOBS | ROWS,
+        AUTH,
+        ("eks.FargateProfile", "*jobs"),
+    ),
+    "routes before nodes": (
+        Wait(Stage.COMPUTE, Stage.GROUNDWORK),
+        A | OUR_VPC,
+        ("ec2.Route", "*private*"),
+        MANAGED,
+    ),
+    "the nodes' rules before nodes": (
+        Wait(Stage.COMPUTE, Stage.GROUNDWORK),
+        B | {"node_security_group": True},
+        ("SecurityGroupIngressRule", "*-nodes-*"),
+        OWN,
+    ),
+    "the guard of shared roles before nodes": (
+        Wait(Stage.COMPUTE, Stage.GROUNDWORK),
+        A,
+        ("Lock", "*-role-users"),
+        MANAGED,
+    ),
+    "the CNI before a managed group": (Wait(Stage.COMPUTE, Stage.EARLY_ADDONS), A, CNI, MANAGED),
+    "the CNI before a self-managed group": (Wait(Stage.COMPUTE, Stage.EARLY_ADDONS), B, CNI, OWN),
+    "kube-proxy before nodes": (
+        Wait(Stage.COMPUTE, Stage.EARLY_ADDONS),
+        A,
+        ("eks.Addon", "*kube-proxy"),
+        MANAGED,
+    ),
+    "a managed group before CoreDNS": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), A, MANAGED, DNS),
+    "a self-managed group before CoreDNS": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), B, OWN, DNS),
+    "Fargate before CoreDNS": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), JOBS, FARGATE, DNS),
+    "nodes before other add-ons": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), A | STORAGE, MANAGED, EBS),
+    "aws-auth before workloads": (Wait(Stage.WORKLOADS, Stage.ACCESS), ROWS, AUTH, WORKLOAD),
+    "the CNI before workloads": (Wait(Stage.WORKLOADS, Stage.EARLY_ADDONS), {}, CNI, WORKLOAD),
+    "nodes before workloads": (Wait(Stage.WORKLOADS, Stage.COMPUTE), A | NO_ADDONS, MANAGED, WORKLOAD),
+    "CoreDNS before workloads": (Wait(Stage.WORKLOADS, Stage.LATE_ADDONS), A, DNS, WORKLOAD),
+    "identities before workloads": (Wait(Stage.WORKLOADS, Stage.IDENTITIES), A | APP, IDENTITY, WORKLOAD),
+    "the guard before the network": (Link("Identity", holder="cluster"), OUR_VPC, GUARD, ("ec2.Vpc",)),
+    "the guard before the key": (Link("Identity", holder="cluster"), {}, GUARD, ("kms.Key",)),
+    "the guard before node roles": (Link("Identity", holder="*-a-node"), A, GUARD, ("iam.Role", "*-a-node")),
+    "the gateway before NAT": (
+        Link("InternetGateway"),
+        OUR_VPC,
+        ("ec2.InternetGateway",),
+        ("ec2.NatGateway",),
+    ),
+    "the pods' range before their subnets": (
+        Link("VpcIpv4CidrBlockAssociation"),
+        OUR_VPC,
+        ("VpcIpv4CidrBlockAssociation",),
+        ("ec2.Subnet", "*pods*"),
+    ),
+    "the log group before the cluster": (Link("LogGroup"), {}, ("LogGroup",), CLUSTER),
+    "the lock-out guard before the cluster": (
+        Link("Lock", "*-deployer"),
+        {},
+        ("Lock", "*-deployer"),
+        CLUSTER,
+    ),
+    "the sweep before the cluster, so after it in a destroy": (Link("Sweep"), {}, ("Sweep",), CLUSTER),
+    "the cluster's policy before it": (
+        Link("Role", "cluster"),
+        {},
+        ("RolePolicyAttachment", "*ClusterPolicy"),
+        CLUSTER,
+    ),
+    "the key's policy before the cluster": (
+        Link("Role", "cluster"),
+        {},
+        ("iam.RolePolicy", "*encryption"),
+        CLUSTER,
+    ),
+    "the policies of Auto Mode's nodes before the cluster": (
+        Link("Role", "*-auto-mode"),
+        {"auto_mode": True},
+        ("RolePolicyAttachment", "*-auto-mode-*"),
+        CLUSTER,
+    ),
+    "routes before Auto Mode's nodes": (
+        Link("Network", holder="cluster"),
+        {"auto_mode": True} | OUR_VPC,
+        ("ec2.Route", "*private*"),
+        CLUSTER,
+    ),
+    "the cluster before its record": (Link("Cluster"), {}, CLUSTER, APPLIED),
+    "the wait for access before workloads": (Link("AccessWait"), {}, ("AccessWait",), WORKLOAD),
+    "the deployer's policy before the wait for access": (
+        Link("AccessPolicyAssociation"),
+        {},
+        ("AccessPolicyAssociation",),
+        ("AccessWait",),
+    ),
+    "policies before a managed group": (Link("NodeRole"), A, ("RolePolicyAttachment", "*-a-node-*"), MANAGED),
+    "policies before a self-managed group": (
+        Link("NodeRole"),
+        B,
+        ("RolePolicyAttachment", "*-b-self-node-*"),
+        OWN,
+    ),
+    "policies before Fargate": (
+        Link("NodeRole"),
+        JOBS,
+        ("RolePolicyAttachment", "*-jobs-*"),
+        ("eks.FargateProfile", "*jobs"),
+    ),
+    "the node entry before its group": (Link("AccessEntry", "*-node"), B, ("eks.AccessEntry", "*-node"), OWN),
+    "a group's rules before it": (
+        Link("*IngressRule", "*-ssh*"),
+        B,
+        ("SecurityGroupIngressRule", "*-ssh*"),
+        OWN,
+    ),
+    "a group's guard before it": (
+        Link("Lock", "*-jobs"),
+        {"fargate_profiles": {"jobs": {**SPEC["fargate_profiles"]["jobs"], "name": "exact"}}},
+        ("Lock", "*-jobs"),
+        ("eks.FargateProfile", "*jobs"),
+    ),
+    "a group before the one that names it": (
+        Link("NodeGroup", holder="*-c"),
+        {"node_groups": {"a": {}, "c": {"after": ["a"]}}},
+        MANAGED,
+        ("eks.NodeGroup", "*-c"),
+    ),
+    "an add-on's policies before it": (
+        Link("Role", "*ebs*"),
+        A | STORAGE,
+        ("RolePolicyAttachment", "*ebs*"),
+        EBS,
+    ),
+    "policies before a pod identity": (
+        Link("Role", "*-app"),
+        A | APP,
+        ("RolePolicyAttachment", "*-app-*"),
+        IDENTITY,
+    ),
 }
+
+
+def built(settings, without=None):
+    def cut(args):
+        if not (isinstance(without, Link) and fnmatchcase(args.name, without.holder)):
+            return None
+        opts = copy.copy(args.opts)
+        opts.depends_on = [
+            resource
+            for resource in opts.depends_on or ()
+            if not fnmatchcase(resource.pulumi_resource_type, f"*:{without.type}")
+            or not fnmatchcase(resource.pulumi_resource_name, without.name)
+        ]
+        return pulumi.ResourceTransformationResult(args.props, opts)
+
+    def program():
+        platform = Platform("cluster", spec(**settings), opts=pulumi.ResourceOptions(transformations=[cut]))
+        k8s.core.v1.Namespace("app", opts=pulumi.ResourceOptions(provider=platform.kubernetes_provider()))
+
+    with pytest.MonkeyPatch.context() as patch:
+        if isinstance(without, Wait):
+            others = tuple(stage for stage in WAITS_FOR[without.stage] if stage is not without.waits_for)
+            patch.setitem(WAITS_FOR, without.stage, others)
+        return plan(program)
 
 
 @pytest.fixture(scope="module")
@@ -68,25 +244,30 @@ def whole():
 
 
 @pytest.fixture(scope="module")
-def edgeless():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            Component, "child", lambda self, depends_on=(), **o: pulumi.ResourceOptions(parent=self, **o)
-        )
-        return planned(**SPEC)
+def plans():
+    """Rows that share their settings and their edge share a plan."""
+    made = {}
+
+    def get(*arguments):
+        if repr(arguments) not in made:
+            made[repr(arguments)] = built(*arguments)
+        return made[repr(arguments)]
+
+    return get
 
 
-@pytest.mark.parametrize("edge", EDGES)
-def test_the_order_holds(whole, edge):
-    first, then = EDGES[edge]
-    whole.assert_before(whole.select(*first), whole.select(*then))
+@pytest.mark.parametrize("name", EDGES)
+def test_the_order_holds_and_is_lost_without_its_edge(plans, name):
+    edge, settings, first, then = EDGES[name]
+    kept, cut = plans(settings), plans(settings, edge)
+    kept.assert_before(kept.select(*first), kept.select(*then))
+    cut.assert_not_before(cut.select(*first), cut.select(*then))
 
 
-@pytest.mark.parametrize("edge", EDGES)
-def test_the_order_is_lost_without_its_edge(edgeless, edge):
-    first, then = EDGES[edge]
-    with pytest.raises(AssertionError, match="does not wait"):
-        edgeless.assert_before(edgeless.select(*first), edgeless.select(*then))
+def test_each_line_of_the_wirings_table_is_taken_out_above_and_points_back():
+    lines = {Wait(stage, other) for stage, others in WAITS_FOR.items() for other in others}
+    assert lines == {edge for edge, *_ in EDGES.values() if isinstance(edge, Wait)}
+    assert all(other.value < stage.value for stage, other in lines)
 
 
 @pytest.mark.parametrize(

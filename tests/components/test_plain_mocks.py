@@ -17,7 +17,7 @@ STACKS = {
     for path in sorted(ROOT.glob("stacks/Pulumi.*.yaml"))
 }
 OWN_VPC = spec(
-    endpoint={"private": False, "public_cidrs": ["203.0.113.0/24"]},
+    endpoint={"public": True, "private": False, "public_cidrs": ["203.0.113.0/24"]},
     service_cidr="172.20.0.0/16",
     irsa=True,
     auth_mode="CONFIG_MAP",

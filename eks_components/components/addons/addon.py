@@ -80,9 +80,8 @@ class Addon(Component):
                 else None
             ),
             tags=cluster.defaults.all_tags(spec.tags) or None,
-            opts=child_of(
-                self, depends_on=edges, delete_before_replace=False
-            ),  # Only a new cluster replaces it.
+            # Only a new cluster replaces it.
+            opts=child_of(self, depends_on=edges, delete_before_replace=False),
         )
         wiring.addons[addon] = self.resource
         wiring.add(stage, self.resource)

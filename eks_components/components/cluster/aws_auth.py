@@ -13,6 +13,7 @@ from pulumi import CustomResource, Input, Output, Resource, ResourceOptions
 
 from eks_components.components.cluster import access_guards, entries
 from eks_components.components.cluster.cluster import Cluster
+from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import ClusterLike, Dict, expect, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.kubeconfig import kubernetes_provider
@@ -153,6 +154,7 @@ class AwsAuth(Component):
         # A row may hold a secret that the spec no longer has. Those that it has are marked as we write.
         options = ResourceOptions(parent=self, provider=self._kubernetes, additional_secret_outputs=["data"])
         live = k8s.core.v1.ConfigMap.get(f"{self.logical_name}-live", id_, options)
+        plain_mocks.complete(live)
         # The provider answers with nothing if it cannot reach the cluster. To a preview that is unknown.
         metadata = known(live.metadata).apply(lambda is_known: live.metadata if is_known else None)
         was_read = checked(gated(metadata, id_, Output.unsecret(self._cluster.kubeconfig)), _was_read)

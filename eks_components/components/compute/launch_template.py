@@ -1,6 +1,7 @@
 """The launch template of a node group of either kind."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pulumi_aws as aws
@@ -10,17 +11,23 @@ from eks_components.components.compute import machines
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Judged, Lock
+from eks_components.components.core.outputs import if_known
 from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.core.secrecy import made_from
 from eks_components.render import disks, inherited, names, user_data
 from eks_components.render.inherited import INTERFACES, METADATA, USER_DATA
 from eks_components.render.merge import present
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.base import unchecked
 
 
 def inheritance(owner: Component, cluster: ClusterRef, spec: NodeGroupSpec) -> Judged:
     """A rule for the group's lock, by which a template that was there before does not change."""
-    marks = {} if spec.launch_template else inherited.marks(spec, machines.pod_network(cluster, spec))
+    marks: Any = {}
+    if not spec.launch_template:
+        mark = partial(inherited.marks, network=machines.pod_network(cluster, spec))
+        in_a_preview = mark(unchecked(spec, pre_script=None, post_script=None, labels={}))
+        marks = Output.unsecret(if_known(_resolved(spec).apply(mark), in_a_preview))
     adopted = owner.logical_name in wiring_of(cluster).imported_templates
     return Judged(inherited.rule, {"marks": marks, "adopted": adopted})
 
@@ -83,8 +90,8 @@ def _user_data(
     owner: Component, cluster: ClusterRef, spec: NodeGroupSpec, renewed: Output[bool]
 ) -> Output[str | None]:
     def encoded(values: list[Any]) -> str | None:
-        facts, sizing, is_renewed = values
-        rendered = user_data.render(spec, facts, sizing.max_pods, sizing.reserved, renewed=is_renewed)
+        group, facts, sizing, is_renewed = values
+        rendered = user_data.render(group, facts, sizing.max_pods, sizing.reserved, renewed=is_renewed)
         return user_data.encode(rendered) if rendered else None
 
     facts = None
@@ -93,8 +100,22 @@ def _user_data(
             cluster.name, cluster.endpoint, cluster.certificate_authority, cluster.service_cidr
         )
         facts = parts.apply(lambda p: user_data.ClusterFacts(p[0], p[1], p[2], p[3], cluster.ip_family))
-    text = Output.all(facts, machines.sizing(owner, cluster, spec, renewed), renewed).apply(encoded)
+    text = Output.all(_resolved(spec), facts, machines.sizing(owner, cluster, spec, renewed), renewed).apply(
+        encoded
+    )
     return made_from(text, spec.pre_script, spec.post_script, spec.user_data_template)
+
+
+def _resolved(spec: NodeGroupSpec) -> Output[NodeGroupSpec]:
+    """`spec`, with the value of each Output that goes into its user data."""
+    texts: dict[str, Any] = {
+        "pre_script": spec.pre_script,
+        "post_script": spec.post_script,
+        "user_data_template": spec.user_data_template,
+        # Otherwise EKS sets them, and one that a preview cannot know must not seem to roll the nodes.
+        "labels": dict(spec.labels) if user_data.bootstraps_itself(spec) else {},
+    }
+    return Output.from_input(texts).apply(lambda values: unchecked(spec, **values))
 
 
 def _placement(owner: Component, spec: NodeGroupSpec, tags: Mapping[str, Input[str]]) -> Any:

@@ -51,7 +51,7 @@ class SelfManagedNodeGroup(NodeGroup):
             instance_refresh=self._instance_refresh(),
             default_cooldown=found.apply(self._roll_again) if spec.instance_refresh else None,
             wait_for_capacity_timeout=spec.timeouts.create,
-            tags=Output.all(cluster_name, self.tags, self.live.mark).apply(
+            tags=Output.all(cluster_name, self.tags, scaling.node_template_tags(spec), self.live.mark).apply(
                 lambda values: self._tags(*values)
             ),
             opts=child_of(
@@ -135,7 +135,9 @@ class SelfManagedNodeGroup(NodeGroup):
     def _roll_again(self, live: Found) -> Any:
         return stalled_roll.trigger(self.lookups, live.marked) if live.marked else None
 
-    def _tags(self, cluster_name: str, tags: dict[str, str], mark: str) -> list[Any]:
+    def _tags(
+        self, cluster_name: str, tags: dict[str, str], for_autoscaler: dict[str, str], mark: str
+    ) -> list[Any]:
         spec, owned = self.spec, f"{CLUSTER_TAG}{cluster_name}"
         every = {"Name": self.logical_name, **tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
         if scaling.wants_autoscaler_tags(spec):
@@ -143,7 +145,7 @@ class SelfManagedNodeGroup(NodeGroup):
                 "k8s.io/cluster-autoscaler/enabled": "true",
                 f"k8s.io/cluster-autoscaler/{cluster_name}": "owned",
             }
-        every = scaling.marked(every | scaling.node_template_tags(spec), mark)
+        every = scaling.marked(every | for_autoscaler, mark)
         passed_down = {"Name", owned, *self.machine_tags}
         return [
             {"key": k, "value": v, "propagate_at_launch": k in passed_down} for k, v in sorted(every.items())

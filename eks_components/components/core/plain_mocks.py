@@ -84,6 +84,7 @@ _ANSWERS: Mapping[str, Callable[[Fields], Fields]] = {
 # By the class of a resource. Each takes the logical name.
 _OUTPUTS: Mapping[str, Callable[[str], Fields]] = {
     "Cluster": _cluster,
+    "ConfigMap": lambda _: {"metadata": {"name": "aws-auth"}},
     "Eip": lambda _: {"public_ip": "192.0.2.1"},
     "FargateProfile": lambda name: {"fargate_profile_name": name},
     "Group": lambda name: {"name": name},

@@ -43,6 +43,7 @@ def render(
     """The user data, or None if there is nothing to say. Raises `SpecError` if EC2 or EKS would refuse it.
 
     `cluster` is needed where `bootstraps_itself(group)`. `max_pods` is used where `takes_max_pods(group)`.
+    An Output in `group` counts as empty, so resolve those first for all but an early check.
     """
     if group.launch_template is not None:
         return None

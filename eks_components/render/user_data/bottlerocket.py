@@ -34,7 +34,7 @@ def _kubernetes(node: Node) -> dict[str, Any]:
         "cluster-dns-ip": node.cluster.dns_ip,
     }
     if node.group.labels:
-        settings["node-labels"] = dict(node.group.labels)
+        settings["node-labels"] = node.labels
     for taint in sorted(node.group.taints, key=lambda taint: taint.effect):
         effects = settings.setdefault("node-taints", {}).setdefault(taint.key, [])
         effects.append(f"{taint.value or ''}:{taint.effect}")

@@ -9,6 +9,7 @@ from hashlib import sha256
 from eks_components.errors import Problem
 from eks_components.render.user_data.node import Node
 from eks_components.spec.error import SpecError
+from eks_components.spec.outputs import known_text
 from eks_components.spec.scripts import (
     BARE,
     CLOUD_CONFIG,
@@ -33,7 +34,7 @@ class Part:
 
 def parts_of(node: Node, setting: str) -> list[Part]:
     """A user's script as parts. MIME input is flattened: nodeadm does not look into nested documents."""
-    script = getattr(node.group, setting)
+    script = known_text(getattr(node.group, setting))
     if not script or not script.strip():
         return []
     script = as_unix_text(script)

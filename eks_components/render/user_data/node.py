@@ -7,6 +7,7 @@ from ipaddress import ip_network
 from typing import Any
 
 from eks_components.spec import NodeGroupSpec
+from eks_components.spec.outputs import known_text
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,15 @@ class Node:
     renewed: bool
     """False for user data that stays as it was found: see `render.inherited`."""
 
+    @property
+    def labels(self) -> dict[str, str]:
+        return {key: known_text(value) for key, value in self.group.labels.items()}
+
     def registration_flags(self) -> list[str]:
         """Labels and taints for kubelet. Sorted, so that reordering them in the spec rolls no node."""
         if self.cluster is None:
             return []
-        labels = sorted(f"{key}={value}" for key, value in self.group.labels.items())
+        labels = sorted(f"{key}={value}" for key, value in self.labels.items())
         taints = sorted(f"{t.key}={t.value or ''}:{t.effect}" for t in self.group.taints)
         lists = {"--node-labels": labels, "--register-with-taints": taints}
         return [f"{flag}={','.join(items)}" for flag, items in lists.items() if items]

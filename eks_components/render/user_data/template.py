@@ -3,6 +3,7 @@
 import re
 
 from eks_components.render.user_data.node import Node
+from eks_components.spec.outputs import known_text
 from eks_components.spec.user_data import PLACEHOLDER
 
 
@@ -18,5 +19,5 @@ def render(node: Node) -> str:
         "ip_family": node.cluster.ip_family,
     }
     return re.sub(
-        PLACEHOLDER, lambda match: facts.get(match[1], match[0]), node.group.user_data_template or ""
+        PLACEHOLDER, lambda match: facts.get(match[1], match[0]), known_text(node.group.user_data_template)
     )

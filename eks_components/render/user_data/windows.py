@@ -6,6 +6,7 @@ from subprocess import list2cmdline
 from eks_components.errors import KeyPath, Problem
 from eks_components.render.user_data.node import ClusterFacts, Node
 from eks_components.spec.error import SpecError
+from eks_components.spec.outputs import known_text
 from eks_components.spec.scripts import as_unix_text
 
 _WRAPPED = re.compile(r"\s*<powershell>(.*)</powershell>\s*", re.DOTALL | re.IGNORECASE)
@@ -14,9 +15,9 @@ _TAG = re.compile(r"</?powershell>", re.IGNORECASE)
 
 def render(node: Node) -> str | None:
     steps = [
-        _script(node.group.pre_script, "pre_script"),
+        _script(known_text(node.group.pre_script), "pre_script"),
         _bootstrap(node, node.cluster) if node.cluster else "",
-        _script(node.group.post_script, "post_script"),
+        _script(known_text(node.group.post_script), "post_script"),
     ]
     body = "\n".join(filter(None, steps))
     return f"<powershell>\n{body}\n</powershell>\n" if body else None

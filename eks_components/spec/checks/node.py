@@ -6,6 +6,7 @@ from eks_components.errors import KeyPath, Problem
 from eks_components.spec.checks.common import Checks, Found, each, repeats, value_or, wrong
 from eks_components.spec.messages import nearest, show
 from eks_components.spec.node_group import KubeletSpec, NodeGroupSpec, TaintSpec
+from eks_components.spec.outputs import known_text
 from eks_components.spec.scope import bootstraps_itself
 from eks_components.spec.user_data import MAX_USER_DATA_BYTES, PLACEHOLDER, PLACEHOLDERS, leaves, too_large
 
@@ -54,14 +55,14 @@ def labels_are_allowed(group: NodeGroupSpec) -> Found:
     fix = "Use a prefix of your own, such as example.com/."
     for key, value in group.labels.items():
         path = ("labels", key)
-        yield from _syntax(path, key, path, value)
+        yield from _syntax(path, key, path, known_text(value))
         if _RESERVED_BY_KUBELET.match(key) and not _ALLOWED_BY_KUBELET.fullmatch(key):
             yield Problem(path, f"{show(key)} is reserved: kubelet would exit, and no node would join. {fix}")
         elif managed and key.startswith(_RESERVED_BY_EKS):
             yield Problem(path, f"{show(key)} is reserved on a managed group. {fix}")
         if managed:
             yield from _eks_key_length(path, key)
-        if managed and not value:
+        if managed and value == "":
             yield Problem(
                 path, '"" is empty, which EKS refuses on a managed group. Give a value, such as "true".'
             )
@@ -121,14 +122,16 @@ def bottlerocket_settings_are_toml(group: NodeGroupSpec) -> Found:
 def scripts_fit(group: NodeGroupSpec) -> Found:
     """Rendering gives the exact size. This much can be said at once, with a line number."""
     names = ("pre_script", "post_script", "user_data_template")
-    sizes = {name: len((value_or(group, name, None) or "").replace("\r\n", "\n").encode()) for name in names}
+    sizes = {
+        name: len(known_text(value_or(group, name, None)).replace("\r\n", "\n").encode()) for name in names
+    }
     if (total := sum(sizes.values())) > MAX_USER_DATA_BYTES:
         yield too_large(max(sizes, key=sizes.__getitem__), total)
 
 
 @checks.of(NodeGroupSpec)
 def scripts_leave_the_bootstrap_alone(group: NodeGroupSpec) -> Found:
-    if call := _BOOTSTRAP_CALL.search(group.pre_script or ""):
+    if call := _BOOTSTRAP_CALL.search(known_text(group.pre_script)):
         fix = "Remove the call, or take over with `ami_id` and `user_data_template`."
         yield Problem(("pre_script",), f"calls {call[3]}, but the node is bootstrapped for you. {fix}")
 
@@ -137,7 +140,7 @@ def scripts_leave_the_bootstrap_alone(group: NodeGroupSpec) -> Found:
 def template_is_all_of_the_user_data(group: NodeGroupSpec) -> Found:
     if group.user_data_template is None or group.launch_template is not None:
         return
-    for name in dict.fromkeys(re.findall(PLACEHOLDER, group.user_data_template)):
+    for name in dict.fromkeys(re.findall(PLACEHOLDER, known_text(group.user_data_template))):
         if name not in PLACEHOLDERS and (meant := nearest(name, PLACEHOLDERS, cutoff=0.85)):
             yield Problem(("user_data_template",), f"has {{{{{name}}}}}. Did you mean {{{{{meant}}}}}?")
     if not bootstraps_itself(group):

@@ -4,6 +4,7 @@ from eks_components.errors import Problem
 from eks_components.spec import scripts
 from eks_components.spec.checks.common import Checks, Found, value_or
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.outputs import known_text
 from eks_components.spec.scope import ignored_settings
 from eks_components.spec.user_data import MAX_USER_DATA_BYTES
 
@@ -13,7 +14,7 @@ checks = Checks()
 @checks.of(NodeGroupSpec)
 def scripts_suit_the_os(group: NodeGroupSpec) -> Found:
     for name in ("pre_script", "post_script"):
-        script = value_or(group, name, None)
+        script = known_text(value_or(group, name, None))
         # Other checks refuse a script that is too long or has no effect.
         if not script or len(script) > MAX_USER_DATA_BYTES or (name,) in dict(ignored_settings(group)):
             continue
