@@ -54,7 +54,8 @@ Device = Annotated[
 ]
 Price = Annotated[str, v.shape(r"\d*\.?\d+", "a price", 'Give dollars an hour, like "0.25".')]
 Flag = Annotated[
-    v.Script,
+    str,
+    v.NO_NUL,
     v.shape(
         r"(?s)--?[a-zA-Z][\w.-]*(=.*)?", "one flag", "Write each as --name=value, as an item of its own."
     ),

@@ -205,7 +205,8 @@ PlainData = Annotated[dict[str, Any], _free_form(outputs=False)]
 
 NOT_BLANK = rule(lambda text: None if text.strip() else "is empty. Give a value, or remove the key.")
 Text = Annotated[str, NOT_BLANK]
-Script = Annotated[Id, rule(lambda text: "has a NUL character. Remove it." if "\0" in text else None)]
+NO_NUL = rule(lambda text: "has a NUL character. Remove it." if "\0" in text else None)
+Script = Annotated[Id, NO_NUL]
 Version = Annotated[str, rule(_version)]
 Duration = Annotated[str, shape(r"(\d+(\.\d+)?[hms])+", "a duration", "Give one like 45m or 1h30m.")]
 AccountId = Annotated[str, shape(r"\d{12}", "an account id", "Give all 12 digits, in quotes.")]

@@ -127,7 +127,7 @@ def test_an_advisory_violation_is_printed_and_exits_1_only_when_strict(run):
     [
         (["plan", "--help"], BARE, []),
         (["check", "spec.yaml"], BARE + "irsaa: true\n", ["pulumi"]),
-        (["check", "spec.yaml"], BARE, ["pulumi", "pulumi_aws"]),
+        (["check", "spec.yaml"], BARE, ["pulumi", "pulumi_aws", "pulumi_kubernetes"]),
     ],
 )
 def test_a_command_loads_only_the_sdks_that_it_needs(tmp_path, arguments, spec, loaded):

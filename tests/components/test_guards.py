@@ -1,9 +1,14 @@
 """The guards' rules, with the state of one offline plan handed to the next."""
 
+import re
+
+import pulumi
 import pytest
 
-from eks_components import InputError
-from tests.components.support import OWN_VPC, planned
+from eks_components import InputError, Platform
+from eks_components.testing import plan
+from tests.components.support import OWN_VPC, planned, spec
+from tests.support.repository import ROOT
 from tests.support.specs import role
 
 KEY_A, KEY_B = (f"arn:aws:kms:eu-west-1:123456789012:key/{c * 8}-2222-3333-4444-555555555555" for c in "ab")
@@ -220,3 +225,16 @@ def test_instance_types_move_into_a_template_only_with_a_new_group():
         change(own("lt-1", False), own("lt-1", True))
     assert "instanceTypes" not in change(own("lt-1", False), own("lt-2", True)).one("eks.NodeGroup").inputs
     assert "instanceTypes" in change(own("lt-1", True), own("lt-1", False)).one("eks.NodeGroup").inputs
+
+
+def test_no_rule_brings_a_provider_sdk_into_the_guards_process():
+    sources = "".join(path.read_text() for path in (ROOT / "eks_components/render").rglob("*.py"))
+    assert not re.search(r"\bpulumi_(aws|kubernetes|eks)\b", sources)
+    rules = []
+
+    def note(args):
+        rules.append((args.props or {}).get("rule", ""))
+
+    settings = spec(auth_mode="CONFIG_MAP", node_groups={"a": {}})
+    plan(lambda: Platform("p", settings, opts=pulumi.ResourceOptions(transformations=[note])))
+    assert {rule.split(".")[1] for rule in rules if rule} == {"render"}

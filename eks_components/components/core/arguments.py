@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Protocol, TypeVar
 
-from pulumi import Output, Resource
+from pulumi import Output
 
 from eks_components.components.core.outputs import refuse
 from eks_components.components.core.ref import ClusterRef
+from eks_components.components.core.their_cluster import is_theirs
 from eks_components.spec.base import Settings
 from eks_components.spec.drafts import under
 from eks_components.spec.error import SpecError
@@ -32,7 +33,7 @@ def ref_of(name: str, cluster: ClusterLike) -> ClusterRef:
     if not isinstance(ref, ClusterRef):
         if isinstance(cluster, Mapping | Output):
             fix = "If another stack exported it, pass `ClusterRef.from_export(it)`."
-        elif isinstance(cluster, Resource) and cluster.pulumi_resource_type == "eks:index:Cluster":
+        elif is_theirs(cluster):
             fix = "Pass `ClusterRef.from_pulumi_eks(it, auth_mode=...)`."
         else:
             fix = "The cluster comes right after the name."

@@ -15,10 +15,14 @@ if TYPE_CHECKING:
     import pulumi_eks
 
 
+def is_theirs(cluster: object) -> bool:
+    return isinstance(cluster, Resource) and cluster.pulumi_resource_type == "eks:index:Cluster"
+
+
 def ref_arguments(
     cluster: "pulumi_eks.Cluster", auth_mode: AuthMode, ip_family: IpFamily, irsa: bool
 ) -> dict[str, Any]:
-    if not isinstance(cluster, Resource) or cluster.pulumi_resource_type != "eks:index:Cluster":
+    if not is_theirs(cluster):
         fix = "A Platform or a Cluster of this library needs no conversion."
         refuse(
             "cluster", f"`from_pulumi_eks` takes a pulumi_eks.Cluster, not {type(cluster).__name__}. {fix}"
