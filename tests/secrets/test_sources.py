@@ -151,8 +151,9 @@ def test_a_secret_tag_stays_secret_in_the_stack_that_takes_the_exported_referenc
 
 def test_printing_a_spec_shows_no_secret():
     def program():
-        spec = NodeGroupSpec(pre_script=pulumi.Output.secret(f"echo 'a'\n{TOKEN}"))
+        secret = pulumi.Output.secret(f"echo 'a'\n{TOKEN}")
+        spec = NodeGroupSpec(pre_script=secret, kubelet={"config": {"note": secret}})
         pulumi.export("printed", f"{spec} {spec!r}")
 
-    assert "pre_script=[secret]" in (printed := plan(program).outputs["printed"])
+    assert "'note': [secret]" in (printed := plan(program).outputs["printed"])
     assert TOKEN not in printed
