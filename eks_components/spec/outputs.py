@@ -7,11 +7,9 @@ from operator import getitem
 from typing import Any, TypeVar
 
 from pulumi import Output
-from pulumi.runtime.mocks import MockMonitor
-from pulumi.runtime.settings import get_monitor
 
 from eks_components.errors import KeyPath, Problem
-from eks_components.internals import block_on
+from eks_components.internals import block_on, under_mocks
 from eks_components.spec import secrets
 from eks_components.spec.derived import Derivable, given, unchecked_new
 from eks_components.spec.error import SpecError
@@ -35,7 +33,7 @@ def known_text(value: str | Output[str] | None) -> str:
 
 def is_judging_made_up_values() -> bool:
     """Whether the Outputs that are being checked have resolved under Pulumi's `set_mocks`."""
-    return _rechecking.get() and isinstance(get_monitor(), MockMonitor)
+    return _rechecking.get() and under_mocks()
 
 
 def spec_error(problems: Iterable[Problem]) -> SpecError:

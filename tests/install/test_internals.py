@@ -19,6 +19,9 @@ WATCHED = ("dill", "pickle", "pulumi", "pydantic", "typer")
 
 
 def is_private(dotted):
+    """`proto` is generated from the engine's published protocol."""
+    if dotted.startswith("pulumi.runtime."):
+        return dotted.split(".")[2] not in (*pulumi.runtime.__all__, "proto")
     return dotted.startswith(WATCHED) and re.search(r"\._(?!_)", dotted)
 
 

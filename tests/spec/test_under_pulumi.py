@@ -8,7 +8,8 @@ import pulumi
 import pytest
 from pulumi.runtime.mocks import MockMonitor
 
-from eks_components.spec import ClusterSpec, NodeGroupSpec, outputs, spec_from_config
+from eks_components import internals
+from eks_components.spec import ClusterSpec, NodeGroupSpec, spec_from_config
 from eks_components.spec.error import SpecError
 from tests.spec.support import ROLE, data, spec
 
@@ -131,7 +132,7 @@ def test_an_output_that_resolves_to_no_id_of_its_kind_is_refused(other):
 
 def test_under_pulumis_mocks_an_output_may_resolve_to_any_id(monkeypatch):
     def make():
-        monkeypatch.setattr(outputs, "get_monitor", lambda: MockMonitor(None))
+        monkeypatch.setattr(internals, "get_monitor", lambda: MockMonitor(None))
         with pytest.raises(SpecError):
             NodeGroupSpec(subnet_ids=["private_id"])
         return NodeGroupSpec(subnet_ids=[later("private_id")]).subnet_ids

@@ -13,11 +13,9 @@ from typing import Any, TypeVar
 import pulumi
 import pulumi_aws as aws
 from pulumi import CustomResource, Output
-from pulumi.runtime.mocks import MockMonitor
-from pulumi.runtime.settings import get_monitor
 
 from eks_components.facts.regions import DEFAULT_REGION, partition_of
-from eks_components.internals import replace_output
+from eks_components.internals import replace_output, under_mocks
 
 R = TypeVar("R", bound=CustomResource)
 Fields = Mapping[str, Any]
@@ -26,7 +24,7 @@ _ACCOUNT = "123456789012"
 
 
 def in_use() -> bool:
-    return isinstance(get_monitor(), MockMonitor)
+    return under_mocks()
 
 
 def _region() -> str:
