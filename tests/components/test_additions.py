@@ -317,3 +317,34 @@ def test_a_platform_has_the_values_that_other_resources_need(own_group):
         "control_plane_security_group_id": p.one("ec2.SecurityGroup", "*control-plane").id,
         "node_security_group_id": p.one("ec2.SecurityGroup", "*nodes").id if own_group else eks_group,
     }
+
+
+PROGRAM = """\
+from eks_components import Platform
+
+parts = {parts!r}
+settings = {{"name": "demo", "version": "1.34", "network": {{"zones": 2}}, "node_groups": {{"a": {{}}}}}}
+if {added}:
+    platform = Platform("p", settings)
+    for key, group in parts["node_groups"].items():
+        platform.add_node_group(key, group)
+    for key, identity in parts["workload_identities"].items():
+        platform.add_workload_identity(key, identity)
+else:
+    Platform("p", settings | parts | {{"node_groups": settings["node_groups"] | parts["node_groups"]}})
+"""
+
+
+@pytest.mark.sandbox
+@pytest.mark.long
+def test_added_parts_deploy_and_move_into_the_spec_and_back_with_no_change_in_aws(sandbox):
+    parts = {"node_groups": {"b": {"kind": "self_managed"}}, "workload_identities": {"app": APP}}
+    stack = sandbox.stack(program=PROGRAM.format(parts=parts, added=True))
+    stack.up(check=True)
+    groups = {node.group for node in sandbox.cloud.nodes() if node.ready}
+    assert len(groups) == 2
+    for added in (False, True):
+        stack.set_program(PROGRAM.format(parts=parts, added=added))
+        assert [change for change in stack.up(check=True).changes if change.type.startswith("aws:")] == []
+    stack.destroy(check=True)
+    assert (sandbox.cloud.leftovers(), sandbox.cloud.violations(destroying=True)) == ([], [])
