@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from eks_components.sandbox import Sandbox
 from tests.support.features import COMPUTE, IDENTITY
 from tests.support.repository import ROOT, STACKS, stack_spec
-from tests.support.specs import edited
+from tests.support.specs import SMALL, edited
 
 POLICY = ROOT / "docs" / "deployer-policy.json"
 
@@ -99,7 +99,12 @@ BEFORE = {
     },
 }
 OLD_TAGS = {"tags": {"dropped": "yes"}}
-SPECS = {name: stack_spec(name) for name in STACKS} | {"compute": COMPUTE, "identity": IDENTITY}
+PLACED = edited(SMALL, {"node_groups": {"a": {"placement": {"strategy": "spread"}}}})
+SPECS = {name: stack_spec(name) for name in STACKS} | {
+    "compute": COMPUTE,
+    "identity": IDENTITY,
+    "placed": PLACED,
+}
 
 
 def live(sandbox, name, spec):
