@@ -3,12 +3,12 @@
 import re
 
 from eks_components.facts import tokens
-from eks_components.rehearsal.snapshot import NAME_OF_GROUP
 
 # The resources that a list gives by name, in its order. The others are counted.
 NAMED = {
     tokens.CLUSTER: "cluster",
-    **dict.fromkeys(NAME_OF_GROUP, "node group"),
+    tokens.NODE_GROUP: "node group",
+    tokens.AUTO_SCALING_GROUP: "node group",
     tokens.FARGATE_PROFILE: "Fargate profile",
     tokens.ADDON: "add-on",
     tokens.CONFIG_MAP: "ConfigMap",
