@@ -11,6 +11,7 @@ from eks_components.components.cluster import live, roles
 from eks_components.components.cluster.access import Access
 from eks_components.components.cluster.applied import applied
 from eks_components.components.cluster.arguments import feature_args, vpc_config
+from eks_components.components.cluster.checks import check_arguments
 from eks_components.components.cluster.identity import identify
 from eks_components.components.cluster.leftovers import sweep
 from eks_components.components.cluster.log_group import log_group
@@ -20,7 +21,7 @@ from eks_components.components.cluster.site import Site
 from eks_components.components.core import kubeconfig, plain_mocks
 from eks_components.components.core.arguments import Dict, expect, spec_of
 from eks_components.components.core.base import Component, child_of, timeouts
-from eks_components.components.core.outputs import gated, refuse
+from eks_components.components.core.outputs import gated
 from eks_components.components.core.ref import ClusterRef, Defaults, wiring_of
 from eks_components.components.core.wiring import Stage, Wiring
 from eks_components.components.iam.access_entry import AccessEntry
@@ -29,7 +30,7 @@ from eks_components.components.network.discovery import tag_subnets
 from eks_components.components.network.endpoint_access import admitted_cidrs
 from eks_components.components.network.vpc import Network
 from eks_components.render.karpenter import DISCOVERY_TAG
-from eks_components.spec import ClusterSpec, ControlPlaneSpec, NetworkSpec
+from eks_components.spec import ControlPlaneSpec
 from eks_components.spec.base import unchecked
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Cluster(Component):
     ) -> None:
         spec = spec_of(name, ControlPlaneSpec, spec)
         expect(name, "network", network, Network)
-        _check_arguments(spec, network)
+        check_arguments(spec, network)
         super().__init__(name, opts)
         self.spec = spec
         # Or a destroy would delete the nodes, and only then meet a refusal.
@@ -284,21 +285,4 @@ class Cluster(Component):
                 other_nodes=bool(spec.auto_mode or spec.hybrid_nodes)
                 or any(entry.type != "STANDARD" for entry in spec.access_entries.values()),
             ),
-        )
-
-
-def _check_arguments(spec: ControlPlaneSpec, network: Network | None) -> None:
-    if isinstance(spec, ClusterSpec):
-        for key in sorted(ClusterSpec.model_fields.keys() - ControlPlaneSpec.model_fields.keys()):
-            if spec.differs(key):
-                fix = "Use Platform, or pass `spec.control_plane()`."
-                refuse(key, f"Cluster builds only the control plane. {fix}")
-    if network and spec.network != NetworkSpec():
-        refuse(
-            "network",
-            "a Network was given too, so these settings would have no effect. Remove one of the two.",
-        )
-    if network and network.ip_family != spec.ip_family:
-        refuse(
-            "ip_family", f"it is {spec.ip_family}, but the Network's is {network.ip_family}. Make them agree."
         )
