@@ -33,24 +33,28 @@ class ClusterSecurity:
     ) -> None:
         self._owner, self._spec, self._tags, self._node_tags = owner, spec, untagged(tags), node_tags
         name = owner.logical_name
-        self.control_plane = spec.security_group and security_group(
-            owner,
-            f"{name}-control-plane",
-            spec.security_group,
-            stem=f"{record.stem}-control-plane",
-            purpose="EKS control plane",
-            vpc_id=vpc_id,
-            tags=self._tags,
-        )
-        self.nodes = spec.node_security_group and security_group(
-            owner,
-            names.per_generation(f"{name}-nodes", spec.generation),  # Its tag names one cluster.
-            spec.node_security_group,
-            stem=f"{record.stem}-nodes",
-            purpose="EKS nodes",
-            vpc_id=vpc_id,
-            tags={**self._tags, **node_tags, f"{CLUSTER_TAG}{record.name}": "owned"},
-        )
+        self.control_plane: aws.ec2.SecurityGroup | None = None
+        self.nodes: aws.ec2.SecurityGroup | None = None
+        if spec.security_group:
+            self.control_plane = security_group(
+                owner,
+                f"{name}-control-plane",
+                spec.security_group,
+                stem=f"{record.stem}-control-plane",
+                purpose="EKS control plane",
+                vpc_id=vpc_id,
+                tags=self._tags,
+            )
+        if spec.node_security_group:
+            self.nodes = security_group(
+                owner,
+                names.per_generation(f"{name}-nodes", spec.generation),  # Its tag names one cluster.
+                spec.node_security_group,
+                stem=f"{record.stem}-nodes",
+                purpose="EKS nodes",
+                vpc_id=vpc_id,
+                tags={**self._tags, **node_tags, f"{CLUSTER_TAG}{record.name}": "owned"},
+            )
         self.control_plane_ids = [
             *([self.control_plane.id] if self.control_plane else []),
             *spec.security_group_ids,
