@@ -50,6 +50,19 @@ def test_replacing_on_request_is_refused_where_it_would_lose_something(live, end
     assert message in live.refusal(f"--replace={urn(live, ending)}")
 
 
+@pytest.mark.parametrize("without", ["", pytest.param("deleting_first", marks=pytest.mark.soak)])
+def test_what_a_create_overwrites_is_still_there_after_it_was_replaced_on_request(sandbox, without):
+    group = {"labels": {"pool": "a"}, "autoscaler_tags": True}
+    settings = {"karpenter": True, "tags": {"team": "core"}, "node_groups": {"a": group}}
+    live = Live(sandbox, {"without": without}, **settings).created()
+    kinds = ("aws:ec2/tag:Tag", "aws:autoscaling/tag:Tag", "aws:cloudwatch/eventTarget:EventTarget")
+    urns = [r["urn"] for r in live.stack.resources() if r["type"] in kinds]
+    assert len(urns) > len(kinds)
+    live.change(*(f"--replace={each}" for each in urns))
+    lost = [line for line in done(live.preview("--refresh").check()) if line.startswith("create")]
+    assert len(lost) == (len(urns) if without else 0)
+
+
 def test_a_policy_that_was_detached_by_hand_is_attached_again(live):
     (attachment,) = (r["outputs"] for r in live.stack.resources() if r["urn"].endswith("EKS_CNI_Policy"))
     live.sandbox.client("iam").detach_role_policy(

@@ -61,6 +61,13 @@ def test_a_groups_key_replaces_the_clusters_and_gives_way_to_its_roles(settings)
     assert planned(**settings).one("iam.Role", "*-a-*").inputs["tags"] == LOWER["tags"]
 
 
+def test_the_providers_default_tags_count_too():
+    config = {"config": {"aws:defaultTags": UPPER}}
+    with pytest.raises(SpecError, match='"Env" and "env" differ only in case'):
+        planned(config, **LOWER)
+    assert planned(config, tags={"Env": "y"}).one("iam.Role").inputs["tags"] == {"Env": "y"}
+
+
 def test_parts_that_are_composed_by_hand_are_refused_too():
     def program():
         cluster = Cluster("demo", ClusterSpec(**spec(cni="other", **UPPER)).control_plane())

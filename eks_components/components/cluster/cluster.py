@@ -112,7 +112,7 @@ class Cluster(Component):
         wiring = wiring_of(ref)
         # A refused step stops here, even with no preview.
         wiring.add(Stage.CONTROL_PLANE, applied(self, spec, self.record, self.resource))
-        rules = security.finish(ref, eks_group_id)
+        rules = security.finish(ref, eks_group_id, exists=self.live is not None)
         self.access_entries = {
             key: AccessEntry(f"{name}-{key}", ref, entry, opts=child_of(self))
             for key, entry in self.access.entries.items()

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import pulumi_aws as aws
 from pulumi import CustomResource, Input, Output
 
-from eks_components.components.core.base import Component, child_of
+from eks_components.components.core.base import Component, overwriting
 from eks_components.components.core.outputs import wait
 from eks_components.components.core.ref import ClusterRef
 from eks_components.components.network.security_group import add_rules, security_group, untagged
@@ -60,7 +60,7 @@ class ClusterSecurity:
             *spec.security_group_ids,
         ]
 
-    def finish(self, ref: ClusterRef, eks_group_id: Output[str]) -> list[CustomResource]:
+    def finish(self, ref: ClusterRef, eks_group_id: Output[str], *, exists: bool) -> list[CustomResource]:
         """Add the rules and tags, now that EKS's own group is known. Returns the rules."""
         owner, spec, name = self._owner, self._spec, self._owner.logical_name
         peers = {"nodes": ref.security_group_id, "control_plane": ref.control_plane_security_group_id}
@@ -80,7 +80,7 @@ class ClusterSecurity:
             if defaults:  # Fargate pods carry EKS's group too, so this is more than the API's port.
                 inbound = {"from-nodes": RuleSpec(protocol="all", security_group="nodes")}
                 rules += add_rules(owner, ref.per_generation(f"{name}-eks"), eks_group_id, inbound, peers)
-        self._tag_eks_group(eks_group_id)
+        self._tag_eks_group(eks_group_id, exists)
         return rules
 
     def shut_out(self, eks_group_id: Output[str]) -> Output[str] | None:
@@ -118,8 +118,8 @@ class ClusterSecurity:
             rules["egress-ipv6"] = RuleSpec(direction="egress", protocol="all", cidr="::/0")
         return rules
 
-    def _tag_eks_group(self, eks_group_id: Output[str]) -> None:
-        """EKS does not pass the cluster's tags to the group that it makes."""
+    def _tag_eks_group(self, eks_group_id: Output[str], exists: bool) -> None:
+        """EKS does not pass the cluster's tags to the group that it makes. A new cluster has a new one."""
         tags = {**self._tags, **({} if self.nodes else self._node_tags)}
         for key, value in tags.items():
             if key != "Name":
@@ -128,5 +128,5 @@ class ClusterSecurity:
                     resource_id=eks_group_id,
                     key=key,
                     value=value,
-                    opts=child_of(self._owner),
+                    opts=overwriting(self._owner, in_same_place=exists),
                 )

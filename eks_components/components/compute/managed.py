@@ -9,7 +9,7 @@ from eks_components.components.compute import windows_entry
 from eks_components.components.compute.live_groups import Found
 from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.core import plain_mocks
-from eks_components.components.core.base import child_of, timeouts
+from eks_components.components.core.base import child_of, overwriting, timeouts
 from eks_components.components.core.outputs import checked, gated, refuse
 from eks_components.components.core.ref import wiring_of
 from eks_components.render import names, scaling
@@ -128,7 +128,7 @@ class ManagedNodeGroup(NodeGroup):
                         "value": value,
                         "propagate_at_launch": bool(self.spec.launch_template) and key in self.machine_tags,
                     },
-                    opts=child_of(self),
+                    opts=overwriting(self),
                 )
 
 

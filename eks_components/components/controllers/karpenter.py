@@ -12,7 +12,7 @@ from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute.base import Compute
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
-from eks_components.components.core.base import child_of
+from eks_components.components.core.base import child_of, overwriting
 from eks_components.components.core.outputs import after, refuse
 from eks_components.components.core.ref import wiring_of
 from eks_components.components.iam.node_role import NodeRole
@@ -113,7 +113,7 @@ class Karpenter(Compute):
         plain_mocks.complete(queue)
         policy = Output.json_dumps(karpenter.queue_policy(queue.arn))
         made: list[Resource] = [
-            aws.sqs.QueuePolicy(name, queue_url=queue.url, policy=policy, opts=child_of(self))
+            aws.sqs.QueuePolicy(name, queue_url=queue.url, policy=policy, opts=overwriting(self))
         ]
         for key, (source, detail_type) in karpenter.EVENTS.items():
             rule = aws.cloudwatch.EventRule(
@@ -125,7 +125,11 @@ class Karpenter(Compute):
             )
             made.append(
                 aws.cloudwatch.EventTarget(
-                    f"{name}-{key}", rule=rule.name, target_id="karpenter", arn=queue.arn, opts=child_of(self)
+                    f"{name}-{key}",
+                    rule=rule.name,
+                    target_id="karpenter",
+                    arn=queue.arn,
+                    opts=overwriting(self),
                 )
             )
         return queue, made

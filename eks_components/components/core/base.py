@@ -85,6 +85,14 @@ def _names_a_provider(opts: ResourceOptions) -> bool:
     return any(provider and provider.package == "aws" for provider in providers)
 
 
+def overwriting(owner: Component, *, in_same_place: bool = True) -> ResourceOptions:
+    """Options for a child whose create overwrites what is there, such as a tag.
+
+    If it were replaced in the usual order, deleting the old one would take the new one away.
+    """
+    return child_of(owner, delete_before_replace=in_same_place)
+
+
 def timeouts(spec: TimeoutsSpec) -> CustomTimeouts | None:
     given = spec.model_dump(exclude_none=True)
     return CustomTimeouts(**given) if given else None

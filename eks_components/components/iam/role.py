@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi_aws as aws
-from pulumi import Input, Output, ResourceOptions
+from pulumi import Config, Input, Output, ResourceOptions
 
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import Component, child_of
@@ -73,7 +73,7 @@ class Role(Component):
         spec = self._spec
         boundary = spec.permissions_boundary
         tags, spellings = self._defaults.all_tags(spec.tags), dict[str, str]()
-        for key in tags:
+        for key in (*self._default_tags(), *tags):
             if (other := spellings.setdefault(key.lower(), key)) != key:
                 fix = "IAM refuses the two on one role. Spell them alike, or keep one."
                 refuse(self.logical_name, f'the tags "{other}" and "{key}" differ only in case. {fix}')
@@ -88,6 +88,11 @@ class Role(Component):
             opts=child_of(self, delete_before_replace=False),  # What uses the old role is still running.
         )
         return plain_mocks.complete(role)
+
+    def _default_tags(self) -> Mapping[str, Any]:
+        """Those that the default provider adds to every resource."""
+        configured = None if self.lookups.provider else Config("aws").get_object("defaultTags")
+        return (configured or {}).get("tags") or {}
 
     def _attach(self, *groups: Mapping[str, Input[str]]) -> None:
         # By policy where it is known. Attaching is idempotent, so if a policy moved to another key,

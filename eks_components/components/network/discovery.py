@@ -5,7 +5,7 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Input
 
-from eks_components.components.core.base import Component, child_of
+from eks_components.components.core.base import Component, overwriting
 from eks_components.components.core.outputs import refuse
 from eks_components.render.karpenter import DISCOVERY_TAG
 
@@ -16,7 +16,7 @@ def tag(owner: Component, key: str, resource_id: Input[str], cluster_name: Input
         resource_id=resource_id,
         key=DISCOVERY_TAG,
         value=cluster_name,
-        opts=child_of(owner),
+        opts=overwriting(owner),
     )
 
 

@@ -44,6 +44,10 @@ def without_protected_guard(args):
         args.opts.protect = False
 
 
+def without_deleting_first(args):
+    args.opts.delete_before_replace = None
+
+
 def transform(args):
     globals()[f"without_{config.require('without')}"](args)
     return pulumi.ResourceTransformationResult(args.props, args.opts)
