@@ -6,8 +6,8 @@ import sys
 import pulumi
 import pulumi_aws as aws
 import pytest
-from eks_components.policy.tokens import ADDON, NODE_GROUP
 
+from eks_components.facts.tokens import ADDON, NODE_GROUP
 from eks_components.policy import Node, check
 from eks_components.testing import plan
 from tests.policy.test_engine import pack, violations  # noqa: F401  A fixture.

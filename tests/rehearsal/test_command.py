@@ -56,6 +56,7 @@ def test_the_manuals_example_prints_what_the_manual_shows(tmp_path):
 
 
 @pytest.mark.sandbox
+@pytest.mark.long
 def test_a_refused_step_is_a_finding_and_the_next_step_goes_on(tmp_path):
     specs = {
         "old.json": PROTECTED,
@@ -83,6 +84,7 @@ def test_a_refused_step_is_a_finding_and_the_next_step_goes_on(tmp_path):
 
 
 @pytest.mark.sandbox
+@pytest.mark.long
 def test_a_piped_spec_of_an_adopted_cluster_is_rehearsed_in_the_account_that_it_names(tmp_path):
     spec = {
         "name_prefix": None,

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from tests.support.repository import ROOT, STACKS, stack_spec
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 OS = "kubernetes.io/os"
 COMPUTE_TYPE = "eks.amazonaws.com/compute-type"
@@ -156,9 +156,7 @@ def created(result):
     return {each.urn for each in result.operations if each.op == "create"}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=() if name == "dev" else pytest.mark.long) for name in STACKS]
-)
+@pytest.mark.parametrize("name", STACKS)
 def test_a_stack_is_previewed_deployed_refreshed_and_destroyed(name, sandbox):
     stack, cloud = sandbox.stack(program=ROOT, name=name), sandbox.cloud
 

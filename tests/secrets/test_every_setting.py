@@ -31,6 +31,7 @@ def test_the_walk_finds_both_kinds_of_setting():
 
 
 @pytest.mark.parametrize("path", PLACES)
+@pytest.mark.long
 def test_a_secret_reaches_the_provider_and_is_shown_nowhere(path, watched, tmp_path):
     data, (value, sign) = spec_around(path), canary(path)
     plain = watched.plan(lambda: deploy(parse_spec(put(data, path, value))))
@@ -53,6 +54,7 @@ def refusal(make):
     return caught.value
 
 
+@pytest.mark.long
 def test_a_secret_that_cannot_be_kept_is_refused_and_not_printed(watched, tmp_path):
     for path in REFUSED:
         value, sign = canary(path)
@@ -64,6 +66,7 @@ def test_a_secret_that_cannot_be_kept_is_refused_and_not_printed(watched, tmp_pa
 
 
 @pytest.mark.parametrize("spoil", ["{} \0'é\"\n" * 40, "{}/8 \0"], ids=["long", "short"])
+@pytest.mark.long
 def test_a_secret_that_fails_a_check_is_not_printed(spoil, watched, tmp_path):
     errors = []
     for path in FIRST:

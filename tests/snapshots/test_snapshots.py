@@ -119,6 +119,7 @@ def test_a_stored_stack_loses_nothing_and_is_upgraded_and_destroyed(stored, sand
 
 
 @pytest.mark.sandbox
+@pytest.mark.long
 def test_a_renamed_child_or_a_new_prefix_is_caught_and_an_alias_mends_the_rename(sandbox):
     stack = OLDEST_DEV.restore(sandbox)
 

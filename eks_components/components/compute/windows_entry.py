@@ -7,6 +7,7 @@ type cannot change and EKS never deletes one, so what is there already decides w
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+import pulumi
 import pulumi_aws as aws
 from pulumi import InvokeOptions
 
@@ -66,7 +67,7 @@ def _look_up(role: NodeRole, cluster: ClusterRef) -> Entry:
     if not found.type:  # Mocks.
         return Entry()
     if found.type == ENTRY_TYPES["windows"]:
-        ours = OURS_TAG in {**(found.tags or {}), **(found.tags_all or {})}
+        ours = OURS_TAG in {**(found.tags or {}), **(pulumi.get(found, "tags_all") or {})}
         return Entry(ours=ours, theirs=not ours)
     return Entry(
         theirs=True,
