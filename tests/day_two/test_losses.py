@@ -1,5 +1,8 @@
 """Edits and flags that would lose the cluster, its key, its logs or a policy."""
 
+import re
+import shlex
+
 import pytest
 
 from tests.day_two.live import Live
@@ -50,7 +53,8 @@ def test_replacing_on_request_is_refused_where_it_would_lose_something(live, end
     assert message in live.refusal(f"--replace={urn(live, ending)}")
 
 
-@pytest.mark.parametrize("without", ["", pytest.param("deleting_first", marks=pytest.mark.soak)])
+@pytest.mark.soak
+@pytest.mark.parametrize("without", ["", "deleting_first"])
 def test_what_a_create_overwrites_is_still_there_after_it_was_replaced_on_request(sandbox, without):
     group = {"labels": {"pool": "a"}, "autoscaler_tags": True}
     settings = {"karpenter": True, "tags": {"team": "core"}, "node_groups": {"a": group}}
@@ -63,6 +67,7 @@ def test_what_a_create_overwrites_is_still_there_after_it_was_replaced_on_reques
     assert len(lost) == (len(urns) if without else 0)
 
 
+@pytest.mark.soak
 def test_a_policy_that_was_detached_by_hand_is_attached_again(live):
     (attachment,) = (r["outputs"] for r in live.stack.resources() if r["urn"].endswith("EKS_CNI_Policy"))
     live.sandbox.client("iam").detach_role_policy(
@@ -81,6 +86,37 @@ def test_a_renamed_component_is_refused_every_time_and_an_alias_keeps_its_cluste
     with live.configured(name="renamed", aliases=["cluster"]):
         planned = done(live.preview().check())
     assert [line for line in planned if line.split()[1] in ("Cluster", "Key", "LogGroup")] == []
+
+
+def test_a_component_moved_under_a_parent_is_refused_and_an_alias_keeps_all_of_it(live):
+    with live.configured(parent=True):
+        assert "Pulumi would delete that cluster" in live.refusal()
+    with live.configured(parent=True, was_at_root=True):
+        assert done(live.preview().check()) == []
+
+
+def test_a_cluster_declared_before_the_others_is_let_in_by_the_flag_that_its_refusal_gives(live):
+    with live.configured(cluster_before=True):
+        flag = shlex.split(re.search(r"`(--replace .*?)`", live.refusal())[1])
+        planned = done(live.preview(*flag).check())
+    assert ("create Cluster before" in planned, {line.split()[0] for line in planned}) == (True, {"create"})
+
+
+@pytest.mark.soak
+def test_a_key_replaced_with_no_preview_stays_in_use_and_the_manual_mends_the_state(live):
+    key = live.cluster["encryptionConfig"][0]["provider"]["keyArn"]
+    assert "make its encryption key anew" in live.attempt(f"--replace={urn(live, 'Key::cluster')}").message
+    assert not live.stack.up().ok
+
+    state = live.stack.export()
+    resources = state["deployment"]["resources"]
+    for old in [each for each in resources if each.get("delete")]:
+        (new,) = (each for each in resources if each["urn"] == old["urn"] and each is not old)
+        new["delete"] = old.pop("delete")
+    live.stack.import_(state)
+    assert "delete-replaced Key cluster" in done(live.stack.up(check=True))
+    assert live.sandbox.client("kms").describe_key(KeyId=key)["KeyMetadata"]["KeyState"] == "Enabled"
+    assert done(live.preview().check()) == []
 
 
 def test_a_rollback_is_refused_before_the_clusters_step_under_any_flag(live):

@@ -168,7 +168,10 @@ def test_each_setting_is_changed_in_some_context():
     left_out = [str(f) for f in settings if not any(is_about(context, f) for context in CONTEXTS.values())]
     assert not left_out, f"Name these in a context: {' '.join(left_out)}"
     # One model can be at several places, and a setting of it may be always refused at some.
-    tried = {kind(field) for field in settings if is_tried(field)}
+    tried = set()
+    for field in settings:
+        if kind(field) not in tried and is_tried(field):
+            tried.add(kind(field))
     untried = [str(field) for field in settings if kind(field) not in tried]
     assert not untried, f"Give these a value or a context that accepts it: {' '.join(untried)}"
 

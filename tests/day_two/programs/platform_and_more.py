@@ -57,7 +57,13 @@ if config.get("without"):
     pulumi.runtime.register_stack_transformation(transform)
 
 aliases = [pulumi.Alias(name=alias) for alias in config.get_object("aliases") or ()]
-platform = Platform(config.get("name") or "cluster", spec, opts=pulumi.ResourceOptions(aliases=aliases))
+if config.get_bool("was_at_root"):
+    aliases.append(pulumi.Alias(parent=pulumi.ROOT_STACK_RESOURCE))
+parent = pulumi.ComponentResource("test:index:Team", "team") if config.get_bool("parent") else None
+if config.get_bool("cluster_before"):
+    Platform("before", spec)
+opts = pulumi.ResourceOptions(aliases=aliases, parent=parent)
+platform = Platform(config.get("name") or "cluster", spec, opts=opts)
 
 if config.get_bool("second_cluster"):
     Platform("second", spec)
