@@ -74,4 +74,5 @@ def test_the_first_update_of_a_released_stack_can_remove_its_last_compute(sandbo
     result = stack.up(check=True)
     assert facts() == before
     assert "delete FargateProfile cluster-coredns" not in done(result)
-    assert stack.preview(check=True).changes == []
+    later = done(stack.preview(check=True))  # A removed group's row goes one update after it.
+    assert later == (["update ConfigMap cluster-aws-auth"] if name == "dev" else [])

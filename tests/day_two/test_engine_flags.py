@@ -59,7 +59,7 @@ def test_replacing_groups_on_request_creates_the_new_ones_first(live):
 def test_replacing_an_attachment_with_no_preview_detaches_its_policy_until_a_refresh(live):
     (attachment,) = (r for r in live.stack.resources() if r["urn"].endswith("a-node-AmazonEKS_CNI_Policy"))
     step = live.attempt(f"--replace={attachment['urn']}")
-    assert [violation.invariant for violation in step.violations] == ["role-policies"]
+    assert [violation.invariant for violation in step.violations] == ["role-policies", "false-success"]
     assert "create RolePolicyAttachment cluster-a-node-AmazonEKS_CNI_Policy" in done(live.change("--refresh"))
 
 

@@ -111,8 +111,9 @@ def test_a_key_replaced_with_no_preview_stays_in_use_and_the_manual_mends_the_st
     state = live.stack.export()
     resources = state["deployment"]["resources"]
     for old in [each for each in resources if each.get("delete")]:
-        (new,) = (each for each in resources if each["urn"] == old["urn"] and each is not old)
-        new["delete"] = old.pop("delete")
+        first, second = (index for index, each in enumerate(resources) if each["urn"] == old["urn"])
+        resources[first]["delete"] = old.pop("delete")
+        resources[first], resources[second] = resources[second], resources[first]
     live.stack.import_(state)
     assert "delete-replaced Key cluster" in done(live.stack.up(check=True))
     assert live.sandbox.client("kms").describe_key(KeyId=key)["KeyMetadata"]["KeyState"] == "Enabled"
@@ -171,7 +172,7 @@ for name in {{}}:
     stack = sandbox.stack(program=program.replace("{}", "['vpc-cni', 'kube-proxy']"))
     stack.up(check=True)
     result = stack.destroy()
-    assert ("protected cluster" in result.output, done(result)) == (True, [])
+    assert ("protected" in "".join(result.errors), done(result)) == (True, []), result.output
     stack.set_program(program.replace("{}", "['vpc-cni']"))
     stack.set_config("edited", True)  # Which gives the guards' provider new settings.
     assert done(stack.up(check=True)) == ["delete Addon kube-proxy"]

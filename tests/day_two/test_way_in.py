@@ -4,7 +4,7 @@ import pytest
 
 from tests.day_two.live import Live
 from tests.support.runs import done
-from tests.support.specs import role
+from tests.support.specs import SMALL, loadable, role
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
@@ -38,7 +38,7 @@ def test_the_first_deploy_waits_until_its_entry_works(sandbox):
 @pytest.mark.soak
 def test_without_the_wait_it_loses_the_race(sandbox):
     sandbox.cloud.delay_access(300)
-    result = sandbox.stack(spec=Live(sandbox, **SETTINGS).spec, program=NO_WAIT).up()
+    result = sandbox.stack(spec=loadable(SMALL | SETTINGS), program=NO_WAIT).up()
     assert "asked for the client to provide credentials" in result.output
     assert not result.ok
 
