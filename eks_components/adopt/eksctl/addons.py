@@ -7,18 +7,12 @@ from eks_components.adopt.eksctl.policies import attached_policies, refuse_short
 from eks_components.adopt.fields import Fields
 from eks_components.adopt.source import parse_yaml, typed
 from eks_components.errors import InputError
-from eks_components.spec.addons import DEFAULT_ADDONS
+from eks_components.spec.addons import DEFAULT_ADDONS, USUAL_ROLES
 
 # Add-on -> its namespace, its service account, and the policy that eksctl gives it when told of none.
 _ACCOUNTS = {
     "vpc-cni": ("kube-system", "aws-node", "AmazonEKS_CNI_Policy"),
-    "aws-ebs-csi-driver": ("kube-system", "ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy"),
-    "aws-efs-csi-driver": ("kube-system", "efs-csi-controller-sa", "service-role/AmazonEFSCSIDriverPolicy"),
-    "amazon-cloudwatch-observability": (
-        "amazon-cloudwatch",
-        "cloudwatch-agent",
-        "CloudWatchAgentServerPolicy",
-    ),
+    **USUAL_ROLES,
 }
 _NEED_NO_ROLE = ("coredns", "kube-proxy", "metrics-server", "eks-pod-identity-agent", "snapshot-controller")
 _OWN_IDENTITY = "Give it `podIdentityAssociations`, with the name of its service account."
