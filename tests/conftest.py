@@ -1,6 +1,12 @@
+import signal
+
 import pytest
 
 from eks_components import sandbox as sandboxes
+
+# A shell starts a background job with SIGINT ignored. Our children would inherit that, and some are sent it.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Or their failed assertions would show no values, and a violation no message.
 pytest.register_assert_rewrite("tests.day_two.live", "tests.faults.killing")

@@ -18,7 +18,7 @@ SHOWN = ("doubt", "refusal_to_go")  # What the guard's outputs must have. The re
 AGREES, DIFFERS = "agrees", "differs"
 ID, HALF_MADE = "id", "half made"
 
-_REFRESH = "Run again with `--refresh`, or set `options: {refresh: always}` in Pulumi.yaml."
+REFRESH = "Run again with `--refresh`, or set `options: {refresh: always}` in Pulumi.yaml."
 
 
 def refreshed(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def judge(
         return kept, []
     refusals = [] if new["refusals"] == UNKNOWN else [text for text in new["refusals"] if text != UNKNOWN]
     if unfinished and old and "digests" not in old:  # It may have been mending drift, which no digest shows.
-        refusals.append(f"The last update did not finish, so the state may be wrong. {_REFRESH}")
+        refusals.append(f"The last update did not finish, so the state may be wrong. {REFRESH}")
     elif unfinished and UNKNOWN not in (new["digests"], new["answers"]):
         refusals += _unconfirmed(old.get("digests", {}), new["digests"], new["answers"])
     return kept | {"digests": new["digests"]}, [Problem((), text) for text in refusals]
@@ -61,5 +61,5 @@ def _unconfirmed(
         if doubtful:
             yield (
                 f"{resource}: an earlier update did not finish, and AWS may not have what the state says "
-                f"({', '.join(doubtful)}). {_REFRESH}"
+                f"({', '.join(doubtful)}). {REFRESH}"
             )

@@ -69,7 +69,9 @@ def fail_in_turn(sandbox, seed, most):
         stack.set_spec(revision(number))
         cloud.fail(action)
         stack.up()
-        assert [call for call in cloud.journal(start) if call.error == "AccessDenied"]
+        failed = [call for call in cloud.journal(start) if call.error == "AccessDenied"]
+        assert failed or action not in writes  # Not every update makes every read.
+        cloud.clear_faults()
         asked.append(retry_until_it_matches(stack))
         assert nodes.isdisjoint(node.instance_id for node in cloud.nodes())
     assert any(asked)
@@ -104,6 +106,7 @@ def test_it_is_so_for_resources_that_a_second_call_finishes(sandbox):
         assert len(runs) <= 2 * len(actions), runs[-1].output
         runs.append(stack.up(*flags))
         print(flags, runs[-1].errors)
+        assert "Traceback" not in runs[-1].output
         flags = ["--refresh"] if "--refresh" in runs[-1].output else []
     assert {f"{c.service}:{c.action}" for c in cloud.journal() if c.error == "AccessDenied"} == set(actions)
     assert done(stack.preview("--refresh", check=True)) == []

@@ -10,10 +10,11 @@ import pulumi_aws as aws
 from pulumi import Input, Output
 
 from eks_components.components.core.base import Component, child_of
-from eks_components.components.core.outputs import gated, if_known, known, wait
+from eks_components.components.core.outputs import checked, gated, if_known, known, refuse, wait
 from eks_components.components.guards import Pin
 from eks_components.errors import Problem
 from eks_components.render import transitions
+from eks_components.render.runs import REFRESH
 from eks_components.render.transitions import Record
 from eks_components.spec import ControlPlaneSpec
 from eks_components.spec.outputs import spec_error
@@ -69,11 +70,17 @@ def same_key(
     owner: Component, key: aws.kms.Key, record: Record, cluster: aws.eks.GetClusterResult | None
 ) -> Output[str]:
     """The key's ARN. The provider's lookup leaves out which key a cluster has, so a guard remembers it."""
+
+    def whole(arn: str | None) -> None:
+        if not arn:  # The provider reads it back as the last thing in a create.
+            refuse(owner.logical_name, f"an earlier update left its encryption key half made. {REFRESH}")
+
+    arn = checked(key.arn, whole)
     first = Pin(
-        f"{owner.logical_name}-key", key=record.name, value=key.arn, follow=not cluster, opts=child_of(owner)
+        f"{owner.logical_name}-key", key=record.name, value=arn, follow=not cluster, opts=child_of(owner)
     ).value
     if not cluster:
-        return key.arn
+        return arn
     # With no key remembered, a new one is right only for a cluster that began with none.
     had_one = record.fixed.get(transitions.KEY) == transitions.OWN_KEY
     remembered = if_known(first)
