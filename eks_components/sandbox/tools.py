@@ -75,7 +75,13 @@ REQUIRED = (
         "kubernetes-server-1.34.3-h6950dcc_0.conda",
         "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
         62_080_794,
-        ("bin/kube-apiserver",),
+        ("bin/kube-apiserver", "bin/kube-controller-manager", "bin/kube-scheduler"),
+    ),
+    Package(
+        "kubernetes-helm-3.19.0-h519d9b9_0.conda",
+        "fe3c66055645592d83f85603ad03392cb1df5fa205786f6b3dd5e8548009a899",
+        13_138_650,
+        ("bin/helm",),
     ),
     Package(
         "terraform-provider-aws-6.46.0-h520bb56_0.conda",
