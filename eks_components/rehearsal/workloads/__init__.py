@@ -1,0 +1,1 @@
+"""The user's applications in a rehearsal: read from files, applied, watched and judged."""
