@@ -10,6 +10,7 @@ from typing import Any
 from botocore import xform_name
 
 from eks_components.sandbox.cloud.app import routes
+from eks_components.sandbox.cloud.app.pacing import Pacer
 from eks_components.sandbox.cloud.base import wire
 from eks_components.sandbox.cloud.base.calls import Call
 from eks_components.sandbox.cloud.base.errors import AwsError, MotoError
@@ -31,6 +32,7 @@ class Gateway:
         self.cloud = cloud
         self._journal = journal
         self._timeline = timeline
+        self._pacer = Pacer(cloud.lock)
         self._first_refused: dict[str, float] = {}
         # On a busy machine the Go SDK now and then drops a very quick answer and sends its call again.
         # That must not create a thing twice, so a repeat gets the first answer.
@@ -54,7 +56,8 @@ class Gateway:
             place = self.cloud.region(region)
             caller = identity.caller_with(key, place)
             call = Call(self.cloud, place, caller, service, exchange.operation.name, exchange.params)
-            return self._answer_call(call, exchange, request.headers.get(INVOCATION))
+            with self._pacer.pacing(call, request.headers.get("User-Agent", "")):
+                return self._answer_call(call, exchange, request.headers.get(INVOCATION))
 
     def _answer_call(self, call: Call, exchange: Exchange, invocation: str | None) -> Reply:
         cloud = self.cloud

@@ -19,6 +19,10 @@ _PLUGIN_ENV = {
     "PLUGIN_UNIX_SOCKET_DIR": ".",
     # Its start-up builds a heap that it keeps. Collecting less often saves a third of the CPU.
     "GOGC": "400",
+    # The provider's own switch for a cloud that answers at once: it makes the same calls, but does not pause
+    # before or between its polls. Only its test suite records or replays anything, so the path is not used.
+    "VCR_MODE": "REPLAY_ONLY",
+    "VCR_PATH": "unused",
     # Unless told otherwise, the provider formats a trace of every call, HTTP bodies included.
     "TF_LOG_SDK": "off",
     "TF_LOG_SDK_PROTO": "off",
