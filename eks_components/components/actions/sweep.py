@@ -6,16 +6,14 @@ EKS from deleting that group. Either blocks the deletion of subnets, security gr
 Stacks store the import path of the provider class: never move or rename it.
 """
 
-import json
-import os
 import shlex
-import subprocess
 import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pulumi import Input, ResourceOptions, dynamic
+
+from eks_components.components.actions.aws_cli import AwsCli, AwsFailure
 
 Props = dict[str, Any]
 
@@ -23,42 +21,6 @@ SWEEP_SECONDS = 180.0
 _OF_EKS = "aws:eks:cluster-name"  # Only EKS can set it.
 _OF_THE_CNI = "cluster.k8s.amazonaws.com/name"
 _GO_WITH_THE_NETWORK = ("nat_gateway", "natGateway", "vpc_endpoint")
-_KEYS = {
-    "AWS_ACCESS_KEY_ID": "AccessKeyId",
-    "AWS_SECRET_ACCESS_KEY": "SecretAccessKey",
-    "AWS_SESSION_TOKEN": "SessionToken",
-}
-
-
-class _Failure(Exception):
-    """A call that did not succeed, in the AWS CLI's words."""
-
-
-class _Cli:
-    """The AWS CLI, logged in as the provider. All its calls share one deadline."""
-
-    def __init__(self, login: Props) -> None:
-        self._deadline = time.monotonic() + SWEEP_SECONDS
-        self._env = os.environ | dict(login.get("env") or {})
-        self._region = ["--region", login["region"]]
-        self._profile = ["--profile", login["profile"]] if login.get("profile") else []
-        if role := login.get("role_arn"):
-            session = self("sts", "assume-role", "--role-arn", role, "--role-session-name", "eks-components")
-            self._env |= {variable: session["Credentials"][key] for variable, key in _KEYS.items()}
-            self._profile = []  # As a flag, it would win over those keys.
-
-    def __call__(self, *words: str) -> Any:
-        command = ["aws", *words, *self._region, *self._profile, "--output", "json"]
-        try:
-            left = self._deadline - time.monotonic()
-            done = subprocess.run(
-                command, env=self._env, input="", capture_output=True, text=True, timeout=left
-            )
-        except subprocess.TimeoutExpired:
-            raise _Failure(f"no answer within {SWEEP_SECONDS:.0f} seconds") from None
-        if done.returncode:
-            raise _Failure(done.stderr.strip())
-        return json.loads(done.stdout or "{}")
 
 
 def _tags(item: Props) -> dict[str, str]:
@@ -81,7 +43,7 @@ def is_leaked(interface: Props, cluster: str, own_groups: set[str]) -> bool:
     )
 
 
-def _is_gone(aws: _Cli, cluster: str) -> bool:
+def _is_gone(aws: AwsCli, cluster: str) -> bool:
     return cluster not in aws("eks", "list-clusters")["clusters"]
 
 
@@ -91,7 +53,7 @@ def _command(props: Props, *words: str) -> str:
 
 def _sweep(props: Props) -> Iterator[str]:
     """Delete what is the cluster's. Yields what else stands in the way, each with its remedy."""
-    aws, cluster = _Cli(props["login"]), props["cluster"]
+    aws, cluster = AwsCli(props["login"], SWEEP_SECONDS), props["cluster"]
     in_vpc = ("--filters", f"Name=vpc-id,Values={props['vpc_id']}")
     groups = aws("ec2", "describe-security-groups", *in_vpc)["SecurityGroups"]
     interfaces = aws("ec2", "describe-network-interfaces", *in_vpc)["NetworkInterfaces"]
@@ -109,7 +71,7 @@ def _sweep(props: Props) -> Iterator[str]:
         for removal in removals:
             try:
                 aws("ec2", *removal)
-            except _Failure as failure:
+            except AwsFailure as failure:
                 if "NotFound" not in str(failure):
                     yield f"{removal[-1]} stays ({failure}). Run: {_command(props, 'ec2', *removal)}"
 

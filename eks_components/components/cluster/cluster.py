@@ -130,7 +130,7 @@ class Cluster(Component):
         self.cluster_security_group_id = eks_group_id
         self.control_plane_security_group_id = ref.control_plane_security_group_id
         self.node_security_group_id = ref.security_group_id
-        self.kubeconfig = self.access.kubeconfig(ref, access)
+        self.kubeconfig = wiring.kubeconfig = self.access.kubeconfig(ref, access)
         self.register_outputs({"name": self.name, "arn": self.arn, "endpoint": self.endpoint})
 
     def kubernetes_provider(self) -> pulumi_kubernetes.Provider:
@@ -278,6 +278,7 @@ class Cluster(Component):
                 name=self.logical_name,
                 owner=self,
                 lookups=self.lookups,
+                login=spec.kubeconfig,
                 add_endpoints=network.add_endpoints if network else None,
                 needs_cni=spec.cni == "vpc-cni",
                 guards_skew=not spec.force_upgrade,

@@ -1,6 +1,7 @@
 """The kubeconfig, acting as the AWS provider does, and Kubernetes providers made from it."""
 
 import json
+from dataclasses import asdict
 from typing import Any, NoReturn
 
 import pulumi
@@ -9,8 +10,8 @@ from pulumi import Output, ResourceOptions
 from pydantic.alias_generators import to_camel
 
 from eks_components.components.core.lookups import Lookups
-from eks_components.components.core.outputs import refuse
-from eks_components.components.core.ref import ClusterRef
+from eks_components.components.core.outputs import gated, refuse
+from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.render import kubeconfig
 from eks_components.spec import KubeconfigSpec
 from eks_components.spec.error import SpecError
@@ -27,21 +28,41 @@ _SETTINGS = ("profile", "assumeRoles", "assumeRoleWithWebIdentity", *_KEYS, *_FI
 
 def login(spec: KubeconfigSpec, lookups: Lookups) -> Output[kubeconfig.Login]:
     """It needs no cluster, so a login that the kubeconfig cannot carry is refused before there is one."""
-    provider = Output.unsecret(_provider_settings(lookups.provider))
-    return Output.all(lookups.region, spec.profile, spec.role_arn, provider).apply(lambda a: _login(*a))
+    return _settings(spec, lookups).apply(lambda settings: _login(*settings))
 
 
 def provider_login(spec: KubeconfigSpec, lookups: Lookups) -> Output[kubeconfig.Login]:
     """The AWS provider's own login. Where the AWS CLI cannot be given that, the kubeconfig's."""
+    return _settings(spec, lookups).apply(lambda settings: _provider_login(*settings))
 
-    def choose(values: list[Any]) -> kubeconfig.Login:
+
+def of(ref: ClusterRef, lookups: Lookups) -> Output[str]:
+    """The kubeconfig of any cluster. If the cluster is in this program, what uses it waits for access."""
+    wiring = wiring_of(ref)
+    if wiring.kubeconfig is not None:
+        return wiring.kubeconfig
+    return for_login(ref, wiring.login, login(wiring.login, lookups))
+
+
+def reach(ref: ClusterRef, lookups: Lookups) -> Output[dict[str, Any]]:
+    """What an action calls with: `kubeconfig` for the cluster, and `login` for AWS.
+
+    If the AWS CLI cannot log in, it has only a `refusal`, for the action to give once it needs to call.
+    """
+    wiring = wiring_of(ref)
+
+    def both(values: list[Any]) -> Any:
+        name, endpoint, authority, proxy_url, settings = values
         try:
-            return _login(values[0], None, None, values[3])
-        except SpecError:
-            return _login(*values)
+            who, in_aws = _login(*settings), _provider_login(*settings)
+        except SpecError as error:
+            return {"refusal": str(error)}
+        config = kubeconfig.render(name, endpoint, authority, who, proxy_url)
+        ways = {"kubeconfig": config, "login": asdict(in_aws)}
+        return Output.secret(ways) if "AWS_SECRET_ACCESS_KEY" in {*who.env, *in_aws.env} else ways
 
-    provider = Output.unsecret(_provider_settings(lookups.provider))
-    return Output.all(lookups.region, spec.profile, spec.role_arn, provider).apply(choose)
+    facts = (ref.name, ref.endpoint, ref.certificate_authority, wiring.login.proxy_url)
+    return gated(Output.all(*facts, _settings(wiring.login, lookups)).apply(both), wiring.kubeconfig)
 
 
 def for_login(ref: ClusterRef, spec: KubeconfigSpec, login: Output[kubeconfig.Login]) -> Output[str]:
@@ -53,6 +74,20 @@ def for_login(ref: ClusterRef, spec: KubeconfigSpec, login: Output[kubeconfig.Lo
         return Output.secret(config) if "AWS_SECRET_ACCESS_KEY" in who.env else config
 
     return Output.all(ref.name, ref.endpoint, ref.certificate_authority, login, spec.proxy_url).apply(render)
+
+
+def _settings(spec: KubeconfigSpec, lookups: Lookups) -> Output[list[Any]]:
+    provider = Output.unsecret(_provider_settings(lookups.provider))
+    return Output.all(lookups.region, spec.profile, spec.role_arn, provider)
+
+
+def _provider_login(
+    region: str, profile: str | None, role_arn: str | None, provider: dict[str, Any]
+) -> kubeconfig.Login:
+    try:
+        return _login(region, None, None, provider)
+    except SpecError:
+        return _login(region, profile, role_arn, provider)
 
 
 def _provider_settings(provider: pulumi.ProviderResource | None) -> Output[dict[str, Any]]:

@@ -12,13 +12,16 @@ from eks_components.components.core.secrecy import note_export
 from eks_components.components.core.their_cluster import ref_arguments
 from eks_components.components.core.wiring import Stage, Wiring
 from eks_components.render import names
-from eks_components.spec.access import AuthMode
+from eks_components.spec.access import AuthMode, KubeconfigSpec
+from eks_components.spec.base import given
 from eks_components.spec.network import IpFamily
 
 if TYPE_CHECKING:
     import pulumi_eks
 
 EXPORT_FORMAT = 1
+
+Login = KubeconfigSpec | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -85,13 +88,20 @@ class ClusterRef:
         }
         defaults = {f.name: getattr(self.defaults, f.name) for f in fields(self.defaults)}
         extra = {"defaults": defaults, "logical_name": self._wiring.name, "format": EXPORT_FORMAT}
+        if login := {key: value for key, value in given(self._wiring.login).items() if value is not None}:
+            extra["kubeconfig"] = login
         if rows := self._wiring.node_rows:
             values["node_role_arns"] = rows.arns
         return after({**values, **extra}, self._wiring.before(Stage.COMPUTE))
 
     @classmethod
-    def from_export(cls, exported: Input[Mapping[str, Any]]) -> "ClusterRef":
-        """The reference that another stack exported: pass `StackReference.get_output(...)`."""
+    def from_export(
+        cls, exported: Input[Mapping[str, Any]], *, kubeconfig: Login | None = None
+    ) -> "ClusterRef":
+        """The reference that another stack exported: pass `StackReference.get_output(...)`.
+
+        `kubeconfig` says how this stack logs in to the cluster. By default it does as that one does.
+        """
         values: Any = wait(exported)
         note_export(exported, values)
         if not isinstance(values, Mapping) or "format" not in values:
@@ -102,13 +112,14 @@ class ClusterRef:
             )
         if values["format"] > EXPORT_FORMAT:
             refuse("cluster", "a newer eks-components exported this ClusterRef. Upgrade it in this program.")
-        given = {f.name: values[f.name] for f in fields(cls) if values.get(f.name) is not None}
-        defaults = Defaults(**{k: v for k, v in given.pop("defaults").items() if k in asdict(Defaults())})
-        for key, value in given.items():
+        stated = {f.name: values[f.name] for f in fields(cls) if values.get(f.name) is not None}
+        defaults = Defaults(**{k: v for k, v in stated.pop("defaults").items() if k in asdict(Defaults())})
+        for key, value in stated.items():
             if isinstance(value, str) and key not in ("ip_family", "auth_mode"):
-                given[key] = Output.from_input(value)
-        given["generation"] = int(given["generation"])  # The engine has only floats.
-        return cls(**given, defaults=defaults, _wiring=Wiring(name=values["logical_name"]))
+                stated[key] = Output.from_input(value)
+        stated["generation"] = int(stated["generation"])  # The engine has only floats.
+        login = _login(values.get("kubeconfig") if kubeconfig is None else kubeconfig)
+        return cls(**stated, defaults=defaults, _wiring=Wiring(name=values["logical_name"], login=login))
 
     @classmethod
     def from_pulumi_eks(
@@ -118,9 +129,19 @@ class ClusterRef:
         auth_mode: AuthMode,
         ip_family: IpFamily = "ipv4",
         irsa: bool = False,
+        kubeconfig: Login | None = None,
     ) -> "ClusterRef":
-        """A reference to a pulumi-eks cluster. The keywords repeat its settings, and are checked."""
-        return cls(**ref_arguments(cluster, auth_mode, ip_family, irsa))
+        """A reference to a pulumi-eks cluster. The keywords repeat its settings, and are checked.
+
+        `kubeconfig` says how this stack logs in to the cluster. By default it does as the AWS provider does.
+        """
+        ref = cls(**ref_arguments(cluster, auth_mode, ip_family, irsa))
+        ref._wiring.login = _login(kubeconfig)
+        return ref
+
+
+def _login(settings: Login | None) -> KubeconfigSpec:
+    return KubeconfigSpec.model_validate(settings or {})
 
 
 def wiring_of(ref: ClusterRef) -> Wiring:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from pulumi import Input, Resource
+from pulumi import Input, Output, Resource
 
 from eks_components.components.core.lookups import Lookups
 from eks_components.components.core.pods import Pods
+from eks_components.spec import KubeconfigSpec
 
 
 class Stage(Enum):
@@ -69,6 +70,8 @@ class Wiring:
     owner: Resource | None = None  # Our `Cluster`, if it is in this program.
     platform: Resource | None = None  # The `Platform` around it, if any.
     lookups: Lookups | None = None
+    login: KubeconfigSpec = field(default_factory=KubeconfigSpec)
+    kubeconfig: Output[str] | None = None  # Our `Cluster`'s, which waits for access.
 
     needs_cni: bool = False
     guards_skew: bool = False  # This program moves the control plane, and does not force it.
