@@ -11,17 +11,18 @@ from functools import partial
 from benchmarks.goals import REFERENCE
 from benchmarks.measure import inline
 from eks_components import Platform, cli, load_spec
+from eks_components.facts import tokens
+from eks_components.facts.durations import seconds_to_create
 from eks_components.testing import estimate, plan, plan_spec
-from eks_components.testing.duration import TYPICAL_SECONDS
 
 # What EKS itself makes one wait for: the cluster needs its key, nodes need the cluster, and CoreDNS needs
 # nodes. Roles take less time than the key. The CNI could be installed while the nodes boot.
-SHORTEST_CHAIN = ("aws.kms.Key", "aws.eks.Cluster", "aws.eks.NodeGroup", "aws.eks.Addon")
+SHORTEST_CHAIN = (tokens.KMS_KEY, tokens.CLUSTER, tokens.NODE_GROUP, tokens.ADDON)
 SUBNETS = {"ec2.getSubnet": {"vpcId": load_spec(REFERENCE).network.vpc_id}}
 
 
 def chain() -> object:
-    return estimate(plan_spec(REFERENCE)).seconds, sum(TYPICAL_SECONDS[kind] for kind in SHORTEST_CHAIN)
+    return estimate(plan_spec(REFERENCE)).seconds, sum(map(seconds_to_create, SHORTEST_CHAIN))
 
 
 def calls(*specs: str) -> object:

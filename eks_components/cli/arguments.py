@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -23,9 +24,25 @@ def shaped(flag: str, pattern: str, what: str, example: str) -> Callable[[str | 
     return accept
 
 
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+def chosen_format(given: Format | None, as_json: bool) -> Format:
+    """`--json` is short for `--format json`."""
+    if as_json and given not in (None, Format.JSON):
+        raise InputError(f"--format: {given} contradicts --json. Give only one of them.")
+    return Format.JSON if as_json else given or Format.TEXT
+
+
 a_region = shaped("--region", REGION_PATTERN, "an AWS region", DEFAULT_REGION)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+AsFormat = Annotated[
+    Format | None, typer.Option("--format", help="`markdown` is for a pull request. Default: text.")
+]
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A cluster spec or a Pulumi stack file.")]
 SpecRegion = Annotated[
     str | None,

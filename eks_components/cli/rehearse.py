@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eks_components.cli.arguments import AsJson, a_region, require_extra, shaped
+from eks_components.cli.arguments import (
+    AsFormat,
+    AsJson,
+    Format,
+    a_region,
+    chosen_format,
+    require_extra,
+    shaped,
+)
 from eks_components.cli.exit_codes import FINDING
 from eks_components.errors import InputError
 
@@ -30,6 +38,7 @@ def command(
         list[Path], typer.Argument(metavar="SPEC", help="Specs or stack files, the oldest first.")
     ],
     as_json: AsJson = False,
+    as_format: AsFormat = None,
     region: Annotated[
         str | None,
         typer.Option(
@@ -61,6 +70,7 @@ def command(
     It ends with a destroy. Exit code 1: a step was refused or failed, an invariant was broken, or
     something was left over.
     """
+    form = chosen_format(as_format, as_json)
     if account and deployer and f":{account}:" not in deployer:
         raise InputError(f"--deployer: {deployer} is not in account {account}. Give one of that account's.")
 
@@ -68,13 +78,23 @@ def command(
 
     files = read_all(specs)
     require_extra("sandbox")
-    report = _rehearse(files, Home(region, account, deployer), quiet=as_json)
-    print(json.dumps(report.as_json(), indent=2) if as_json else report.ending())
-    if not report.clean:
+    if not rehearse(files, Home(region, account, deployer), form).clean:
         raise typer.Exit(FINDING)
 
 
-def _rehearse(files: list["SpecFile"], given: "Home", quiet: bool) -> "Report":
+def rehearse(files: list["SpecFile"], given: "Home", form: Format) -> "Report":
+    """Run the steps and print the report. As text, each step is printed as soon as it is over."""
+    from eks_components.rehearsal import markdown
+
+    report = _run(files, given, quiet=form != Format.TEXT)
+    if form == Format.JSON:
+        print(json.dumps(report.as_json(), indent=2))
+    else:
+        print(markdown.report(report) if form == Format.MARKDOWN else report.ending())
+    return report
+
+
+def _run(files: list["SpecFile"], given: "Home", quiet: bool) -> "Report":
     from eks_components.cli.progress import Progress
     from eks_components.rehearsal.runner import PLATFORM_WITHOUT_IMPORTS, Rehearsal
     from eks_components.rehearsal.specs import home_of

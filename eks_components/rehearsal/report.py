@@ -1,9 +1,11 @@
 """What a rehearsal found, as values, as text and as JSON."""
 
 import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from eks_components.facts import tokens
 from eks_components.rehearsal.nouns import counted
 
 if TYPE_CHECKING:
@@ -11,7 +13,11 @@ if TYPE_CHECKING:
     from eks_components.spec.unjudged import Unjudged
 
 Outcome = Literal["ok", "refused", "failed"]
-Verb = Literal["replaces", "rolls", "updates", "creates", "imports", "deletes", "stops managing"]
+Verb = Literal["deletes", "replaces", "drains", "rolls", "updates", "creates", "imports", "stops managing"]
+Stops = Literal["the cluster", "nodes", "nothing"]
+
+VERBS: tuple[Verb, ...] = get_args(Verb)
+"""The most disruptive first."""
 
 INVARIANTS = (
     "access",
@@ -42,11 +48,22 @@ class Change:
     detail: str = ""
     causes: tuple[str, ...] = ()
     """The edited settings behind it or, where none is known, the provider's arguments."""
+    particulars: tuple[str, ...] = ()
+    """Who gains or loses what, which ranges and ports open, and how many nodes come or go."""
+    stops: Stops = "nothing"
 
     def __str__(self) -> str:
         detail = f" ({self.detail})" if self.detail else ""
         causes = f", because of {'; '.join(self.causes)}" if self.causes else ""
         return f"{self.verb} {self.subject}{detail}{causes}"
+
+    def lines(self) -> list[str]:
+        return [str(self), *(f"  {line}" for line in self.particulars)]
+
+
+def by_harm(changes: Iterable[Change]) -> list[Change]:
+    """What ends a cluster or its nodes comes before all else."""
+    return sorted(changes, key=lambda each: (get_args(Stops).index(each.stops), VERBS.index(each.verb)))
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,16 @@ class Step:
     events: list[dict[str, Any]] = field(default_factory=list, repr=False)
     not_judged: list["Unjudged"] = field(default_factory=list)
     """What no earlier step has listed already."""
+    minutes: int = 0
+    """How long it would take on AWS, estimated from typical durations."""
+
+    @property
+    def clean(self) -> bool:
+        return self.result == "ok" and not self.violations
+
+    @property
+    def builds_the_cluster(self) -> bool:
+        return any((each.op, each.type) == ("create", tokens.CLUSTER) for each in self.operations)
 
     @property
     def replaced(self) -> list[str]:
@@ -85,7 +112,8 @@ class Step:
     @property
     def message(self) -> str:
         """Why it stopped, and what it did."""
-        return "\n".join([*self.errors, *map(str, self.changes)]) or "changes nothing"
+        changes = (line for change in self.changes for line in change.lines())
+        return "\n".join([*self.errors, *changes]) or "changes nothing"
 
     def __str__(self) -> str:
         lines = [
@@ -119,6 +147,12 @@ class Report:
         if not self.clean:
             raise AssertionError(str(self))
 
+    @property
+    def summary(self) -> str:
+        findings = ", ".join(self._findings())
+        scope = " in what was judged" if any(step.not_judged for step in self.steps) else ""
+        return f"Found: {findings}." if findings else f"No findings{scope}."
+
     def ending(self) -> str:
         """The destroy, and the sum of it all."""
         lines = [
@@ -126,10 +160,7 @@ class Report:
             *(f"left over: {item}" for item in self.leftovers),
             *(f"kept on purpose: {item}" for item in self.kept),
         ]
-        findings = ", ".join(self._findings())
-        scope = " in what was judged" if any(step.not_judged for step in self.steps) else ""
-        total = f"Found: {findings}." if findings else f"No findings{scope}."
-        return f"{_block(f'destroy: {self.destroy.result}', lines or ['leaves nothing'])}\n{total}"
+        return f"{_block(f'destroy: {self.destroy.result}', lines or ['leaves nothing'])}\n{self.summary}"
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.steps), self.ending()])
@@ -141,6 +172,7 @@ class Report:
                 "result": step.result,
                 "message": step.message,
                 "operations": [{"op": o.op, "type": o.type, "name": o.name} for o in step.operations],
+                "minutes": step.minutes,
                 "not_judged": list(map(asdict, step.not_judged)),
             }
             for step in self.steps

@@ -199,7 +199,7 @@ class Rehearsal:
         violations = [Violation(label, each.invariant, each.message) for each in broken]
         if command == "destroy":
             violations += [Violation(label, "destroy", f"The destroy failed: {error}") for error in errors]
-        changes = Verdict(result, before, after, Causes(self._applied, self._asked)).changes()
+        verdict = Verdict(result, before, after, Causes(self._applied, self._asked))
         warnings = messages.warnings(result)
         self._note_what_stays(after)
         # Pulumi records the values of a failed update as if they had been applied.
@@ -211,7 +211,8 @@ class Rehearsal:
             result="ok" if result.ok else "failed",
             errors=errors,
             warnings=[text for text in warnings if text not in self._standing_warnings],
-            changes=changes,
+            changes=verdict.changes(),
+            minutes=verdict.minutes(),
             violations=violations,
             operations=result.operations,
             output=result.output,

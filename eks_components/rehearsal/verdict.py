@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from eks_components.facts import tokens
 from eks_components.rehearsal.arguments import changed_arguments
 from eks_components.rehearsal.causes import Causes, Edit, from_to
+from eks_components.rehearsal.minutes import minutes
 from eks_components.rehearsal.nouns import NAMED, counted, noun_of, plural
-from eks_components.rehearsal.report import Change, Verb
+from eks_components.rehearsal.particulars import is_between_groups, machines, particulars
+from eks_components.rehearsal.report import Change, Stops, Verb, by_harm
 from eks_components.rehearsal.snapshot import NAME_OF_GROUP, Snapshot
 from eks_components.sandbox import Operation, Result
 from eks_components.sandbox.cloud.client import Node
@@ -21,7 +23,7 @@ _MOST_KINDS = 5  # Of the counted resources. With more, only their total is give
 
 class Verdict:
     def __init__(self, result: Result, before: Snapshot, after: Snapshot, causes: Causes) -> None:
-        self._before, self._after, self._causes = before, after, causes
+        self._result, self._before, self._after, self._causes = result, before, after, causes
         self._operations = [o for o in result.changes if not o.failed and not o.type.startswith(_GUARD)]
         self._keys = {
             resource["urn"]: snapshot.group_key(resource)
@@ -35,12 +37,12 @@ class Verdict:
 
     def changes(self) -> list[Change]:
         """The most disruptive first."""
-        return [
-            *self._replacements(),
-            *map(self._roll, self._rolled),
-            *self._updates(),
-            *self._comings_and_goings(),
-        ]
+        rolls = map(self._roll, self._rolled)
+        return by_harm([*self._replacements(), *rolls, *self._updates(), *self._comings_and_goings()])
+
+    def minutes(self) -> int:
+        rolled = {urn: len(self._turnover(key)[0]) for urn, key in self._keys.items() if key in self._rolled}
+        return minutes(self._result, self._before, self._after, rolled)
 
     def _turnover(self, key: str) -> tuple[list[Node], list[Node]]:
         """The nodes that left a group, and those that joined it."""
@@ -57,20 +59,25 @@ class Verdict:
         others = [operation for operation in operations if operation.type != tokens.CLUSTER]
         for cluster in clusters:
             causes = _texts(self._causes.of_new_cluster()) or changed_arguments(cluster, cluster.replace_keys)
-            yield Change("replaces", self._subject(cluster), "all that runs in it is lost", causes)
+            lost, lines = "all that runs in it is lost", self._particulars([cluster])
+            yield Change("replaces", self._subject(cluster), lost, causes, lines, stops="the cluster")
         new_cluster = ("the new cluster",) if clusters else ()
         for key in self._replaced:
             causes = new_cluster or _texts(self._causes.of_new_group(key)) or self._group_arguments(key)
-            yield Change("replaces", f"node group {key}", causes=causes)
+            yield Change("replaces", f"node group {key}", causes=causes, stops="nodes")
         if others and (clusters or len(others) > _MOST_LINES):
-            yield Change("replaces", self._listed(others), causes=new_cluster)
+            yield Change(
+                "replaces", self._listed(others), "", new_cluster, self._particulars(others), _stops(others)
+            )
             return
         for other in others:
             if other.type == tokens.GROUP_TAG and self._replaced:
                 continue  # A part of its group.
             edits = self._causes.of_replacement(self._name(other), other)
             causes = _texts(edits) or changed_arguments(other, other.replace_keys)
-            yield Change("replaces", self._subject(other), causes=causes)
+            yield Change(
+                "replaces", self._subject(other), "", causes, self._particulars([other]), _stops([other])
+            )
 
     def _roll(self, key: str) -> Change:
         gone, came = self._turnover(key)
@@ -78,16 +85,19 @@ class Verdict:
         if not causes and {node.image_id for node in gone} != {node.image_id for node in came}:
             causes = ("a new AMI",)
         detail = counted(len(gone), "node")
-        return Change("rolls", f"node group {key}", detail, causes or self._group_arguments(key))
+        return Change(
+            "rolls", f"node group {key}", detail, causes or self._group_arguments(key), stops="nodes"
+        )
 
     def _updates(self) -> Iterator[Change]:
         operations = [operation for operation in self._did("update") if not self._is_told(operation)]
         few = len(operations) <= _MOST_LINES
         for operation in operations:
             if few or operation.type in NAMED:
-                yield Change("updates", self._subject(operation), self._update_detail(operation))
+                detail, lines = self._update_detail(operation), self._particulars([operation])
+                yield Change("updates", self._subject(operation), detail, particulars=lines)
         if not few and (rest := [operation for operation in operations if operation.type not in NAMED]):
-            yield Change("updates", self._listed(rest))
+            yield Change("updates", self._listed(rest), particulars=self._particulars(rest))
 
     def _is_told(self, update: Operation) -> bool:
         """The line of a group with new nodes also stands for its own update, and for its template's."""
@@ -115,7 +125,23 @@ class Verdict:
             "deletes": [operation for operation in self._did("delete") if operation.urn not in kept] + late,
             "stops managing": [operation for operation in self._did("delete") if operation.urn in kept],
         }
-        return (Change(verb, self._listed(operations)) for verb, operations in found.items() if operations)
+        for verb, operations in found.items():
+            if operations:
+                lines = self._particulars(operations) if verb in ("creates", "deletes") else ()
+                stops = _stops(operations) if verb == "deletes" else "nothing"
+                yield Change(verb, self._listed(operations), particulars=lines, stops=stops)
+
+    def _particulars(self, operations: list[Operation]) -> tuple[str, ...]:
+        is_new_cluster = any((o.op, o.type) == ("create", tokens.CLUSTER) for o in operations)
+        lines = []
+        for each in sorted(operations, key=lambda o: (o.type not in NAME_OF_GROUP, o.type, o.name)):
+            if (key := self._keys.get(each.urn)) and each.op in ("create", "delete"):
+                nodes = (self._after if each.op == "create" else self._before).nodes_of(key).values()
+                lines.append(f"node group {key}: {machines(node.instance_type for node in nodes)}")
+            elif not (is_new_cluster and is_between_groups(each.type, each.new_inputs)):
+                new = {} if each.op.startswith("delete") else each.new_inputs
+                lines += particulars(each.type, self._name(each), each.old_inputs, new)
+        return tuple(dict.fromkeys(lines))
 
     def _group_arguments(self, key: str) -> tuple[str, ...]:
         """With no spec to compare, what the provider saw change in the group and in its template."""
@@ -154,6 +180,13 @@ class Verdict:
         else:
             parts += [counted(count, noun) for noun, count in sorted(rest.items())]
         return "; ".join(parts)
+
+
+def _stops(gone: list[Operation]) -> Stops:
+    types = {operation.type for operation in gone}
+    if tokens.CLUSTER in types:
+        return "the cluster"
+    return "nodes" if types & {*NAME_OF_GROUP, tokens.FARGATE_PROFILE} else "nothing"
 
 
 def _texts(edits: Iterable[Edit]) -> tuple[str, ...]:

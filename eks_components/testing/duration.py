@@ -2,27 +2,9 @@
 
 from dataclasses import dataclass
 
-from eks_components.testing.records import Resource, dotted
+from eks_components.facts.durations import seconds_to_create
+from eks_components.testing.records import Resource
 from eks_components.testing.result import Plan
-
-# Typical times to create, as users report them. None was measured by this project.
-TYPICAL_SECONDS = {
-    "aws.eks.Cluster": 600,
-    "aws.eks.IdentityProviderConfig": 600,
-    "aws.eks.FargateProfile": 210,
-    "aws.eks.NodeGroup": 180,
-    "aws.autoscaling.Group": 60,
-    "aws.eks.Addon": 25,  # The median in public Terraform logs of vpc-cni, kube-proxy and coredns.
-    "aws.ec2.NatGateway": 100,
-    "aws.ec2.VpcEndpoint": 60,
-    "aws.sqs.Queue": 25,
-    "aws.sqs.QueuePolicy": 25,
-    "aws.kms.Key": 15,
-    "aws.ec2.Vpc": 12,
-    "aws.iam.InstanceProfile": 6,
-    "aws.ec2.LaunchTemplate": 6,
-}
-OTHER_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -36,7 +18,7 @@ def typical_seconds(resource: Resource) -> int:
     is_local = not resource.custom or resource.type.startswith(("pulumi:", "pulumi-python:"))
     if is_local or resource.import_id:
         return 0
-    return TYPICAL_SECONDS.get(dotted(resource.type), OTHER_SECONDS)
+    return seconds_to_create(resource.type)
 
 
 def finish_times(plan: Plan) -> dict[str, int]:

@@ -16,7 +16,7 @@ PACKAGE = ROOT / "eks_components"
 # The files that only work with an extra.
 FILES_OF_EXTRA = {
     "policy": r"policy/(directory|engine)\.py",
-    "sandbox": r"(sandbox|rehearsal)/.*|cli/progress\.py",
+    "sandbox": r"sandbox/.*|rehearsal/(?!particulars|workloads/documents).*|cli/progress\.py",
 }
 # Two distributions share the name `google`.
 SHARED_NAME = {"google.protobuf": "protobuf", "google.rpc": "googleapis-common-protos"}

@@ -1,6 +1,7 @@
 """`eks-components rehearse`, as a user runs it."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -36,6 +37,7 @@ def test_the_mistakes_of_every_file_come_at_once_before_a_sandbox_starts(tmp_pat
     [
         ["--region=europe"],
         ["--account=12"],
+        ["--format=markdown", "--json"],
         ["--deployer=alice"],
         ["--deployer=arn:aws:iam::111122223333:role/ci", "--account=123456789012"],
     ],
@@ -52,7 +54,8 @@ def test_the_manuals_example_prints_what_the_manual_shows(tmp_path):
     old, new = examples("docs/rehearsing.md", "yaml")
     (session,) = examples("docs/rehearsing.md", "console")
     run = rehearse(tmp_path, {"old.yaml": old, "prod.yaml": new})
-    assert run.stdout == session.partition("$ eks-components rehearse old.yaml prod.yaml\n")[2]
+    shown = session.partition("$ eks-components rehearse old.yaml prod.yaml\n")[2]
+    assert re.fullmatch(r"(    .*\n)+".join(map(re.escape, shown.split("    ...\n"))), run.stdout), run.stdout
 
 
 @pytest.mark.sandbox
