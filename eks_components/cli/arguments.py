@@ -44,6 +44,17 @@ AsFormat = Annotated[
     Format | None, typer.Option("--format", help="`markdown` is for a pull request. Default: text.")
 ]
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A cluster spec or a Pulumi stack file.")]
+SpecOrProject = Annotated[
+    Path,
+    typer.Argument(
+        metavar="SPEC",
+        help="A cluster spec, a Pulumi stack file, or a project's folder.",
+    ),
+]
+Stack = Annotated[
+    str | None,
+    typer.Option("--stack", "-s", metavar="NAME", help="Of a project's folder. Default: its only stack."),
+]
 SpecRegion = Annotated[
     str | None,
     typer.Option(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eks_components.cli import offline
-from eks_components.cli.arguments import AsJson, SpecFile, SpecRegion
+from eks_components.cli.arguments import AsJson, SpecOrProject, SpecRegion, Stack
 from eks_components.cli.exit_codes import FINDING
 
 if TYPE_CHECKING:
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 
 def command(
-    spec: SpecFile,
+    spec: SpecOrProject,
+    stack: Stack = None,
     region: SpecRegion = None,
     as_json: AsJson = False,
     config: Annotated[
@@ -38,7 +39,8 @@ def command(
         from eks_components.policy import load_config
 
         settings = load_config(config)
-    plan, unjudged = offline.plan_file(spec, region, "check")
+    planned = offline.plan_path(spec, stack, region, "check")
+    plan, unjudged = planned.plan, planned.unjudged
     violations = plan.check(settings)
     if as_json:
         print(offline.with_unjudged({"violations": list(map(asdict, violations))}, unjudged))

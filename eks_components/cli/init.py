@@ -20,7 +20,7 @@ _TAKEN_NAMESPACES = ("aws", "eks", "kubernetes", "pulumi")  # A project's name i
 def command(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="Made if need be. It names the project.")],
 ) -> None:
-    """Write a small Pulumi project with a stack `dev`.
+    """Write a small Pulumi project with the stacks `dev` and `prod`, which share a base.
 
     No file is overwritten.
     """

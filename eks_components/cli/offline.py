@@ -1,50 +1,62 @@
-"""What `plan` and `check` share: planning a spec file, and listing what was not judged."""
+"""What `plan` and `check` share: planning a spec or a project, and listing what was not judged."""
 
 import json
 import sys
 import textwrap
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eks_components.errors import InputError, Problem
-from eks_components.facts.regions import DEFAULT_REGION
+from eks_components.errors import InputError
 
 if TYPE_CHECKING:
+    from eks_components.spec.source import Source
     from eks_components.spec.unjudged import Command, Unjudged
     from eks_components.testing import Plan
 
+_PROJECT_FILES = ("Pulumi.yaml", "Pulumi.yml", "Pulumi.json")
 
-def plan_file(file: Path, region: str | None, command: "Command") -> tuple["Plan", list["Unjudged"]]:
-    """Plan a spec. Warnings go to stderr. A bad spec is refused before any cloud SDK is loaded."""
-    from eks_components.spec import unjudged
-    from eks_components.spec.error import SpecError
-    from eks_components.spec.reader import parse_spec, read_file
-    from eks_components.spec.stack_config import read_stack_config
 
-    content = read_file(file)  # Once, since it may be a pipe.
-    spec, config = parse_spec(content, str(file)), read_stack_config(content, str(file))
-    used = region or config.region or DEFAULT_REGION
+@dataclass(frozen=True)
+class Planned:
+    plan: "Plan"
+    unjudged: list["Unjudged"]
+    source: "Source | None"
+    """None for a project whose stack has no spec in its config."""
 
-    from eks_components.testing import plan_spec
-    from eks_components.testing.entry import Options
 
-    options = Options(region=used, config=config.values)
-    for key, value in (("account", config.account), ("stack", config.stack), ("project", config.project)):
-        if value:
-            options[key] = value  # type: ignore[literal-required]
-    try:
-        with redirect_stdout(sys.stderr):
-            plan = plan_spec(spec, **options)
-    except SpecError as error:
-        raise SpecError(
-            Problem(p.path, p.message, p.source or str(file), p.line) for p in error.problems
-        ) from None
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    for warning in plan.warnings:
+def plan_path(path: Path, stack: str | None, region: str | None, command: "Command") -> Planned:
+    """Warnings, and whatever a program prints, go to stderr."""
+    with redirect_stdout(sys.stderr):
+        if path.is_dir() or (path.name in _PROJECT_FILES and path.is_file()):
+            from eks_components.cli.projects import plan_folder
+
+            planned = Planned(*plan_folder(path if path.is_dir() else path.parent, stack, region, command))
+        elif stack:
+            raise InputError(f"--stack: {path} is not a project's folder. Give one, or leave --stack out.")
+        else:
+            planned = _plan_file(path, region, command)
+    for warning in planned.plan.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    return plan, [*unjudged.in_config(config, used, bool(region)), *unjudged.in_spec(spec, command)]
+    return planned
+
+
+def _plan_file(file: Path, region: str | None, command: "Command") -> Planned:
+    """A bad spec is refused before any cloud SDK is loaded."""
+    from eks_components.spec import unjudged
+    from eks_components.spec.source import Source
+
+    source = Source.read(file)
+
+    from eks_components.testing.sources import place_of, plan_source
+
+    place = place_of(source.config, region)
+    found = [
+        *unjudged.in_config(source.config, place["region"], bool(region)),
+        *unjudged.in_spec(source.spec, command),
+    ]
+    return Planned(plan_source(source, **place), found, source)
 
 
 def with_unjudged(document: dict[str, object], unjudged: list["Unjudged"]) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eks_components.cli import offline
-from eks_components.cli.arguments import AsJson, SpecFile, SpecRegion
+from eks_components.cli.arguments import AsJson, SpecOrProject, SpecRegion, Stack
 from eks_components.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 
 def command(
-    spec: SpecFile,
+    spec: SpecOrProject,
+    stack: Stack = None,
     region: SpecRegion = None,
     as_json: AsJson = False,
     graph: Annotated[bool, typer.Option("--graph", help="Print the order as a Mermaid flowchart.")] = False,
@@ -23,7 +24,8 @@ def command(
     """Show what a spec would build, with no account or network."""
     if as_json and graph:
         raise InputError("--json and --graph are two forms of one output. Choose one.")
-    plan, unjudged = offline.plan_file(spec, region, "plan")
+    planned = offline.plan_path(spec, stack, region, "plan")
+    plan, unjudged = planned.plan, planned.unjudged
 
     from eks_components.testing import mermaid, tree
 

@@ -11,9 +11,9 @@ from ruamel.yaml.nodes import MappingNode
 
 from eks_components.errors import Problem
 from eks_components.sandbox.yaml_nodes import child, compose, edit, serialize
-from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec import ClusterSpec
 from eks_components.spec.error import SpecError
-from eks_components.spec.reader import CONFIG_KEY, read_file
+from eks_components.spec.reader import CONFIG_KEY, checked, read_file, written_spec
 from eks_components.spec.stack_config import StackConfig, read_stack_config
 
 # What these name must be in the cluster's own account.
@@ -32,9 +32,14 @@ class SpecFile:
     content: bytes
     spec: ClusterSpec
     config: StackConfig
+    is_in_one_file: bool = True
 
     def portable(self) -> bytes:
         """The content, for a project of any name: a stack file's spec is under a key with no namespace."""
+        if not self.is_in_one_file:  # Its other files are not read again.
+            return json.dumps(
+                self.spec.model_dump(mode="json", exclude_unset=True), ensure_ascii=False
+            ).encode()
         root = compose(self.content) if self.config.key else None
         config = child(root, "config") if root else None
         if root is None or not isinstance(config, MappingNode):
@@ -49,7 +54,8 @@ class SpecFile:
 
     @classmethod
     def parse(cls, name: str, content: bytes) -> "SpecFile":
-        return cls(name, content, parse_spec(content, name), read_stack_config(content, name))
+        written = written_spec(content, name)
+        return cls(name, content, checked(written), read_stack_config(content, name), written.is_in_one_file)
 
     @classmethod
     def of(cls, spec: "SpecFile | Path | str | Mapping[str, Any]", name: str) -> "SpecFile":

@@ -14,6 +14,7 @@ from typing import Any
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from eks_components.errors import InputError
+from eks_components.sandbox.bases import read_anchored, with_bases
 from eks_components.sandbox.cloud.client import CloudClient, CloudError
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.yaml_nodes import child, compose, edit, mappings, node_of, read_mapping, serialize
@@ -51,7 +52,7 @@ class Project:
         project = cls(layout, cloud, region, layout.projects / digest)
         for stack, config in project.copy_settings(file).items():
             # Only a changed file is copied, so that `pulumi config set` holds until the next edit.
-            if _write(project.directory / f".copied-{stack}", content := config.read_bytes()):
+            if _write(project.directory / f".copied-{stack}", content := read_anchored(config)):
                 project.add_stack(stack, content)
         for stack in project.stacks:
             project._seed(project.config_file(stack))  # `pulumi config set` may have named more.
@@ -59,7 +60,7 @@ class Project:
 
     def copy_settings(self, file: Path) -> dict[str, Path]:
         """Copy a project file, and return its stacks' config files."""
-        root, settings = compose(file.read_bytes()), read_mapping(file.read_bytes())
+        root, settings = compose(read_anchored(file)), read_mapping(file.read_bytes())
         runtime = settings.get("runtime")
         # A runtime's options would have Pulumi make a virtual environment; programs run on ours.
         runtime = runtime.get("name") if isinstance(runtime, dict) else runtime
@@ -141,14 +142,25 @@ class Project:
     def _region_in(self, values: dict[str, Any]) -> str:
         return str(values.get("aws:region") or self._region)
 
+    def _spec_in(self, values: dict[str, Any]) -> dict[str, Any]:
+        """A stack's spec or, if it has none, the project's."""
+        keys, settings = (f"{self.name}:cluster", "cluster"), self.directory / "Pulumi.yaml"
+        declared = _values(settings) if settings.exists() else {}
+        shared = {
+            k: v.get("default", v.get("value")) if isinstance(v, dict) else v for k, v in declared.items()
+        }
+        spec = next((found[key] for found in (values, shared) for key in keys if key in found), None)
+        return with_bases(
+            spec if isinstance(spec, dict) else read_mapping(str(spec).encode()), self.directory
+        )
+
     def _seed(self, config: Path) -> None:
-        if not _write(self.directory / f".seeded-{config.name}", config.read_bytes()):
-            return
         values = _values(config)
-        region = self._region_in(values)
-        spec = values.get(f"{self.name}:cluster", values.get("cluster"))
+        region, spec = self._region_in(values), self._spec_in(values)
+        if not _write(self.directory / f".seeded-{config.name}", repr((values, spec)).encode()):
+            return
         try:
-            self._cloud.seed(spec if isinstance(spec, dict) else read_mapping(str(spec).encode()), region)
+            self._cloud.seed(spec, region)
             for role in values.get("aws:assumeRoles") or ():
                 self._cloud.role_arn(role["roleArn"], region)  # This makes the role.
             if profile := values.get("aws:profile"):

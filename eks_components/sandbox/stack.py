@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypedDict, Unpack
 
+from eks_components.sandbox.bases import read_anchored, with_bases
 from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.engine import Run
 from eks_components.sandbox.environment import Layout
@@ -65,7 +66,7 @@ class Stack:
         config = b""
         if isinstance(program, Path) and (file := find_project_file(program)) and file.parent == program:
             if own := self._project.copy_settings(file).get(name):
-                config = own.read_bytes()
+                config = read_anchored(own)
         elif isinstance(program, Path):
             self._project.write_settings(PROJECT_NAME, program)
         else:
@@ -84,13 +85,13 @@ class Stack:
     def set_spec(self, spec: Spec) -> None:
         """Deploy this spec from now on, and seed what it only names."""
         if isinstance(spec, Path):
-            content = spec.read_bytes()
+            content = read_anchored(spec)
         elif isinstance(spec, str):
             content = spec.encode()
         else:
             content = json.dumps(spec, ensure_ascii=False, indent=2).encode()
         self.spec_file.write_bytes(content)
-        self._sandbox.cloud.seed(read_mapping(content), self.region)
+        self._sandbox.cloud.seed(with_bases(read_mapping(content), self.directory), self.region)
         if self._runs_platform:
             self._write_program(_PLATFORM.format(path=str(self.spec_file)))
 

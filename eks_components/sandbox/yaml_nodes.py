@@ -32,6 +32,11 @@ def read_mapping(text: bytes) -> dict[str, Any]:
 
 
 def serialize(root: Node) -> bytes:
+    # Between braces a key with no value would be written as `null`, which over a base means something else.
+    values = (value for mapping in mappings(root) for _, value in mapping.value)
+    if any(value.value == "" and str(value.tag).endswith(":null") for value in values):
+        for mapping in mappings(root):
+            mapping.flow_style = False
     stream = io.BytesIO()
     _yaml().serialize(root, stream)
     return stream.getvalue()

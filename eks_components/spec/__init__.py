@@ -34,7 +34,7 @@ from eks_components.spec.node_group import (
     TaintSpec,
     VolumeSpec,
 )
-from eks_components.spec.reader import load_spec, parse_spec, spec_from_config
+from eks_components.spec.reader import load_spec, merge_specs, parse_spec, spec_from_config
 from eks_components.spec.timeouts import TimeoutsSpec
 
 Settings.checks = CHECKS
@@ -77,6 +77,7 @@ __all__ = [
     "VolumeSpec",
     "WorkloadIdentitySpec",
     "load_spec",
+    "merge_specs",
     "parse_spec",
     "spec_from_config",
 ]

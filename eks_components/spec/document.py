@@ -1,8 +1,8 @@
 """YAML or JSON text as plain data that keeps its source text and its line numbers."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML, events
@@ -39,14 +39,38 @@ class Node:
     children: dict[str | int, "Node"] = field(default_factory=dict)
     size: Size = field(default_factory=Size)  # With aliases expanded.
     height: int = 0
+    source: str | None = None
+    is_blank: bool = False  # A null that is written as nothing.
+
+    def nearest(self, path: KeyPath) -> "Node":
+        """What is at `path` or, if that is not written, the nearest section that is."""
+        child = self.children.get(path[0]) if path else None
+        return child.nearest(path[1:]) if child else self
 
     def line_of(self, path: KeyPath) -> int:
-        """The line of `path` or, if that is not written, of the nearest section that is."""
-        child = self.children.get(path[0]) if path else None
-        return child.line_of(path[1:]) if child else self.line
+        return self.nearest(path).line
+
+    def place_of(self, path: KeyPath) -> tuple[str | None, int | None]:
+        """The file and the line. Data that was never text has no line."""
+        node = self.nearest(path)
+        return node.source, node.line or None
+
+    def with_entries(self, entries: dict[str | int, "Node"]) -> "Node":
+        return replace(self, value={key: entry.value for key, entry in entries.items()}, children=entries)
+
+    def holding(self, data: Any, depth: int = 0) -> "Node":
+        """`data`, each part of it in the place where this node has that part."""
+        items: Any = ()
+        if depth <= MAX_DEPTH and isinstance(data, Mapping | list):
+            items = data.items() if isinstance(data, Mapping) else enumerate(data)
+        here = Node(None, self.line, source=self.source)
+        children = {key: self.children.get(key, here).holding(item, depth + 1) for key, item in items}
+        return Node(data, self.line, children, source=self.source, is_blank=self.is_blank and data is None)
 
 
-def read_document(text: str | bytes, source: str | None) -> tuple[Node, list[Problem]]:
+def read_document(
+    text: str | bytes, source: str | None, may_be_empty: bool = False
+) -> tuple[Node, list[Problem]]:
     """The one document in `text`, and its repeated keys. Raises `SpecError` if it cannot be read."""
     if len(text) > MAX_BYTES:
         raise spec_error(
@@ -54,7 +78,7 @@ def read_document(text: str | bytes, source: str | None) -> tuple[Node, list[Pro
         )
     try:
         builder = _Builder(YAML(typ="safe", pure=True).parse(text), source)
-        return builder.document(), builder.problems
+        return builder.document(may_be_empty), builder.problems
     except ReaderError as error:
         message = f"is not text in UTF-8 ({error.reason}, at position {error.position}). Save it as UTF-8."
         raise spec_error([Problem((), message, source)]) from None
@@ -91,7 +115,7 @@ class _Builder:
         self.problems: list[Problem] = []
         self.size = Size()
 
-    def document(self) -> Node:
+    def document(self, may_be_empty: bool) -> Node:
         found = None
         for event in self.stream:
             if isinstance(event, events.DocumentStartEvent):
@@ -101,6 +125,8 @@ class _Builder:
                 if found:
                     self._refuse((), node.line, "a second document starts here. Keep one cluster in a file.")
                 found = node
+        if may_be_empty and not found:
+            return Node({}, 1, source=self.source)
         return found or self._refuse((), None, "is empty. A spec needs at least `name_prefix` and `version`.")
 
     def _refuse(self, path: KeyPath, line: int | None, message: str) -> NoReturn:
@@ -116,13 +142,14 @@ class _Builder:
             self._refuse(path, line, f"the YAML tag {event.tag} is not supported. Write the value itself.")
         if isinstance(event, events.ScalarEvent):
             node = Node(self._scalar(event, path, line), line)
+            node.is_blank = node.value is None and not event.value
         elif isinstance(event, events.SequenceStartEvent):
             items = [self._node(item, (*path, index)) for index, item in enumerate(self._until_end())]
             node = Node([item.value for item in items], line, dict(enumerate(items)))
         else:
             entries = self._entries(path)
             node = Node({key: entry.value for key, entry in entries.items()}, line, entries)
-        node.size = self.size - before
+        node.size, node.source = self.size - before, self.source
         node.height = max((child.height + 1 for child in node.children.values()), default=0)
         if event.anchor:
             self.anchors[event.anchor] = node
@@ -176,7 +203,7 @@ class _Builder:
                 message = f"is given twice, first on line {own[name].line}. Keep one."
                 self.problems.append(Problem((*path, name), message, self.source, line))
             else:
-                own[name] = Node(node.value, line, node.children, node.size, node.height)
+                own[name] = replace(node, line=line)
         return merged | own
 
     def _merge(self, node: Node, path: KeyPath, line: int) -> Iterator[tuple[str | int, Node]]:

@@ -13,36 +13,62 @@ Schema = dict[str, Any]
 def json_schema() -> Schema:
     """Pydantic's schema of the models, widened to the short forms that a file may use."""
     schema = ClusterSpec.model_json_schema()
+    demands = _demands(schema, schema["$defs"])
     models = {model.__name__: model for model in kinds_of_section(ClusterSpec)}
     for name, definition in schema["$defs"].items():
         _widen_section(definition, models[name])
     _widen_section(schema, ClusterSpec)
     fields = schema["properties"]
     fields[DEFAULTS] = {"description": fields[DEFAULTS]["description"], "$ref": "#/$defs/NodeGroupSpec"}
-    for name in ("labels", "tags"):  # A null takes back an inherited one.
-        schema["$defs"]["NodeGroupSpec"]["properties"][name]["additionalProperties"]["type"].append("null")
     fields["addons"] |= {"type": ["object", "array", "null"], "items": {"type": "string"}}
+    fields["extends"] = {
+        "description": "A file of settings to start from, or a list of them. Relative to this file.",
+        "type": ["string", "array", "null"],
+        "items": {"type": "string"},
+    }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **schema,
         "title": "eks-components cluster spec",
         "type": "object",
         "patternProperties": {r"^(x-|\$schema$)": {}},
+        # A base, or a file that extends one, may hold any part of a spec.
+        "if": {
+            "anyOf": [{"required": ["name"]}, {"required": ["name_prefix"]}],
+            "not": {"required": ["extends"]},
+        },
+        "then": demands,
     }
 
 
+def _demands(schema: Schema, definitions: Schema) -> Schema:
+    """Only the keys that a whole spec must have, at any depth."""
+    found: Schema = {"required": schema["required"]} if "required" in schema else {}
+    if reference := schema.get("$ref"):
+        found |= _demands(definitions[reference.rpartition("/")[2]], definitions)
+    for choice in schema.get("anyOf", ()):
+        found |= _demands(choice, definitions)
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(inner := schema.get(keyword), dict) and (asked := _demands(inner, definitions)):
+            found[keyword] = asked
+    fields = {name: _demands(field, definitions) for name, field in schema.get("properties", {}).items()}
+    if fields := {name: asked for name, asked in fields.items() if asked}:
+        found["properties"] = fields
+    return found
+
+
 def _widen_section(schema: Schema, model: type[Settings]) -> None:
-    required = schema.get("required", [])
+    schema.pop("required", None)
     schema["type"] = [
         "object",
         *["boolean"] * bool(model.switch),
         *["string"] * bool(model.short_field),
-        *["null"] * (not required),
+        "null",
     ]
-    for name, field in schema["properties"].items():
+    for field in schema["properties"].values():
         field.pop("title", None)
         field["description"] = " ".join(field["description"].split())  # A docstring is wrapped.
-        _widen_value(field, optional=name not in required)
+        _widen_value(field, optional=True)
         if change := field.pop("change", None):
             field["x-change"] = change
 
@@ -52,7 +78,7 @@ def _widen_value(schema: Schema, optional: bool = False) -> None:
         if isinstance(inner, dict):
             _widen_value(inner)
     if isinstance(entry := schema.get("additionalProperties"), dict):
-        _widen_value(entry)
+        _widen_value(entry, optional=True)  # A null removes what a base or the group defaults give.
     if choices := schema.pop("enum", None):
         del schema["type"]
         also = [EKS_EFFECTS[choice] for choice in choices if choice in EKS_EFFECTS]

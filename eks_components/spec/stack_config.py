@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from eks_components.errors import Problem, dotted_key
 from eks_components.facts.regions import REGION_PATTERN
-from eks_components.spec.document import read_document
+from eks_components.spec.document import Node
 from eks_components.spec.error import SpecError
+from eks_components.spec.files import DISK, Files
 from eks_components.spec.scalars import Unquoted
-from eks_components.spec.stack_file import config_entry, read_file
+from eks_components.spec.stack_file import (
+    STACK_FILE,
+    ProjectFile,
+    config_entry,
+    config_of,
+    owner,
+    read_spec_or_stack,
+)
 from eks_components.spec.stack_secrets import secure_paths
 
 REGION = "aws:region"
-_STACK_FILE = re.compile(r"Pulumi\.([\w.-]+)\.(?:yaml|yml|json)")
 _PACKAGES = ("aws", "kubernetes", "pulumi")
 
 
@@ -54,52 +60,32 @@ class StackConfig:
         return allowed[0] if len(allowed) == 1 and re.fullmatch(r"\d{12}", allowed[0]) else None
 
 
-def read_stack_config(content: bytes, source: str) -> StackConfig:
+def read_stack_config(content: bytes, source: str, files: Files = DISK) -> StackConfig:
     """`source` is the file's path, by which its stack and its project are found."""
-    document, _ = read_document(content, source)
-    if not (found := config_entry(document, source)):
+    document, _ = read_spec_or_stack(content, source)
+    if not (found := config_entry(document, source, files)):
         return StackConfig()
-    own, _ = found
-    name = _STACK_FILE.fullmatch(Path(source).name)
-    project = _project_around(Path(source)) if name else {}
-    entries = {str(key): node for key, node in document.children["config"].children.items()}
-    values = _project_values(project) | {key: _typed(node.value) for key, node in entries.items()}
+    return stack_config(document, source, owner(source, files), found[0])
+
+
+def stack_config(document: Node, source: str, project: ProjectFile | None, own: str | None) -> StackConfig:
+    """`own` is the key that holds the spec, if any does."""
+    name = STACK_FILE.fullmatch(Path(source).name)
+    shared = project.config if project else {}
+    entries = {key: node for key, node in shared.items() if key.partition(":")[0] in _PACKAGES}
+    values = {key: _typed(node.value) for key, node in (entries | config_of(document)).items()}
     config = StackConfig(
         key=own,
         values={k: v for k, v in values.items() if k != own and not secure_paths(v)},
         secrets=tuple(map(dotted_key, secure_paths(values))),
         has_environment="environment" in document.children,
         stack=name[1] if name else None,
-        project=own.rpartition(":")[0] or project.get("name"),
+        project=(own or "").rpartition(":")[0] or (project.name if project else None),
     )
     if config.region is not None and not re.fullmatch(REGION_PATTERN, str(config.region), re.ASCII):
         message = f"{config.region!r} is not an AWS region. Give one such as eu-west-1."
         raise SpecError([Problem((REGION,), message, source, document.line_of(("config", REGION)))])
     return config
-
-
-def _project_around(stack_file: Path) -> dict[str, Any]:
-    directory = stack_file.resolve().parent
-    for root in (directory, *directory.parents):
-        for file in filter(Path.is_file, (root / "Pulumi.yaml", root / "Pulumi.yml")):
-            with suppress(SpecError):
-                project = _typed(read_document(read_file(file), str(file))[0].value)
-                where = project.get("stackConfigDir") if isinstance(project, dict) else None
-                if isinstance(project, dict) and (root / str(where or "")).resolve() == directory:
-                    return project
-            return {}
-    return {}
-
-
-def _project_values(project: Mapping[str, Any]) -> dict[str, Any]:
-    """Only those of providers and of Pulumi itself."""
-    config = project.get("config")
-    entries = config.items() if isinstance(config, dict) else ()
-    return {
-        key: value.get("value", value) if isinstance(value, dict) else value
-        for key, value in entries
-        if key.partition(":")[0] in _PACKAGES
-    }
 
 
 def _listed(value: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from eks_components.errors import KeyPath, dotted_key
 from eks_components.spec import ClusterSpec
 from eks_components.spec.stack_config import REGION, StackConfig
+from eks_components.spec.stack_file import how_to_pass_environment
 
 Command = Literal["plan", "check", "rehearse"]
 
@@ -44,7 +45,8 @@ def in_config(config: StackConfig, region: str, is_given: bool) -> Iterator[Unju
     if config.secrets:
         yield Unjudged(", ".join(config.secrets), "a secret cannot be read here, so its value is unknown.")
     if config.has_environment:
-        yield Unjudged("environment", "it is not opened, so the configuration that it adds is unknown.")
+        how = how_to_pass_environment(f"Pulumi.{config.stack or 'STACK'}.yaml")
+        yield Unjudged("environment", f"a Pulumi ESC environment cannot be read here. {how}")
 
 
 def in_spec(spec: ClusterSpec, command: Command) -> Iterator[Unjudged]:

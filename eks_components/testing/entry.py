@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from eks_components.errors import InputError
 from eks_components.facts.regions import DEFAULT_REGION
+from eks_components.spec import ClusterSpec, load_spec, parse_spec
 from eks_components.testing import catalog, spelling
 from eks_components.testing.account import DEFAULT_ACCOUNT, Account
 from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer
@@ -15,9 +17,6 @@ from eks_components.testing.project import Project
 from eks_components.testing.records import is_token
 from eks_components.testing.result import Plan
 from eks_components.testing.runner import Deployment, Program, run
-
-if TYPE_CHECKING:
-    from eks_components import ClusterSpec
 
 
 class Options(TypedDict, total=False):
@@ -46,37 +45,47 @@ class Options(TypedDict, total=False):
 
 def plan(program: Program, **options: Unpack[Options]) -> Plan:
     """Run a function that makes resources, with no engine, account or network."""
+    __tracebackhide__ = True
     return _plan(program, Path.cwd(), options)
 
 
 def plan_spec(
-    spec: "ClusterSpec | Mapping[str, Any] | str | PathLike[str]", **options: Unpack[Options]
+    spec: ClusterSpec | Mapping[str, Any] | str | PathLike[str], **options: Unpack[Options]
 ) -> Plan:
     """Plan `Platform("cluster", spec)` from a `ClusterSpec`, a mapping or a file."""
-    from eks_components import ClusterSpec, Platform, load_spec
+    __tracebackhide__ = True
+    from eks_components import Platform
 
     if isinstance(spec, str | PathLike):
         checked = load_spec(Path(spec))
     else:
-        checked = spec if isinstance(spec, ClusterSpec) else ClusterSpec(**spec)
-    if isinstance(vpc_id := checked.network.vpc_id, str):
-        in_vpc: dict[str, LookupAnswer] = {"aws:ec2/getSubnet:getSubnet": lambda _: {"vpcId": vpc_id}}
-        options["lookups"] = {**in_vpc, **options.get("lookups", {})}
+        checked = spec if isinstance(spec, ClusterSpec) else parse_spec(spec)
+    _put_subnets_in_vpc(checked, options)
     return plan(lambda: Platform("cluster", checked), **options)
 
 
 def plan_project(directory: str | PathLike[str], **options: Unpack[Options]) -> Plan:
     """Plan the project in `directory`, with `config` laid over the config of `stack`."""
+    __tracebackhide__ = True
     project = Project.load(Path(directory))
     name = options.setdefault("project", project.name)
     if "stack" in options:
         project.check_stack(options["stack"], needs_file="config" not in options)
     on_disk = project.config(options.get("stack", "dev"))
     options["config"] = _qualified(on_disk, name) | _qualified(options.get("config", {}), name)
+    with suppress(InputError):  # The program says what is wrong with its spec, if it reads one.
+        _put_subnets_in_vpc(load_spec(project.stack_file(options.get("stack", "dev"))), options)
     return _plan(project.run, project.root, options)
 
 
+def _put_subnets_in_vpc(spec: ClusterSpec, options: Options) -> None:
+    if isinstance(vpc_id := spec.network.vpc_id, str):
+        in_vpc: dict[str, LookupAnswer] = {"aws:ec2/getSubnet:getSubnet": lambda _: {"vpcId": vpc_id}}
+        options["lookups"] = {**in_vpc, **options.get("lookups", {})}
+
+
 def _plan(program: Program, root: Path, options: Options) -> Plan:
+    __tracebackhide__ = True
     if unknown := sorted(set(options) - set(Options.__annotations__)):
         raise TypeError(
             f"Unknown option {unknown[0]!r}. The options are: {', '.join(Options.__annotations__)}."

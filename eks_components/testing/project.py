@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from eks_components.errors import InputError
 from eks_components.spec.reader import CONFIG_KEY
+from eks_components.spec.stack_file import STACK_FILE, SUFFIXES
 from eks_components.spec.stack_secrets import is_secure, with_placeholders
 from eks_components.testing.spelling import suggestion
 
@@ -23,9 +24,13 @@ class Project:
 
     @classmethod
     def load(cls, directory: Path) -> "Project":
-        settings = _read(directory / "Pulumi.yaml")
+        file = _file(directory, "Pulumi")
+        settings = _read(file)
         if "name" not in settings:
-            raise InputError(f"{directory / 'Pulumi.yaml'}: has no `name`. Add the project's name.")
+            raise InputError(f"{file}: has no `name`. Add the project's name.")
+        runtime = settings.get("runtime", "python")
+        if (language := runtime.get("name") if isinstance(runtime, dict) else runtime) != "python":
+            raise InputError(f"{file}: the runtime is {language}. Only a Python program can be planned.")
         return cls(directory.resolve(), settings)
 
     @property
@@ -34,12 +39,22 @@ class Project:
 
     @property
     def _config_directory(self) -> Path:
-        return self.root / str(self.settings.get("stackConfigDir", ""))
+        return self.root / str(self.settings.get("stackConfigDir") or "")
 
-    def check_stack(self, stack: str, needs_file: bool) -> None:
+    @property
+    def stacks(self) -> list[str]:
+        """Those that have a file."""
+        names = (STACK_FILE.fullmatch(file.name) for file in self._config_directory.glob("Pulumi.*.*"))
+        return sorted({name[1] for name in names if name})
+
+    def stack_file(self, stack: str) -> Path:
+        """It need not exist."""
+        return _file(self._config_directory, f"Pulumi.{stack}")
+
+    def check_stack(self, stack: str, needs_file: bool, other_way: str = ", or give `config=`") -> None:
         """A stack need not have a file, but a name that misses one would plan with no config."""
-        stacks = sorted(f.stem.removeprefix("Pulumi.") for f in self._config_directory.glob("Pulumi.*.yaml"))
-        otherwise = f"Choose from {', '.join(stacks)}, or give `config=`." if stacks and needs_file else ""
+        stacks = self.stacks
+        otherwise = f"Choose from {', '.join(stacks)}{other_way}." if stacks and needs_file else ""
         if stack not in stacks and (fix := suggestion(stack, stacks, otherwise=otherwise)):
             raise InputError(
                 f"{self._config_directory}: there is no Pulumi.{stack}.yaml. {fix} Or create it."
@@ -48,13 +63,12 @@ class Project:
     def config(self, stack: str) -> dict[str, Any]:
         """The project's defaults, then the stack's file if there is one. Secrets get a placeholder."""
         config = {}
-        for key, value in (self.settings.get("config") or {}).items():
+        for key, value in _config_in(self.settings, _file(self.root, "Pulumi")).items():
             default = value.get("value", value.get("default")) if isinstance(value, dict) else value
             if default is not None:
                 config[key] = default
-        file = self._config_directory / f"Pulumi.{stack}.yaml"
-        if file.exists():
-            config |= _read(file).get("config") or {}
+        if (file := self.stack_file(stack)).exists():
+            config |= _config_in(_read(file), file)
         region = config.get("aws:region")
         for key in config.keys() & {CONFIG_KEY, f"{self.name}:{CONFIG_KEY}"}:
             if not is_secure(config[key]):  # Each of a spec's secrets has to suit its setting.
@@ -62,8 +76,10 @@ class Project:
         return {key: _without_ciphertext(value) for key, value in config.items()}
 
     def run(self) -> None:
-        main = self.root / self.settings.get("main", "")
+        main = self.root / str(self.settings.get("main") or "")
         script = main if main.is_file() else main / "__main__.py"
+        if not script.is_file():
+            raise InputError(f"{script}: is missing. Check `main` in the project's file.")
         loaded = set(sys.modules)
         sys.path.insert(0, str(script.parent))
         try:
@@ -82,6 +98,11 @@ def _forget_modules(names: set[str], directory: Path) -> None:
             del sys.modules[name]
 
 
+def _file(directory: Path, stem: str) -> Path:
+    files = [directory / f"{stem}.{suffix}" for suffix in SUFFIXES]
+    return next(filter(Path.is_file, files), files[0])
+
+
 def _read(file: Path) -> dict[str, Any]:
     try:
         document = YAML(typ="safe").load(file)
@@ -90,6 +111,12 @@ def _read(file: Path) -> dict[str, Any]:
     if not isinstance(document, dict | None):
         raise InputError(f"{file}: is not a mapping of settings.")
     return document or {}
+
+
+def _config_in(document: dict[str, Any], file: Path) -> dict[str, Any]:
+    if not isinstance(config := document.get("config") or {}, dict):
+        raise InputError(f"{file}: `config` is not a mapping. Write `key: value` pairs under it.")
+    return {str(key): value for key, value in config.items()}
 
 
 def _without_ciphertext(value: Any) -> Any:

@@ -13,6 +13,7 @@ from pulumi.runtime import Settings, run_in_stack, set_all_config
 
 from eks_components.errors import InputError
 from eks_components.internals import restoring_sdk_state
+from eks_components.testing.frames import without_machinery
 from eks_components.testing.mocks import Mocks
 from eks_components.testing.monitor import Monitor
 from eks_components.testing.result import Plan
@@ -42,6 +43,7 @@ class _Loop(asyncio.SelectorEventLoop):
 
 def run(program: Program, deployment: Deployment) -> Plan:
     """A thread of its own gives the program a new event loop, whatever the caller's is doing."""
+    __tracebackhide__ = True
     outcome: Future[Plan] = Future()
 
     def work() -> None:
@@ -53,9 +55,11 @@ def run(program: Program, deployment: Deployment) -> Plan:
                 result = runner.run(_deploy(program, deployment))
             outcome.set_result(result)
         except BaseException as error:
-            outcome.set_exception(_input_error_behind(error) or error)
+            outcome.set_exception(without_machinery(_input_error_behind(error) or error))
 
     threading.Thread(target=contextvars.Context().run, args=(work,), daemon=True).start()
+    if failure := outcome.exception():
+        raise failure  # `result` would add frames of its own.
     return outcome.result()
 
 

@@ -29,7 +29,7 @@ def test_the_version_is_the_packages(capsys):
     assert capsys.readouterr().out == f"eks-components {version}\n"
 
 
-@pytest.mark.parametrize(("typed", "offered"), [("p", ["plan", "policy"]), ("check --s", ["--strict"])])
+@pytest.mark.parametrize(("typed", "offered"), [("p", ["plan", "policy"]), ("check --str", ["--strict"])])
 def test_a_shell_completes_commands_and_flags(typed, offered, monkeypatch, capsys):
     monkeypatch.setenv("_EKS_COMPONENTS_COMPLETE", "complete_bash")
     monkeypatch.setenv("COMP_WORDS", f"eks-components {typed}")

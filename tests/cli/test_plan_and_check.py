@@ -87,7 +87,7 @@ def test_a_warning_goes_to_stderr_and_leaves_the_json_whole(run):
         ("check", BARE + "irsaa: true\n", [], "spec.yaml:4: irsaa"),
         ("plan", BARE, ["--region", "Ireland"], "'Ireland' is not an AWS region"),
         ("plan", BARE, ["--json", "--graph"], "Choose one"),
-        ("plan", BARE + "network: {zones: 6}\n", [], "spec.yaml: network.zones"),
+        ("plan", BARE + "network: {zones: 6}\n", [], "spec.yaml:4: network.zones"),
         ("check", BARE, ["--config", "none.json"], "none.json: cannot be read"),
     ],
 )

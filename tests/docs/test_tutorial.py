@@ -26,21 +26,20 @@ class Reader:
     def __init__(self, directory):
         self.directory = directory
 
-    @property
-    def stack_file(self):
-        return self.directory / "Pulumi.dev.yaml"
-
     def sh(self, block):
         assert "pip install" in block  # Only the installation is left out. tests/install covers it.
 
     def yaml(self, block):
-        assert re.sub(r"(?m)^ *#.*\n", "", self.stack_file.read_text()).endswith(block)
+        """The end of the file that its first line names."""
+        name, _, shown = block.removeprefix("# ").partition("\n")
+        assert re.sub(r"(?m)^ *#.*\n", "", (self.directory / name).read_text()).endswith(shown)
 
     def diff(self, block):
-        old, new = ("".join(re.findall(rf"(?m)^\{sign}(.*\n)", block)) for sign in "-+")
-        text = self.stack_file.read_text()
+        name, _, lines = block.removeprefix("--- ").partition("\n")
+        old, new = ("".join(re.findall(rf"(?m)^[ {sign}](.*\n)", lines)) for sign in "-+")
+        text = (self.directory / name).read_text()
         assert old in text
-        self.stack_file.write_text(text.replace(old, new))
+        (self.directory / name).write_text(text.replace(old, new))
 
     def console(self, block):
         for session in re.split(r"(?m)^(?=\$ )", block)[1:]:
@@ -70,4 +69,4 @@ def test_a_reader_gets_from_init_to_a_rehearsed_change(tmp_path):
     reader = Reader(tmp_path)
     for kind, block in BLOCKS:
         getattr(reader, kind)(block)
-    assert (tmp_path / "shop/deployed.yaml").read_text() != reader.stack_file.read_text()
+    assert (tmp_path / "shop/deployed.yaml").read_text() != (tmp_path / "shop/Pulumi.dev.yaml").read_text()

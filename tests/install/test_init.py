@@ -8,7 +8,15 @@ from ruamel.yaml import YAML
 from eks_components.cli import init, run
 from eks_components.facts import installation
 
-FILES = ["Pulumi.dev.yaml", "Pulumi.yaml", "__main__.py", "requirements.txt", "test_cluster.py"]
+FILES = [
+    "Pulumi.dev.yaml",
+    "Pulumi.prod.yaml",
+    "Pulumi.yaml",
+    "__main__.py",
+    "base.yaml",
+    "requirements.txt",
+    "test_cluster.py",
+]
 
 
 def contents(directory):
@@ -36,7 +44,9 @@ def test_a_new_project_is_named_for_its_directory_and_passes_its_own_test(tmp_pa
     init.command(project)
     assert sorted(contents(project)) == FILES
     assert YAML().load(project / "Pulumi.yaml")["name"] == name
-    runpy.run_path(str(project / "test_cluster.py"))["test_the_dev_stack_has_nodes_and_passes_the_policies"]()
+    tests = runpy.run_path(str(project / "test_cluster.py"))
+    tests["test_the_dev_stack_has_nodes_and_passes_the_policies"]()
+    tests["test_the_prod_stack_keeps_three_nodes_and_passes_the_policies"]()
 
 
 def test_other_files_in_the_directory_are_left_alone(tmp_path):

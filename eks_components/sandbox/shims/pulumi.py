@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eks_components.errors import InputError
+from eks_components.sandbox.bases import read_anchored
 from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.environment import Layout
 from eks_components.sandbox.project import ROOT_VARIABLE, Project, find_project_file
@@ -68,7 +69,7 @@ def _moved(project: Project, flag: str, path: Path) -> Path:
     if flag != "--config-file" or not path.is_file():
         return path
     copy = project.directory / "config-file.yaml"
-    project.write_config(copy, path.read_bytes())
+    project.write_config(copy, read_anchored(path))
     return copy
 
 
