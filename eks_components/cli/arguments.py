@@ -43,6 +43,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing el
 AsFormat = Annotated[
     Format | None, typer.Option("--format", help="`markdown` is for a pull request. Default: text.")
 ]
+Charts = Annotated[
+    Path | None,
+    typer.Option(
+        "--charts",
+        metavar="DIR",
+        help="A folder of Helm charts, as `helm pull` leaves them. Any other chart gets a stand-in.",
+    ),
+]
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A cluster spec or a Pulumi stack file.")]
 SpecOrProject = Annotated[
     Path,

@@ -10,6 +10,7 @@ import typer
 from eks_components.cli.arguments import (
     AsFormat,
     AsJson,
+    Charts,
     Format,
     a_region,
     chosen_format,
@@ -64,6 +65,7 @@ def command(
             help="Who deploys. Default: the role that a stack file assumes, or the first of `admins`.",
         ),
     ] = None,
+    charts: Charts = None,
 ) -> None:
     """Deploy specs in turn in a sandbox, and say what each does.
 
@@ -78,15 +80,15 @@ def command(
 
     files = read_all(specs)
     require_extra("sandbox")
-    if not rehearse(files, Home(region, account, deployer), form).clean:
+    if not rehearse(files, Home(region, account, deployer), form, charts).clean:
         raise typer.Exit(FINDING)
 
 
-def rehearse(files: list["SpecFile"], given: "Home", form: Format) -> "Report":
+def rehearse(files: list["SpecFile"], given: "Home", form: Format, charts: Path | None = None) -> "Report":
     """Run the steps and print the report. As text, each step is printed as soon as it is over."""
     from eks_components.rehearsal import markdown
 
-    report = _run(files, given, quiet=form != Format.TEXT)
+    report = _run(files, given, charts, quiet=form != Format.TEXT)
     if form == Format.JSON:
         print(json.dumps(report.as_json(), indent=2))
     else:
@@ -94,7 +96,7 @@ def rehearse(files: list["SpecFile"], given: "Home", form: Format) -> "Report":
     return report
 
 
-def _run(files: list["SpecFile"], given: "Home", quiet: bool) -> "Report":
+def _run(files: list["SpecFile"], given: "Home", charts: Path | None, quiet: bool) -> "Report":
     from eks_components.cli.progress import Progress
     from eks_components.rehearsal.runner import PLATFORM_WITHOUT_IMPORTS, Rehearsal
     from eks_components.rehearsal.specs import home_of
@@ -103,7 +105,7 @@ def _run(files: list["SpecFile"], given: "Home", quiet: bool) -> "Report":
     home = home_of([file.spec for file in files], given, [file.config for file in files])
     place = {key: value for key, value in (("region", home.region), ("account", home.account)) if value}
     print("Starting a sandbox", file=sys.stderr)
-    with foreground.leaving_no_process(), Sandbox(**place) as sandbox:
+    with foreground.leaving_no_process(), Sandbox(**place, charts=charts) as sandbox:
         progress = Progress()
         rehearsal = Rehearsal(
             sandbox, PLATFORM_WITHOUT_IMPORTS, role=home.deployer, region=given.region, progress=progress

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from eks_components.cli.arguments import a_region, require_extra
+from eks_components.cli.arguments import Charts, a_region, require_extra
 from eks_components.facts.regions import DEFAULT_REGION
 
 # As a shell reports them.
@@ -25,19 +25,20 @@ def command(
             help="The region of `aws`, and of stacks that name none.",
         ),
     ] = DEFAULT_REGION,
+    charts: Charts = None,
 ) -> None:
     """Run a command in a fresh local cloud.
 
     pulumi, aws and kubectl are pointed at it, and no AWS account is used. The exit code is CMD's.
     """
     require_extra("sandbox")
-    raise typer.Exit(_run(argv or [], region))
+    raise typer.Exit(_run(argv or [], region, charts))
 
 
-def _run(argv: list[str], region: str) -> int:
+def _run(argv: list[str], region: str, charts: Path | None) -> int:
     from eks_components.sandbox import Sandbox, foreground
 
-    with foreground.leaving_no_process(), Sandbox(region) as sandbox:
+    with foreground.leaving_no_process(), Sandbox(region, charts=charts) as sandbox:
         stacks = sandbox.open_project(Path.cwd())
         if not argv:
             _greet(stacks)

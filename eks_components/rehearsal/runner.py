@@ -43,6 +43,7 @@ _PHASES = {
     "up": "Deploying {}",
     "destroy": "Destroying",
 }
+_STAND_IN = "a stand-in took its place. To run the real one, put it in a folder and give --charts."
 _REFRESHED = Unjudged("the retry", "a refresh came first, so what an `up` without one would do is unknown.")
 
 
@@ -115,6 +116,8 @@ class Rehearsal:
         else:
             step = self._change("up", label, flags, role)
         violations = [each for each in step.violations if each.invariant not in accept]
+        stand_ins = (Unjudged(f"chart {chart}", _STAND_IN) for chart in self.sandbox.stand_ins)
+        not_judged += [each for each in stand_ins if each not in listed]
         step = replace(step, violations=violations, not_judged=not_judged)
         self.steps.append(step)
         return step
@@ -140,6 +143,8 @@ class Rehearsal:
             self._carry(file.config)
             self.stack.spec_file.write_bytes(file.portable())
             self.stack.set_spec(self.stack.spec_file)
+            if Path(file.name).is_file():  # Not a pipe, or the label of a spec that came as text.
+                self.stack.chart_root = Path(file.name).resolve().parent
             if file.config.secrets:  # What their placeholders name has to exist too.
                 self.sandbox.cloud.seed(file.spec.model_dump(exclude_unset=True), self.stack.region)
             self._file, self._asked = file, file.spec

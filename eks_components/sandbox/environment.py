@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DIRECTORY_VARIABLE = "EKS_COMPONENTS_SANDBOX"
+CHARTS_VARIABLE = "EKS_COMPONENTS_CHARTS"
+CHART_ROOT_VARIABLE = "EKS_COMPONENTS_CHART_ROOT"
 PASSPHRASE = "sandbox"
 
 _REPLACED = re.compile(
-    r"(AWS|BOTO|MOTO|OTEL|PULUMI|TF|TOFU)_.*|KUBE.*|.*_PROXY|BASH_ENV|ENV|PYTHONDONTWRITEBYTECODE",
+    r"(AWS|BOTO|HELM|MOTO|OTEL|PULUMI|TF|TOFU)_.*|KUBE.*|.*_PROXY|BASH_ENV|ENV|PYTHONDONTWRITEBYTECODE",
     re.IGNORECASE,
 )
 _SHIMS = ("aws", "kubectl", "pulumi")
@@ -58,6 +60,11 @@ class Layout:
     def newest_kubeconfig(self) -> Path:
         return self.root / "kubectl" / "newest"
 
+    @property
+    def stand_ins(self) -> Path:
+        """A line for each time that a chart was not at hand."""
+        return self.root / "stand-ins"
+
     def program(self, name: str) -> Path:
         """The real one, which the script of that name in `bin` hides."""
         return self.tools / "bin" / name
@@ -69,6 +76,7 @@ class Layout:
         for name in ("aws", "bin", "kubectl", "pulumi", "state/.pulumi", "tmp"):
             (self.root / name).mkdir(parents=True)
         self.tools.symlink_to(tools)
+        self.stand_ins.touch()
         (self.state / ".pulumi" / "meta.yaml").write_text("version: 1\n")
         (self.root / "aws" / "config").write_text("[default]\ns3 =\n  addressing_style = path\n")
         mirror = f"filesystem_mirror {{\n    path = {json.dumps(str(tools / 'plugins'))}\n  }}"
@@ -100,6 +108,7 @@ class Layout:
             "AWS_REGION": region,
             "AWS_SHARED_CREDENTIALS_FILE": self.aws_credentials,
             "BOTO_CONFIG": os.devnull,
+            **{f"HELM_{kind}_HOME": self.root / "helm" for kind in ("CACHE", "CONFIG", "DATA")},
             "KUBECACHEDIR": self.root / "kubectl" / "cache",
             # `aws eks update-kubeconfig` writes to the first, and its choice of context then wins.
             "KUBECONFIG": f"{self.root / 'kubectl' / 'config'}{os.pathsep}{self.newest_kubeconfig}",

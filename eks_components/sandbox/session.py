@@ -19,7 +19,7 @@ from eks_components.errors import InputError
 from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.sandbox import tools
 from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT, DEPLOYER, CloudClient, Cluster
-from eks_components.sandbox.environment import Layout
+from eks_components.sandbox.environment import CHARTS_VARIABLE, Layout
 from eks_components.sandbox.errors import SandboxError
 from eks_components.sandbox.loopback import DeadEnd
 from eks_components.sandbox.processes import Supervisor
@@ -30,7 +30,14 @@ from eks_components.sandbox.stack import Spec, Stack
 class Sandbox:
     """A fresh local cloud for the length of a `with` block. Nothing outlives the block or this process."""
 
-    def __init__(self, region: str = DEFAULT_REGION, account: str = DEFAULT_ACCOUNT) -> None:
+    def __init__(
+        self, region: str = DEFAULT_REGION, account: str = DEFAULT_ACCOUNT, charts: Path | str | None = None
+    ) -> None:
+        """`charts` is a folder of Helm charts, for the releases that name a repository."""
+        charts = charts or os.environ.get(CHARTS_VARIABLE)
+        if charts and not Path(charts).is_dir():
+            raise InputError(f"{charts}: there is no such folder of charts.")
+        self._charts = {CHARTS_VARIABLE: str(Path(charts).resolve())} if charts else {}
         self.region = region
         self.account = account
         self._exit = ExitStack()
@@ -49,6 +56,7 @@ class Sandbox:
             self._env = self.layout.variables(os.environ, self.region) | self._dead_end.variables
             # Python keeps its bytecode in the cache, so that the user's project stays as it is.
             self._env["PYTHONPYCACHEPREFIX"] = str(bytecode)
+            self._env |= self._charts
             self._start_servers()
             self._exit = undo.pop_all()
         return self
@@ -97,6 +105,11 @@ class Sandbox:
     def refused_connections(self) -> list[str]:
         """The hosts outside the sandbox that something in it tried to reach."""
         return list(self._dead_end.refused)
+
+    @property
+    def stand_ins(self) -> list[str]:
+        """The Helm charts that were not at hand, so that a stand-in was installed."""
+        return sorted(set(self.layout.stand_ins.read_text("utf-8").splitlines()))
 
     @property
     def env(self) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypedDict, Unpack
 from eks_components.sandbox.bases import read_anchored, with_bases
 from eks_components.sandbox.cloud.client import CloudClient
 from eks_components.sandbox.engine import Run
-from eks_components.sandbox.environment import Layout
+from eks_components.sandbox.environment import CHART_ROOT_VARIABLE, Layout
 from eks_components.sandbox.processes import Supervisor
 from eks_components.sandbox.project import ROOT_VARIABLE, Project, find_project_file
 from eks_components.sandbox.results import Event, Result
@@ -60,6 +60,8 @@ class Stack:
     def __init__(self, sandbox: Host, directory: Path, name: str, program: Path | str | None) -> None:
         self.name = name
         self.directory = directory
+        self.chart_root = Path.cwd()
+        """Where a chart's relative path starts, if the program has no directory of its own."""
         self._sandbox = sandbox
         self._project = Project(sandbox.layout, sandbox.cloud, sandbox.region, directory)
         self._runs_platform = False
@@ -86,6 +88,8 @@ class Stack:
         """Deploy this spec from now on, and seed what it only names."""
         if isinstance(spec, Path):
             content = read_anchored(spec)
+            if spec.is_file() and spec != self.spec_file:
+                self.chart_root = spec.resolve().parent
         elif isinstance(spec, str):
             content = spec.encode()
         else:
@@ -138,6 +142,8 @@ class Stack:
         layout = self._sandbox.layout
         env = self._sandbox.env_for(role, self.region) | {"SPEC_FILE": str(self.spec_file)}
         env[ROOT_VARIABLE] = str(self.directory)
+        if (self.directory / "__main__.py").exists():
+            env[CHART_ROOT_VARIABLE] = str(self.chart_root)
         locks = layout.state / ".pulumi" / "locks" / "organization" / self._project.name / self.name
         arguments = [*arguments, f"--stack={self.name}"]
         return Run(self._sandbox.supervisor, layout, arguments, self.directory, env, locks)

@@ -199,7 +199,8 @@ class Cluster:
         token = json.loads(Path(own.admin_kubeconfig).read_text())["users"][0]["user"]["token"]
         context = ssl.create_default_context(cadata=base64.b64decode(own.certificate_authority).decode())
         connection = HTTPSConnection(own.endpoint.removeprefix("https://"), context=context)
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/merge-patch+json"}
+        media = "merge-patch+json" if method == "PATCH" else "json"
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": f"application/{media}"}
         connection.request(method, path, body and json.dumps(body), headers)
         answer = json.load(connection.getresponse())
         connection.close()

@@ -183,6 +183,10 @@ class CloudClient:
         """How long nothing must change before a wait that would time out on AWS fails here."""
         self.request("set_patience", seconds=seconds)
 
+    def out_of_patience(self, waited: float) -> bool:
+        """Whether a wait that has lasted so many seconds would, on AWS, run into its timeout."""
+        return bool(self.request("out_of_patience", waited=waited))
+
     def journal(self, since: int = 0) -> list[Call]:
         return [Call(**item) for item in self.request("journal", since=since)]
 

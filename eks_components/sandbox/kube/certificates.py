@@ -28,6 +28,10 @@ class Certificates:
         self.front_proxy.write_bytes(self._leaf(FRONT_PROXY, ExtendedKeyUsageOID.CLIENT_AUTH))
         self.service_accounts.write_bytes(_pem(_new_key()))
 
+    def for_host(self, host: str) -> bytes:
+        """A server's certificate and its key."""
+        return self._leaf("webhook", ExtendedKeyUsageOID.SERVER_AUTH, host)
+
     def _authority(self) -> bytes:
         usage = x509.KeyUsage(True, False, False, False, False, True, False, False, False)  # Signing only.
         return self._sign(
@@ -36,9 +40,9 @@ class Certificates:
             .add_extension(usage, critical=True)
         )
 
-    def _leaf(self, name: str, purpose: x509.ObjectIdentifier) -> bytes:
+    def _leaf(self, name: str, purpose: x509.ObjectIdentifier, host: str = "localhost") -> bytes:
         key = _new_key()
-        hosts = [x509.IPAddress(ipaddress.ip_address(HOST)), x509.DNSName("localhost")]
+        hosts = [x509.IPAddress(ipaddress.ip_address(HOST)), x509.DNSName(host)]
         issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
         certificate = self._sign(
             _builder(name, key)

@@ -1,6 +1,7 @@
 """The server's side of `client.CloudClient`."""
 
 import json
+import time
 import traceback
 from dataclasses import asdict
 from typing import Any
@@ -149,6 +150,9 @@ class Control:
 
     def set_patience(self, seconds: float) -> None:
         self._cloud.patience = seconds
+
+    def out_of_patience(self, waited: float) -> bool:
+        return self._cloud.out_of_patience(time.monotonic() - waited)
 
     def journal(self, since: int) -> list[client.Call]:
         return self._journal.calls[since:]

@@ -46,7 +46,7 @@ def diff(old: Properties, new: Properties, patch: bool, mutable: set[str]) -> Di
     patterns = [*_IDENTITY, *map(parse_path, forcing)]
     changes = [
         Change.between(path, before, after, any(_touches(path, before, after, p) for p in patterns))
-        for path, before, after in _differences(_placed(old, new), _placed(new, old), ())
+        for path, before, after in differences(_placed(old, new), _placed(new, old), ())
     ]
     # Two objects cannot share a name, so an explicit one that stays must be freed first.
     moves = any(is_under(change.path, identity) for change in changes for identity in _IDENTITY)
@@ -68,12 +68,12 @@ def _touches(path: Path, before: Any, after: Any, pattern: Path) -> bool:
     return is_under(path, pattern[: len(path)]) and lookup(before, *inside) != lookup(after, *inside)
 
 
-def _differences(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+def differences(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old.keys() | new.keys()):
-            yield from _differences(old.get(key), new.get(key), (*path, key))
+            yield from differences(old.get(key), new.get(key), (*path, key))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(*pair, (*path, index))
+            yield from differences(*pair, (*path, index))
     elif new is UNKNOWN or (old != new and not (old in (None, {}, []) and new in (None, {}, []))):
         yield path, old, new

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from eks_components.sandbox.providers.drift import refreshed
 from eks_components.sandbox.providers.kubernetes import diff, ownership, settings
 from eks_components.sandbox.providers.kubernetes.client import ApiError, Client, Unreachable
+from eks_components.sandbox.providers.kubernetes.helm.release import RELEASE, Releases
 from eks_components.sandbox.providers.kubernetes.kubeconfig import active_context
 from eks_components.sandbox.providers.kubernetes.objects import Objects, annotation, identify
 from eks_components.sandbox.providers.plugin import (
@@ -60,6 +61,8 @@ class KubernetesPlugin(Plugin):
         prober.shutdown(wait=False)
 
     def check(self, urn: Urn, old: Properties, new: Properties, seed: bytes) -> Properties:
+        if urn.token == RELEASE:
+            return self._releases.check(urn, old, new, seed, self._default_namespace() or "default")
         if urn.token.startswith("kubernetes:helm.sh/") or _type_of(urn)["kind"].endswith("List"):
             raise self.unsupported(urn.token)
         if self._enabled("skipUpdateUnreachable") and self._probed.exception():
@@ -80,10 +83,14 @@ class KubernetesPlugin(Plugin):
         return inputs
 
     def diff(self, urn: Urn, state: State, inputs: Properties, options: Options) -> Diff:
+        if urn.token == RELEASE:
+            return self._releases.diff(state, inputs)
         mutable = {kind for kind in ("ConfigMap", "Secret") if self._enabled(f"enable{kind}Mutable")}
         return diff.diff(state.inputs, inputs, _is_patch(urn), mutable)
 
     def create(self, urn: Urn, inputs: Properties, options: Options) -> State:
+        if urn.token == RELEASE:
+            return self._releases.write("install", "", inputs, options)
         if options.preview and (has_unknowns(inputs) or self._probed.exception()):
             return State("", inputs, inputs)
         objects = self._cluster()
@@ -98,6 +105,8 @@ class KubernetesPlugin(Plugin):
         return State("" if options.preview else identify(live), _outputs(live, manager), inputs)
 
     def update(self, urn: Urn, state: State, inputs: Properties, options: Options) -> State:
+        if urn.token == RELEASE:
+            return self._releases.write("upgrade", state.id, inputs, options)
         if options.preview and has_unknowns(inputs):
             return State(state.id, inputs, inputs)
         old_manager = state.outputs.get(MANAGER)
@@ -117,6 +126,8 @@ class KubernetesPlugin(Plugin):
         return State(state.id, _outputs(live, manager), inputs)
 
     def read(self, urn: Urn, state: State) -> State | None:
+        if urn.token == RELEASE:
+            return self._releases.read(state)
         try:
             live = self._cluster().get(_at(state.id, _type_of(urn)))
         except Unreachable as error:
@@ -133,6 +144,9 @@ class KubernetesPlugin(Plugin):
         return State(identify(live), _outputs(live, state.outputs.get(MANAGER)), _conceal(inputs))
 
     def delete(self, urn: Urn, state: State, options: Options) -> None:
+        if urn.token == RELEASE:
+            self._releases.delete(state)
+            return
         body = _at(state.id, _type_of(urn) | state.inputs)
         try:
             if _is_patch(urn):
@@ -147,6 +161,10 @@ class KubernetesPlugin(Plugin):
         if token != "kubernetes:yaml:decode":
             raise self.unsupported(token)
         return {"result": [document for document in YAML(typ="safe").load_all(arguments["text"]) if document]}
+
+    @property
+    def _releases(self) -> Releases:
+        return Releases(self.engine, self._settings, self._cluster)
 
     def _enabled(self, name: str) -> bool:
         return settings.enabled(self._settings, name, self.engine)
