@@ -12,7 +12,19 @@ from typing import Annotated
 
 import typer
 
-from eks_components.cli import adopt, check, convert, init, plan, policy, rehearse, sandbox, schema, upgrade
+from eks_components.cli import (
+    adopt,
+    check,
+    convert,
+    init,
+    plan,
+    policy,
+    recover,
+    rehearse,
+    sandbox,
+    schema,
+    upgrade,
+)
 from eks_components.cli.exit_codes import BAD_INPUT
 from eks_components.errors import InputError
 
@@ -32,6 +44,7 @@ app.command("policy")(policy.command)
 app.command("sandbox", context_settings={"allow_interspersed_args": False})(sandbox.command)
 app.command("rehearse")(rehearse.command)
 app.command("upgrade")(upgrade.command)
+app.command("recover")(recover.command)
 app.command("adopt")(adopt.command)
 app.command("convert")(convert.command)
 app.command("schema")(schema.command)

@@ -11,7 +11,19 @@ from eks_components import cli
 from eks_components.cli import sandbox
 from tests.support.repository import COMMAND, ROOT
 
-COMMANDS = ("init", "plan", "check", "policy", "sandbox", "rehearse", "upgrade", "adopt", "convert", "schema")
+COMMANDS = (
+    "init",
+    "plan",
+    "check",
+    "policy",
+    "sandbox",
+    "rehearse",
+    "upgrade",
+    "recover",
+    "adopt",
+    "convert",
+    "schema",
+)
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -4,14 +4,16 @@ Every call that is still to be hit is held, and the engine is killed once it wai
 kill covers all that Pulumi does side by side, and a stack costs about two runs for each level of its graph.
 """
 
+import json
 import time
 from collections import Counter
 from datetime import UTC, datetime
 from functools import partial
 
+from eks_components.rehearsal.recovery.tasks import kind_of
 from eks_components.rehearsal.snapshot import Snapshot
 from tests.faults.calls import Point
-from tests.faults.runbook import Runbook, kind_of
+from tests.support.repository import COMMAND
 from tests.support.runs import begins, ends
 
 GENERATED_LENGTH = 27  # A dash, and the 26 characters that the provider adds to a prefix.
@@ -22,10 +24,9 @@ STUCK_SECONDS = 8  # An operation may wait for a held one inside the provider, o
 class Victim:
     def __init__(self, sandbox, stack):
         self.sandbox, self.cloud, self.stack = sandbox, sandbox.cloud, stack
-        self.runbook = Runbook(sandbox, stack)
         self.kills = 0
         self.hit = []
-        self.deleted_by_hand = []
+        self.deleted = []
         self.since = ""
         self._groups = {}
 
@@ -73,7 +74,16 @@ class Victim:
             self.judge()
 
     def recover(self):
-        self.deleted_by_hand += self.runbook.recover(self.since)
+        """The steps of docs/recovery.md."""
+        stack, file = self.stack, self.sandbox.directory / "killed.json"
+        stack.pulumi("cancel", "--yes", check=True)
+        stack.pulumi("stack", "export", f"--file={file}", check=True)
+        flags = [f"--since={self.since}", "--delete", f"--stack={stack.name}", "--json"]
+        done = self.sandbox.run([COMMAND, "recover", file, *flags], cwd=stack.directory, check=True)
+        self.deleted += [
+            kind_of(row) for row in json.loads(done.stdout)["pending"] if row["result"] == "deleted"
+        ]
+        stack.refresh("--clear-pending-creates", "--parallel=64", check=True)
         assert self.pending() == []
 
     def pending(self):

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from eks_components.rehearsal.recovery.tasks import RECIPES, kind_of
 from tests.faults.calls import CLUSTER, NETWORK, OPERATIONS, points
-from tests.faults.runbook import kind_of, with_commands
 from tests.faults.specs import ONE_GROUP, every_kind
 from tests.support.specs import SELF_MANAGED, edited, role
 
@@ -33,7 +33,7 @@ def test_a_cluster_and_its_group_survive_kills_while_they_are_made_upgraded_and_
 
     kinds = ["eks/cluster", "eks/nodeGroup", "ec2/launchTemplate", "iam/role"]
     it.converge("up", points("creating", kinds, ["after"]) + points("creating", ["iam/role"], ["before"]))
-    assert sorted(it.deleted_by_hand) == sorted(kinds)
+    assert sorted(it.deleted) == sorted(kinds)
     ec2.delete_launch_template(**neighbours)  # It is still there.
     ids = it.ids()
 
@@ -59,7 +59,7 @@ def test_every_kind_in_a_cluster_survives_a_kill_before_and_after_each_call(vict
     assert it.groups() == {("cluster-a", "1.33"): 1, ("cluster-own", "1.33"): 1}
     if made:
         it.assert_settled()
-        assert set(it.deleted_by_hand) == with_commands(CLUSTER)
+        assert set(it.deleted) == RECIPES.keys() & CLUSTER
     if changed:
         ids = it.ids()
         it.stack.set_spec(every_kind(2))
@@ -80,7 +80,7 @@ def test_every_kind_in_a_network_survives_a_kill_before_and_after_each_call(vict
     it.converge("up", made)
     if made:
         it.assert_settled()
-        assert set(it.deleted_by_hand) == with_commands(NETWORK)
+        assert set(it.deleted) == RECIPES.keys() & NETWORK
     if changed:
         ids = it.ids()
         it.stack.set_config("nat", "per_zone")
@@ -123,7 +123,7 @@ def test_the_steps_spare_what_a_later_run_has_made(victim):
     assert set(kinds) <= {kind_of(entry["resource"]) for entry in it.pending()}
     nodes = it.cloud.nodes()
     it.recover()
-    assert (it.deleted_by_hand, it.cloud.nodes()) == ([], nodes)
+    assert (it.deleted, it.cloud.nodes()) == ([], nodes)
 
 
 @pytest.mark.soak

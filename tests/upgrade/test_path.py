@@ -90,3 +90,17 @@ def test_a_step_that_was_edited_since_is_not_written_over(tmp_path, capsys):
     assert cli.run(arguments) == 2
     assert "path/1.34/prod.yaml exists" in capsys.readouterr().err
     assert edited.read_text() == "# Mine.\n"
+
+
+def test_an_inherited_version_is_overridden_and_a_written_step_still_finds_its_base(tmp_path, capsys):
+    (base := tmp_path / "base.yaml").write_text(SPEC)
+    (tmp_path / "Pulumi.prod.yaml").write_text(
+        "config:\n  shop:cluster:\n    extends: base.yaml  # Shared.\n"
+    )
+
+    (step,) = steps(capsys, "Pulumi.prod.yaml", "--to", "1.33", "--out", "path")
+
+    spec = load_spec(step["spec"])
+    assert (spec.version, spec.node_groups["web"].max_size) == ("1.33", 5)
+    assert "extends: ../../base.yaml  # Shared." in (tmp_path / step["spec"]).read_text()
+    assert base.read_text() == SPEC
