@@ -2,12 +2,14 @@
 
 import socket
 import socketserver
+import ssl
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from typing import Any
 
 HOST = "127.0.0.1"
@@ -65,6 +67,18 @@ class Server(socketserver.ThreadingTCPServer):
             self.socket.shutdown(socket.SHUT_RDWR)
         self._thread.join()
         self.server_close()
+
+
+class TlsServer(Server):
+    def __init__(self, handler: Callable[..., Handler], certificate_and_key: Path) -> None:
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._tls.load_cert_chain(certificate_and_key)
+        super().__init__(handler)
+
+    def get_request(self) -> tuple[Any, Any]:
+        connection, address = super().get_request()
+        # The handshake happens on the first read, in the connection's own thread.
+        return self._tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False), address
 
 
 class DeadEnd(Server):

@@ -184,6 +184,7 @@ class Sandbox:
 
     def kube_get(self, what: str, namespace: str | None = None, cluster: str | None = None) -> Any:
         """The JSON of `kubectl get`: by default a list from all namespaces, or an object in kube-system."""
+        self.cloud.settle()
         everywhere = namespace is None and "/" not in what
         scope = "--all-namespaces" if everywhere else f"-n={namespace or 'kube-system'}"
         flags = (scope, "--output=json", "--show-managed-fields")

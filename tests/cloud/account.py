@@ -195,6 +195,10 @@ class Cluster:
         ]
 
     def kubernetes(self, path, method="GET", body=None):
+        [answer] = self.kubernetes_lines(path, method, body)
+        return answer
+
+    def kubernetes_lines(self, path, method="GET", body=None):
         own = next(item for item in self.aws.cloud.clusters() if item.name == self.name)
         token = json.loads(Path(own.admin_kubeconfig).read_text())["users"][0]["user"]["token"]
         context = ssl.create_default_context(cadata=base64.b64decode(own.certificate_authority).decode())
@@ -202,9 +206,9 @@ class Cluster:
         media = "merge-patch+json" if method == "PATCH" else "json"
         headers = {"Authorization": f"Bearer {token}", "Content-Type": f"application/{media}"}
         connection.request(method, path, body and json.dumps(body), headers)
-        answer = json.load(connection.getresponse())
+        answers = [json.loads(line) for line in connection.getresponse()]
         connection.close()
-        return answer
+        return answers
 
     def map_roles(self, new=None):
         path = "/api/v1/namespaces/kube-system/configmaps/aws-auth"

@@ -58,6 +58,7 @@ def cluster(shared, admin):
     admin.call("DELETE", AWS_AUTH)
     shared.install_addon("vpc-cni", "default")
     shared.install_addon("coredns", "default")
+    shared.settle()
 
 
 @pytest.fixture
@@ -80,7 +81,8 @@ def mappings(admin):
     return aws_auth.parse(admin.get(AWS_AUTH)["data"])
 
 
-def coredns_nodes(admin):
+def coredns_nodes(cluster, admin):
+    cluster.settle()
     pods = admin.get("/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app=kube-dns")["items"]
     return [pod["spec"]["nodeName"] for pod in pods if pod["status"]["phase"] == "Running"]
 
@@ -200,28 +202,29 @@ def test_coredns_runs_only_on_a_linux_node_that_it_tolerates(cluster, admin):
     windows = machine(2, os="windows", managed=ManagedBy("a"))
     tainted = machine(3, managed=ManagedBy("a", taints=[Taint("only", "web", "NO_SCHEDULE")]))
     assert all(node.ready for node in join(cluster, windows, tainted))
+    cluster.settle()
     assert not cluster.addon_health("coredns").healthy
     cluster.install_addon(
         "coredns", "v1", {"replicaCount": 3, "tolerations": [{"key": "only", "value": "web"}]}
     )
-    assert coredns_nodes(admin) == [tainted.private_dns] * 3
+    assert coredns_nodes(cluster, admin) == [tainted.private_dns] * 3
     assert cluster.addon_health("coredns").healthy
     join(cluster, windows)
-    assert coredns_nodes(admin) == []
+    assert coredns_nodes(cluster, admin) == []
 
 
 def test_fargate_takes_pods_that_are_newer_than_a_profile_whose_role_is_mapped(cluster, admin):
     pods = role("pods")
     cluster.set_fargate_profiles([FargateProfile("dns", pods, [Selector("kube-*", {"k8s-app": "kube-dns"})])])
     cluster.add_node_role(pods.arn, "fargate")
-    assert coredns_nodes(admin) == []
+    assert coredns_nodes(cluster, admin) == []
     cluster.remove_node_role(pods.arn)
     cluster.install_addon("coredns", "v1", {"computeType": "Fargate"})
-    assert coredns_nodes(admin) == []
+    assert coredns_nodes(cluster, admin) == []
     cluster.add_node_role(pods.arn, "fargate")
-    assert [name[:11] for name in set(coredns_nodes(admin))] == ["fargate-ip-"] * 2
+    assert [name[:11] for name in set(coredns_nodes(cluster, admin))] == ["fargate-ip-"] * 2
     cluster.set_fargate_profiles([])
-    assert (coredns_nodes(admin), admin.get("/api/v1/nodes")["items"]) == ([], [])
+    assert (coredns_nodes(cluster, admin), admin.get("/api/v1/nodes")["items"]) == ([], [])
 
 
 @pytest.mark.soak
@@ -231,6 +234,7 @@ def test_fargate_takes_a_pod_made_by_hand_only_if_the_profile_came_first(cluster
     cluster.add_node_role(NODES.arn, "fargate")
     cluster.set_fargate_profiles([FargateProfile("apps", NODES, [Selector("default")])])
     admin.create(pods, "late", spec=spec)
+    cluster.settle()
     phases = {pod["metadata"]["name"]: pod["status"]["phase"] for pod in admin.get(pods)["items"]}
     admin.call("DELETE", pods)
     assert phases == {"early": "Pending", "late": "Running"}
@@ -239,11 +243,14 @@ def test_fargate_takes_a_pod_made_by_hand_only_if_the_profile_came_first(cluster
 def test_auto_mode_starts_a_node_for_waiting_pods_and_ends_it_after_them(cluster, admin):
     cluster.set_auth_mode("API")
     cluster.set_auto_mode(NODES, ["general-purpose", "system"], enabled=True)
+    cluster.settle()
     assert cluster.nodes() == []
     cluster.set_access_entries([AccessEntry(NODES, "EC2")])
+    cluster.settle()
     (node,) = cluster.nodes()
-    assert coredns_nodes(admin) == [node.name] * 2
+    assert coredns_nodes(cluster, admin) == [node.name] * 2
     cluster.remove_addon("coredns")
+    cluster.settle()
     assert cluster.nodes() == []
 
 
@@ -264,6 +271,7 @@ def test_a_finalizer_holds_a_namespace_until_it_is_lifted(cluster, admin):
     assert admin.status(held) == 200
     lift = {"metadata": {"finalizers": None}}
     admin.call("PATCH", f"{held}/configmaps/x", lift, {"Content-Type": "application/merge-patch+json"})
+    cluster.settle()
     assert admin.status(held) == 404
 
 

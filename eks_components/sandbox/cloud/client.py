@@ -62,6 +62,18 @@ class Node:
 
 
 @dataclass(frozen=True)
+class RefusedEviction:
+    cluster: str
+    namespace: str
+    pod: str
+    budget: str
+    """Empty if the API server named none, as for a pod that has two."""
+    message: str
+    by: str
+    """`eks` in an update of a node group, or `client` for a caller of the endpoint."""
+
+
+@dataclass(frozen=True)
 class Call:
     index: int
     service: str
@@ -134,6 +146,14 @@ class CloudClient:
     def nodes(self) -> list[Node]:
         return [Node(**item) for item in self.request("nodes")]
 
+    def settle(self) -> None:
+        """Returns when each cluster's scheduler, controllers and nodes have done all that they can."""
+        self.request("settle")
+
+    def refused_evictions(self) -> list[RefusedEviction]:
+        """The pods that are still there and whose eviction was refused since `begin_step`."""
+        return [RefusedEviction(**item) for item in self.request("refused_evictions")]
+
     def autoscale(self, group: str, desired: int) -> None:
         """Acts as the autoscaler on the one group whose name is, or contains, `group`."""
         self.request("autoscale", group=group, desired=desired)
@@ -158,6 +178,10 @@ class CloudClient:
     def call_from(self, address: str | None) -> None:
         """Puts the callers of Kubernetes endpoints at this public address. None gives them a route again."""
         self.request("call_from", address=address)
+
+    def cut_endpoint(self, cut: bool = True) -> None:
+        """Kubernetes endpoints drop their callers. EKS, the nodes and the admin's kubeconfig still get in."""
+        self.request("cut_endpoint", cut=cut)
 
     def throttle(self, action: str = "*", times: int = 3) -> None:
         self.request("add_fault", kind="throttle", action=action, times=times)

@@ -1,4 +1,4 @@
-"""The Kubernetes side of the sandbox: a real API server for each cluster, and a model of all around it."""
+"""The Kubernetes side of the sandbox: a real control plane for each cluster, and a model of all around it."""
 
 from eks_components.sandbox.kube.aws_auth import MalformedAwsAuth
 from eks_components.sandbox.kube.cluster import Cluster
@@ -14,6 +14,7 @@ from eks_components.sandbox.kube.model import (
     ManagedBy,
     NodeStatus,
     Principal,
+    Refusal,
     Selector,
     Taint,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "ManagedBy",
     "NodeStatus",
     "Principal",
+    "Refusal",
     "Selector",
     "Taint",
 ]

@@ -8,6 +8,7 @@ from eks_components.sandbox.kube.nodes import COMPUTE_TYPE
 CNI_PLUGINS = frozenset({"aws-node", "antrea-agent", "calico-node", "cilium", "kube-flannel-ds", "weave-net"})
 
 _DEFAULTS = ("vpc-cni", "kube-proxy", "coredns")
+_HOSTNAME = "kubernetes.io/hostname"
 _LINUX = {"kubernetes.io/os": "linux"}
 _CRITICAL = [{"key": "CriticalAddonsOnly", "operator": "Exists"}]
 _DAEMON_SETS = {
@@ -22,6 +23,12 @@ _DAEMON_SETS = {
     "vpc-cni": "aws-node",
 }
 _CONTROLLERS = {"aws-ebs-csi-driver": "ebs-csi-controller", "aws-efs-csi-driver": "efs-csi-controller"}
+_BUDGETED = ("coredns", "ebs-csi-controller")
+_REQUESTS = {
+    "coredns": {"cpu": "100m", "memory": "70Mi"},
+    "kube-proxy": {"cpu": "100m"},
+    "vpc-cni": {"cpu": "50m"},
+}
 _ANY_OBJECT = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
 _ENI_CONFIG = {
     "apiVersion": "apiextensions.k8s.io/v1",
@@ -59,6 +66,9 @@ class Addons:
         for item in self._objects.pop(name, ()):
             self._api.delete(path_of(item))
 
+    def has_deployment(self, name: str) -> bool:
+        return any(item["kind"] == "Deployment" for item in self._objects.get(name, ()))
+
     def health(self, name: str) -> AddonHealth:
         for item in self._objects.get(name, ()):
             if item["kind"] == "Deployment":
@@ -69,23 +79,27 @@ class Addons:
         return AddonHealth(True)
 
     def _apply(self, name: str, version: str, configuration: Json) -> None:
-        self._objects[name] = _manifests(name, version, configuration, self._settings)
-        for item in self._objects[name]:
+        old = self._objects.get(name, [])
+        self._objects[name] = new = _manifests(name, version, configuration, self._settings)
+        for item in new:
             self._api.apply(item, "eks")
+        for path in set(map(path_of, old)) - set(map(path_of, new)):
+            self._api.delete(path)
 
 
 def _manifests(name: str, version: str, configuration: Json, settings: ClusterSettings) -> list[Json]:
     """An add-on that is not known to be only a DaemonSet is taken to have a Deployment."""
-    container = {"name": name, "image": f"eks/{name}:{version}"}
+    requests = _REQUESTS.get(name, {}) | configuration.get("resources", {}).get("requests", {})
+    container = {"name": name, "image": f"eks/{name}:{version}", "resources": {"requests": requests}}
     items = []
     if name in _DAEMON_SETS:
         env = configuration.get("env", {})
         variables = [{"name": key, "value": str(value)} for key, value in env.items()]
         items.append(_daemon_set(_DAEMON_SETS[name], container | {"env": variables}))
     if name in _CONTROLLERS:
-        items.append(_deployment(_CONTROLLERS[name], container, configuration.get("controller", {})))
+        items += _deployment(_CONTROLLERS[name], container, configuration.get("controller", {}))
     if not items:
-        items.append(_deployment(name, container, configuration))
+        items += _deployment(name, container, configuration)
     if name == "coredns":
         ports = [{"name": "dns", "port": 53, "protocol": "UDP"}]
         spec = {"clusterIP": settings.dns_ip, "selector": _labels(name), "ports": ports}
@@ -124,19 +138,33 @@ def _daemon_set(name: str, container: Json) -> Json:
     pod_spec = {
         "containers": [container],
         "nodeSelector": _LINUX,
+        "priorityClassName": "system-node-critical",
         "tolerations": [{"operator": "Exists"}],
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
     }
-    return _workload("DaemonSet", name, pod_spec, {})
+    strategy = {"rollingUpdate": {"maxUnavailable": "10%"}}
+    return _workload("DaemonSet", name, pod_spec, {}, updateStrategy=strategy)
 
 
-def _deployment(name: str, container: Json, values: Json) -> Json:
+def _deployment(name: str, container: Json, values: Json) -> list[Json]:
+    """With its disruption budget, if it has one."""
+    selector = {"matchLabels": _labels(name)}
+    apart = {"weight": 100, "podAffinityTerm": {"labelSelector": selector, "topologyKey": _HOSTNAME}}
+    spread = {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [apart]}}
     pod_spec = {
         "containers": [container],
         "nodeSelector": _LINUX | values.get("nodeSelector", {}),
+        "priorityClassName": "system-cluster-critical",
         "tolerations": values.get("tolerations", _CRITICAL),
-        "affinity": values.get("affinity", {}),
+        "affinity": values.get("affinity", spread),
     }
     annotations = {COMPUTE_TYPE: values["computeType"].lower()} if "computeType" in values else {}
     replicas = values.get("replicaCount", values.get("replicas", 2))
-    return _workload("Deployment", name, pod_spec, annotations, replicas=replicas)
+    strategy = {"rollingUpdate": {"maxUnavailable": 1}}
+    items = [_workload("Deployment", name, pod_spec, annotations, replicas=replicas, strategy=strategy)]
+    budget = values.get("podDisruptionBudget", {})
+    if name in _BUDGETED and budget.get("enabled", True):
+        limit = {key: budget[key] for key in ("minAvailable", "maxUnavailable") if key in budget}
+        spec = {"selector": selector, **(limit or {"maxUnavailable": 1})}
+        items.append(_object("policy/v1", "PodDisruptionBudget", name) | {"spec": spec})
+    return items

@@ -1,6 +1,7 @@
 """The client with which EKS and the modelled controllers reach an API server."""
 
 import json
+from collections.abc import Callable, Iterator
 from http import HTTPStatus
 from typing import Any
 
@@ -12,6 +13,7 @@ from eks_components.sandbox.kube.model import Json
 from eks_components.sandbox.loopback import HOST
 
 CONTROLLER_MANAGER = "kube-controller-manager"
+ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 
 _ADMIN = {"X-Remote-User": "eks:manager", "X-Remote-Group": "system:masters"}
 
@@ -32,6 +34,8 @@ def path_of(item: Json) -> str:
 
 class Api:
     def __init__(self, port: int, certificates: Certificates) -> None:
+        self.url = f"https://{HOST}:{port}"
+        self.on_write: Callable[[], None] = lambda: None
         self.pool = urllib3.HTTPSConnectionPool(
             HOST,
             port,
@@ -50,8 +54,16 @@ class Api:
         )
         if response.status >= HTTPStatus.BAD_REQUEST:
             raise ApiError(response.status, f"{method} {path}: {response.data.decode()}")
+        if method != "GET" and path != ACCESS_REVIEWS:
+            self.on_write()
         result: Json = response.json()
         return result
+
+    def watch(self, path: str, since: str) -> Iterator[Json]:
+        """The events after a resource version, until the server ends the watch."""
+        url = f"{path}?watch=true&resourceVersion={since}"
+        with self.pool.request("GET", url, headers=_ADMIN, preload_content=False) as response:
+            yield from map(json.loads, response)
 
     def is_ready(self) -> bool:
         try:
@@ -79,6 +91,15 @@ class Api:
 
     def delete(self, path: str) -> None:
         self._unless_missing("DELETE", f"{path}?gracePeriodSeconds=0&propagationPolicy=Background")
+
+    def kill(self, pod: Json) -> None:
+        """Delete that very pod at once. A StatefulSet may already have made another of its name."""
+        options = {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}}
+        try:
+            self._unless_missing("DELETE", path_of(pod), options)
+        except ApiError as error:
+            if error.status != HTTPStatus.CONFLICT:
+                raise
 
     def _unless_missing(self, method: str, path: str, *body: Any) -> Json | None:
         try:

@@ -4,7 +4,7 @@ import base64
 import re
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,14 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from eks_components.sandbox import kubeconfig
-from eks_components.sandbox.kube import aws_auth, namespaces, tokens
+from eks_components.sandbox.kube import aws_auth, fargate, namespaces, tokens, volumes
+from eks_components.sandbox.kube.activity import Activity
 from eks_components.sandbox.kube.addons import Addons
-from eks_components.sandbox.kube.api import ApiError
+from eks_components.sandbox.kube.api import ACCESS_REVIEWS, ApiError
 from eks_components.sandbox.kube.authenticator import Authenticator
 from eks_components.sandbox.kube.aws_auth import AwsAuth
 from eks_components.sandbox.kube.control_plane import ApiServer, Programs
 from eks_components.sandbox.kube.controllers import Controllers
+from eks_components.sandbox.kube.evictions import Evictions, Round
 from eks_components.sandbox.kube.gateway import Gateway, NoRoute, SlowEndpoint
+from eks_components.sandbox.kube.kubelet import Kubelet
+from eks_components.sandbox.kube.machines import Machines
 from eks_components.sandbox.kube.model import (
     AccessEntry,
     AddonHealth,
@@ -33,17 +37,19 @@ from eks_components.sandbox.kube.model import (
     Principal,
 )
 from eks_components.sandbox.kube.nodes import Target
+from eks_components.sandbox.kube.on_demand import OnDemand
+from eks_components.sandbox.kube.pods import Kubelets
 from eks_components.sandbox.kube.policies import Authorizer
 
-_WORKLOADS = re.compile(r"/(daemonsets|deployments|statefulsets|pods|nodes)(/|$)")
+_DAEMON_SETS = re.compile(r"/daemonsets(/|$)")
 _NAMESPACES = re.compile(r"/api/v1/namespaces(/[^/]+)?$")
 _SYSTEM_CONFIG_MAPS = aws_auth.PATH.rpartition("/")[0]
-_ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+_REVIEWS = ("/apis/authentication.k8s.io/", "/apis/authorization.k8s.io/")  # Posted, but they change nothing.
 _ANYTHING = {"verb": "*", "group": "*", "resource": "*"}
 
 
 class Cluster:
-    """Each method returns with all of its effects in place, so nothing here polls or waits on a timer."""
+    """Each method returns with access and nodes up to date. Pods follow in their own time: see `settle`."""
 
     def __init__(
         self,
@@ -65,22 +71,40 @@ class Cluster:
         self._namespace_is_held = False
         self._authorizer = Authorizer()
         self._server = ApiServer(programs, directory, settings.service_cidr, self._authorizer.url)
-        self._api = self._server.api
-        self._addons = Addons(self._api, settings)
-        self._controllers = Controllers(self._api, role_exists)
-        self._gateway = Gateway(self, self._api, self._server.certificates)
+        self.api = self._server.api
+        self._addons = Addons(self.api, settings)
+        self._activity = Activity()
+        self.api.on_write = self._activity.touch
+        self._kubelets = Kubelets(self.api, is_ipv6=":" in settings.service_cidr)
+        self._controllers = Controllers(
+            programs, self._server, self._kubelets, self._lock, lambda: self._machines.registered()
+        )
+        self.evictions = Evictions(self.api, self._controllers.pods)
+        self._machines: Machines = Machines(
+            self.api, self.evictions, lambda: self._authenticator, role_exists
+        )
+        self._fargate = fargate.Admission(self.api, self._server.certificates)
+        self._on_demand = OnDemand(self.api, self._machines, self._fargate)
+        self.add_model(self._run_own_models)
+        self._gateway = Gateway(self, self.api, self._server.certificates)
         self.endpoint = f"https://{self._gateway.address}"
         self.ca_data = base64.b64encode(self._server.certificates.ca.read_bytes()).decode()
         starter = ThreadPoolExecutor(1)
-        self._started = starter.submit(self._start)
+        self._started = starter.submit(self._start, directory)
         starter.shutdown(wait=False)
 
-    def _start(self) -> None:
+    def _start(self, directory: Path) -> None:
+        """The scheduler and the controllers start in the background: only `settle` waits for them."""
         self._server.wait_ready()
-        self._authorizer.aggregate_roles(self._api)
-        namespaces.settle(self._api)
+        self._authorizer.aggregate_roles(self.api)
+        namespaces.settle(self.api)
         self._addons.bootstrap()
-        self._settle(workloads_changed=True)
+        volumes.add_first_class(self.api)
+        with self._lock:
+            self._machines.find_cni()
+            if not self.deleted:
+                self._controllers.launch(directory, self.ca_data)
+                self._activity.follow(self._controllers)
 
     @property
     def _ready(self) -> bool:
@@ -94,8 +118,11 @@ class Cluster:
             if self.deleted:
                 return
             self.deleted = True
+            self._activity.close()
             self._slow.delay(0)
             self._gateway.close()
+            self._controllers.close()
+            self._fargate.close()
             self._server.close()
             self._authorizer.close()
 
@@ -114,21 +141,22 @@ class Cluster:
         with self._lock:
             self._authenticator = replace(self._authenticator, **changes)
             if self._ready and not self.deleted:  # Before that there are no nodes to let in or lock out.
-                self._settle()
+                self._machines.refresh()
+                self._activity.touch()  # A pod may be waiting for Fargate's or Auto Mode's role.
 
     def add_node_role(self, role_arn: str, kind: str) -> None:
         with self._changing():
-            aws_auth.add_node_role(self._api, role_arn, kind)
+            aws_auth.add_node_role(self.api, role_arn, kind)
             self._read_aws_auth()
         self._slow.eks_wrote_aws_auth()
 
     def remove_node_role(self, role_arn: str) -> None:
         with self._changing():
-            aws_auth.remove_node_role(self._api, role_arn)
+            aws_auth.remove_node_role(self.api, role_arn)
             self._read_aws_auth()
 
     def _read_aws_auth(self) -> None:
-        self._authenticator = replace(self._authenticator, aws_auth=aws_auth.read(self._api))
+        self._authenticator = replace(self._authenticator, aws_auth=aws_auth.read(self.api))
 
     @property
     def mappings(self) -> AwsAuth | None:
@@ -136,7 +164,7 @@ class Cluster:
         return self._authenticator.aws_auth
 
     def _authenticate(self, caller: Caller) -> Identity | None:
-        return self._authenticator.authenticate(caller, self._controllers.private_dns_of(caller.session_name))
+        return self._authenticator.authenticate(caller, self._machines.private_dns_of(caller.session_name))
 
     def is_admin(self, caller: Caller) -> bool:
         """Whether the caller may do anything, by a group, an access policy or a role binding."""
@@ -147,7 +175,7 @@ class Cluster:
             return True
         self.wait_ready()
         spec = {"user": identity.username, "groups": identity.groups, "resourceAttributes": _ANYTHING}
-        review = self._api.request("POST", _ACCESS_REVIEWS, {"spec": spec})
+        review = self.api.request("POST", ACCESS_REVIEWS, {"spec": spec})
         return bool(review["status"]["allowed"])
 
     def admin_kubeconfig(self) -> Json:
@@ -174,21 +202,27 @@ class Cluster:
         caller = tokens.caller_of(token, self.settings.name, self._identify)
         if caller is None:
             return None
-        private_dns = self._controllers.private_dns_of(caller.session_name)
+        private_dns = self._machines.private_dns_of(caller.session_name)
         return self._authenticator.in_effect().authenticate(caller, private_dns)
 
     def written(self, path: str) -> None:
-        workloads = bool(_WORKLOADS.search(path))
-        namespace = bool(_NAMESPACES.match(path)) or self._namespace_is_held
-        if not (workloads or namespace or path.startswith(_SYSTEM_CONFIG_MAPS)):
+        if not path.startswith(_REVIEWS):
+            self._activity.touch()
+        cni, namespace = bool(_DAEMON_SETS.search(path)), bool(_NAMESPACES.match(path))
+        if not (cni or namespace or path.startswith(_SYSTEM_CONFIG_MAPS)):
             return
         # A conflict here means that another write overtook this one, and will settle things in its turn.
-        with suppress(ApiError), self._changing(workloads or namespace):
+        with suppress(ApiError), self._changing(cni or namespace):
             self._read_aws_auth()
             if namespace:
-                self._namespace_is_held = not namespaces.settle(self._api)
+                self._namespace_is_held = not namespaces.settle(self.api)
         if self.on_change:
             self.on_change()
+
+    def eviction_answered(self, namespace: str, pod: str, refusal: bytes | None) -> None:
+        """No pod starts while a drain is still on its first pass, or still getting pods to leave."""
+        if refusal is None or self.evictions.note(namespace, pod, refusal):
+            self._kubelets.put_off_starts()
 
     def version_info(self) -> Json:
         version = self.settings.version
@@ -196,64 +230,107 @@ class Cluster:
 
     # Compute
 
-    def set_machines(self, key: str, machines: Iterable[Machine]) -> list[NodeStatus]:
-        """Make these the machines of a group. One that is already there does not boot again."""
+    def set_machines(
+        self, key: str, machines: Iterable[Machine], kubelet: Kubelet | None = None
+    ) -> list[NodeStatus]:
+        """Make these the machines of a group. One that is already there does not boot again.
+
+        `kubelet` stands in for the user data of those that are new.
+        """
         if self.deleted:
             return []
-        with self._changing(workloads_changed=True):
-            nodes = self._controllers.set_machines(key, machines, self._target)
-        return [node.status for node in nodes]
+        with self._changing():
+            self._machines.set_group(key, machines, self._target, kubelet)
+        return [node.status for node in self._machines.group(key)]
+
+    def cordon(self, instance_ids: Collection[str], cordoned: bool = True) -> None:
+        with self._lock:
+            self._machines.cordon(instance_ids, cordoned)
+
+    def drain(self, instance_ids: Collection[str]) -> Round:
+        """Ask once for the eviction of each pod on these machines. No pod starts meanwhile."""
+        with self._lock:
+            return self._machines.drain(instance_ids)
 
     def has_machines(self, key: str) -> bool:
-        return bool(self._controllers.group(key))
+        return bool(self._machines.group(key))
 
     def nodes(self, key: str | None = None) -> list[NodeStatus]:
         if self.deleted or not self._ready:
             return []
         with self._lock:
-            self._settle()  # A role may have been deleted.
-            return [node.status for node in self._controllers.nodes() if key in (None, node.status.key)]
+            self._machines.refresh()  # A role may have been deleted.
+            return [node.status for node in self._machines.all() if key in (None, node.status.key)]
 
     def set_fargate_profiles(self, profiles: Iterable[FargateProfile]) -> None:
-        with self._changing(workloads_changed=True):
-            self._controllers.on_demand.profiles = tuple(profiles)
+        with self._changing():
+            self._fargate.set_profiles(tuple(profiles))
+            self._on_demand.end_unserved(self.pods())
 
     def set_auto_mode(self, node_role: Principal | None, node_pools: Sequence[str], enabled: bool) -> None:
-        with self._changing(workloads_changed=True):
-            self._controllers.on_demand.auto_role = node_role
-            self._controllers.on_demand.auto_pools = sorted(node_pools) if enabled else ()
+        with self._changing():
+            self._on_demand.auto_role = node_role
+            self._on_demand.auto_pools = sorted(node_pools) if enabled else ()
+            self._on_demand.end_unserved(self.pods())
 
     # Add-ons
 
     def install_addon(self, name: str, version: str, configuration: Json | None = None) -> None:
-        with self._changing(workloads_changed=True):
+        with self._changing(cni=True):
             self._addons.install(name, version, configuration or {})
 
     def remove_addon(self, name: str, preserve: bool = False) -> None:
-        with self._changing(workloads_changed=True):
+        with self._changing(cni=True):
             self._addons.remove(name, preserve)
 
     def has_self_managed(self, name: str) -> bool:
         return name in self._addons.self_managed
 
+    def addon_needs_a_node(self, name: str) -> bool:
+        return self._addons.has_deployment(name)
+
     def addon_health(self, name: str) -> AddonHealth:
         self.wait_ready()
         return self._addons.health(name)
 
-    # The controllers
+    # Pods
+
+    def pods(self) -> list[Json]:
+        """As a watch has shown them so far. They are shared, so do not change them."""
+        return self._controllers.pods.all()
+
+    def add_model(self, model: Callable[[], None]) -> None:
+        """Have it run, with no lock held, whenever the cluster goes quiet. It may write only changes."""
+        self._controllers.models.append(model)
+        self._activity.touch()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the scheduler, the controllers and the models have done all that they can."""
+        return self._activity.is_settled
+
+    def settle(self) -> None:
+        self.wait_ready()
+        self._activity.settle()
+
+    def _run_own_models(self) -> None:
+        with self._lock:
+            if self._namespace_is_held:
+                self._namespace_is_held = not namespaces.settle(self.api)
+            self._on_demand.sync(self.pods(), self._target)
 
     @property
     def _target(self) -> Target:
         is_ipv6 = ":" in self.settings.service_cidr
-        prefixes = is_ipv6 or self._controllers.delegates_prefixes
+        prefixes = is_ipv6 or self._machines.delegates_prefixes
         return Target(self.settings, self.endpoint, self.ca_data, prefixes)
 
     @contextmanager
-    def _changing(self, workloads_changed: bool = False) -> Iterator[None]:
+    def _changing(self, cni: bool = False) -> Iterator[None]:
         self.wait_ready()
         with self._lock:
             yield
-            self._settle(workloads_changed)
-
-    def _settle(self, workloads_changed: bool = False) -> None:
-        self._controllers.settle(self._authenticator, self._target, workloads_changed)
+            if cni:
+                self._machines.find_cni()
+            self._machines.refresh()
+            self._activity.touch()

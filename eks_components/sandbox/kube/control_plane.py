@@ -1,6 +1,7 @@
 """The real programs: one etcd for the sandbox, and a kube-apiserver for each cluster."""
 
 import json
+import secrets
 import socket
 import subprocess
 import time
@@ -49,7 +50,7 @@ _APISERVER_FLAGS = {
     "authorization-webhook-version": "v1",
     "authorization-webhook-cache-authorized-ttl": "0s",
     "authorization-webhook-cache-unauthorized-ttl": "0s",
-    # Each of these leaves work for a controller that does not run here.
+    # Each of these leaves work for a controller that is not started here.
     "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
     # The rest saves time at the start, or while idle.
     "endpoint-reconciler-type": "none",
@@ -64,14 +65,14 @@ _APISERVER_FLAGS = {
 
 
 class Programs:
-    """Starts etcd and API servers in one directory, and ends them."""
+    """Starts etcd and each cluster's programs in one directory, and ends them."""
 
     def __init__(self, directory: Path, bin_dir: Path) -> None:
         self.directory = directory
         self._bin_dir = bin_dir
         self.supervisor = Supervisor()
         self._dead_end = DeadEnd()  # An admission webhook may name any host.
-        self._etcd = self.start("etcd", _ETCD_FLAGS, directory / "etcd.log")
+        self.etcd = self.start("etcd", _ETCD_FLAGS, directory / "etcd.log")
 
     def start(self, program: str, flags: Mapping[str, object], log: Path) -> subprocess.Popen[Any]:
         # A start allocates much that stays; collecting garbage during it only costs time.
@@ -87,10 +88,10 @@ class Programs:
             )
 
     def wait_for_etcd(self) -> None:
-        _wait(self._etcd, (self.directory / _ETCD_SOCKET).exists, self.directory / "etcd.log")
+        wait_for(self.etcd, (self.directory / _ETCD_SOCKET).exists, self.directory / "etcd.log")
 
     def close(self) -> None:
-        self.supervisor.end(self._etcd, grace=0)
+        self.supervisor.end(self.etcd, grace=0)
         self.supervisor.close()
         self._dead_end.close()
 
@@ -110,7 +111,12 @@ class ApiServer:
         self.api = Api(port, self.certificates)
         webhook = directory / "authorizer.json"
         webhook.write_text(json.dumps(kubeconfig.document("eks", authorizer)))
+        self.token = secrets.token_hex()
+        """For the scheduler and the controller manager."""
+        tokens = directory / "tokens.csv"
+        tokens.write_text(f"{self.token},eks:control-plane,eks:control-plane,system:masters\n")
         flags = {
+            "token-auth-file": tokens,
             "secure-port": port,
             "etcd-prefix": f"/{directory.name}",
             "service-cluster-ip-range": service_cidr,
@@ -122,17 +128,17 @@ class ApiServer:
             "authorization-webhook-config-file": webhook,
         }
         programs.wait_for_etcd()
-        self._process = programs.start("kube-apiserver", _APISERVER_FLAGS | flags, self._log)
+        self.process = programs.start("kube-apiserver", _APISERVER_FLAGS | flags, self._log)
 
     def wait_ready(self) -> None:
-        _wait(self._process, self.api.is_ready, self._log)
+        wait_for(self.process, self.api.is_ready, self._log)
 
     def close(self) -> None:
-        self._programs.supervisor.end(self._process, grace=0)
+        self._programs.supervisor.end(self.process, grace=0)
         self._reservation.close()
 
 
-def _wait(process: subprocess.Popen[Any], is_ready: Callable[[], bool], log: Path) -> None:
+def wait_for(process: subprocess.Popen[Any], is_ready: Callable[[], bool], log: Path) -> None:
     deadline = time.monotonic() + START_SECONDS
     while not is_ready():
         if process.poll() is not None or time.monotonic() > deadline:

@@ -1,81 +1,93 @@
-"""Keeps a cluster's nodes and pods in step with its machines, its workloads and who may sign in."""
+"""All that runs beside a cluster's API server: the real scheduler and controllers, and our models."""
 
+import traceback
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 
-from eks_components.sandbox.kube import addons, pods
-from eks_components.sandbox.kube.api import Api
-from eks_components.sandbox.kube.authenticator import Authenticator
-from eks_components.sandbox.kube.model import Json, Machine, Principal
-from eks_components.sandbox.kube.nodes import Node, Target
-from eks_components.sandbox.kube.on_demand import OnDemand
+from eks_components.sandbox.kube import activity, pods, volumes
+from eks_components.sandbox.kube.api import ApiError
+from eks_components.sandbox.kube.control_plane import ApiServer, Programs
+from eks_components.sandbox.kube.managers import Managers
+from eks_components.sandbox.kube.mirror import Mirror
+from eks_components.sandbox.kube.model import Json
+from eks_components.sandbox.kube.nodes import Node
 
 
 class Controllers:
-    """The cluster's lock guards this. Only `private_dns_of` and `group` may be called without it."""
+    """The subject of a cluster's `Activity`, which calls it from a thread of its own."""
 
-    def __init__(self, api: Api, role_exists: Callable[[Principal], bool]) -> None:
-        self.on_demand = OnDemand()
-        self._api = api
-        self._role_exists = role_exists
-        self._groups: dict[str, dict[str, Node]] = {}
-        self._on_demand_nodes: list[Node] = []
-        self._cni: list[Json] = []
-        self._settled_with: Authenticator | None = None
+    def __init__(
+        self,
+        programs: Programs,
+        server: ApiServer,
+        kubelets: pods.Kubelets,
+        lock: AbstractContextManager[object],
+        nodes: Callable[[], dict[str, Node]],
+    ) -> None:
+        self.models: list[Callable[[], None]] = []
+        self._programs = programs
+        self._server = server
+        self._api = api = server.api
+        self._kubelets = kubelets
+        self._lock = lock
+        self._running_nodes = nodes
+        self._managers: Managers | None = None
+        kinds = ("pods", "nodes", "persistentvolumeclaims", "persistentvolumes")
+        self._mirrors = [Mirror(api, f"/api/v1/{kind}", api.on_write) for kind in kinds]
+        self.pods, self._nodes, self._claims, self._volumes = self._mirrors
 
-    @property
-    def delegates_prefixes(self) -> bool:
-        return any(map(addons.delegates_prefixes, self._cni))
+    def launch(self, directory: Path, ca_data: str) -> None:
+        self._managers = Managers(self._programs, directory, self._server, ca_data)
 
-    def nodes(self) -> list[Node]:
-        return [*(node for group in self._groups.values() for node in group.values()), *self._on_demand_nodes]
+    def close(self) -> None:
+        if self._managers:
+            self._managers.close()
 
-    def group(self, key: str) -> list[Node]:
-        return list(self._groups.get(key, {}).values())
+    def start(self) -> None:
+        assert self._managers
+        for mirror in self._mirrors:
+            mirror.thread.start()
+        self._managers.wait_ready()
 
-    def private_dns_of(self, instance_id: str) -> str | None:
-        nodes = (group.get(instance_id) for group in list(self._groups.values()))
-        return next((node.machine.private_dns for node in nodes if node), None)
+    def threads(self) -> Iterable[Path]:
+        assert self._managers
+        processes = [self._server.process, self._programs.etcd, *self._managers.processes.values()]
+        yield from activity.threads_of(process.pid for process in processes)
+        yield from (Path(f"/proc/self/task/{mirror.thread.native_id}") for mirror in self._mirrors)
 
-    def set_machines(self, key: str, machines: Iterable[Machine], target: Target) -> list[Node]:
-        old, new = dict(self._groups.get(key, {})), {}
-        for machine in machines:
-            node = old.pop(machine.instance_id, None) or Node(key, machine, target)
-            node.machine = replace(node.machine, managed=machine.managed)
-            new[machine.instance_id] = node
-        self._groups[key] = new
-        for node in old.values():
-            node.withdraw(self._api)
-        return self.group(key)
+    def react(self) -> bool:
+        volumes.sync(self._api, self._claims, self._volumes, self._nodes)
+        return self._kubelets.sync(self.pods.all(), self._running_nodes(), self._lock)
 
-    def settle(self, authenticator: Authenticator, target: Target, workloads_changed: bool) -> None:
-        if workloads_changed:
-            daemon_sets = self._api.items("/apis/apps/v1/daemonsets")
-            self._cni = [item for item in daemon_sets if item["metadata"]["name"] in addons.CNI_PLUGINS]
-            self._retire(self.on_demand.serves)
-        changed = [self._update(node, authenticator) for node in self.nodes()]
-        access_changed = self._settled_with is not authenticator
-        self._settled_with = authenticator
-        # A pod that waits for Fargate or Auto Mode may be waiting for its role to be let in.
-        if workloads_changed or any(changed) or (access_changed and self.on_demand.in_use):
-            start_node = partial(self._start_node, authenticator, target)
-            busy = pods.Pass(self._api, self.on_demand.profile_for, start_node).run()
-            self._retire(lambda node: node.status.name in busy)
+    def may_wait_for_a_timer(self) -> bool:
+        has_nodes = bool(self._nodes.all())
+        return any(_may_wait_for_a_timer(pod, has_nodes) for pod in self.pods.all())
 
-    def _update(self, node: Node, authenticator: Authenticator) -> bool:
-        role = node.machine.role
-        node.update(authenticator, role is not None and self._role_exists(role), bool(self._cni))
-        return node.publish(self._api)
+    def when_quiet(self) -> None:
+        self._end_orphans()
+        for model in list(self.models):
+            try:
+                model()
+            except ApiError as error:  # A user's write came between. That brings another round.
+                traceback.print_exception(error)
 
-    def _start_node(self, authenticator: Authenticator, target: Target, pod: Json) -> str | None:
-        node = self.on_demand.node_for(pod, target)
-        if node is None or not self._update(node, authenticator):
-            return None
-        self._on_demand_nodes.append(node)
-        return node.status.name
+    def _end_orphans(self) -> None:
+        """Pods that the scheduler bound to a node as it went, or whose Node object somebody deleted."""
+        for pod in self.pods.all():
+            name = pod["spec"].get("nodeName")
+            was_placed = pods.condition(pod, "PodScheduled") or pod["status"]["phase"] != "Pending"
+            if name and was_placed and not (self._nodes.get(name) or pods.is_gone(pod)):
+                with self._lock, suppress(ApiError):
+                    if not self._api.get(f"/api/v1/nodes/{name}"):
+                        self._api.kill(pod)
 
-    def _retire(self, keep: Callable[[Node], bool]) -> None:
-        for node in [node for node in self._on_demand_nodes if not keep(node)]:
-            self._on_demand_nodes.remove(node)
-            node.withdraw(self._api)
+
+def _may_wait_for_a_timer(pod: Json, has_nodes: bool) -> bool:
+    if not pods.is_waiting(pod):  # The Job controller counts pods in batches.
+        return "batch.kubernetes.io/job-tracking" in pod["metadata"].get("finalizers", ())
+    # The scheduler polls for volumes. It pauses after an error, and a cluster with no node counts as one.
+    volumes = pod["spec"].get("volumes", ())
+    has_claims = any("persistentVolumeClaim" in volume or "ephemeral" in volume for volume in volumes)
+    found_no_nodes = "no nodes available" in pods.condition(pod, "PodScheduled").get("message", "")
+    return pods.awaits_scheduler(pod) or has_claims or (found_no_nodes and has_nodes)

@@ -6,26 +6,27 @@ seconds and has no flag against it. That is long enough to hide a lock-out for a
 
 import json
 import re
-import ssl
 import threading
 import time
+from collections.abc import Iterable
 from functools import partial
 from http import HTTPStatus
 from typing import Any, Protocol
 
 import urllib3
 
-from eks_components.sandbox.kube import policies
+from eks_components.sandbox.kube import evictions, policies
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.certificates import Certificates
 from eks_components.sandbox.kube.model import Identity, Json
-from eks_components.sandbox.loopback import Handler, Server
+from eks_components.sandbox.loopback import Handler, TlsServer
 
 _HOP_HEADERS = {"connection", "content-length", "host", "transfer-encoding", "upgrade"}
 # For these the API server would dial a node's or a pod's address, which is not on this machine.
 _NEEDS_A_KUBELET = re.compile(
     r"/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(attach|exec|log|portforward|proxy)\b"
 )
+_EVICTION = re.compile(r"/api/v1/namespaces/([^/]+)/pods/([^/]+)/eviction")
 
 
 class NoRoute(Exception):
@@ -37,6 +38,7 @@ class Backend(Protocol):
 
     def admit(self, token: str) -> Identity | None: ...
     def written(self, path: str) -> None: ...
+    def eviction_answered(self, namespace: str, pod: str, refusal: bytes | None) -> None: ...
     def version_info(self) -> Json: ...
 
 
@@ -71,16 +73,9 @@ class SlowEndpoint:
                 self._changed.wait(left)
 
 
-class Gateway(Server):
+class Gateway(TlsServer):
     def __init__(self, backend: Backend, api: Api, certificates: Certificates) -> None:
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._tls.load_cert_chain(certificates.server)
-        super().__init__(partial(_Request, backend, api))
-
-    def get_request(self) -> tuple[Any, Any]:
-        connection, address = super().get_request()
-        # The handshake happens on the first read, in the connection's own thread.
-        return self._tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False), address
+        super().__init__(partial(_Request, backend, api), certificates.server)
 
 
 class _Request(Handler):
@@ -111,13 +106,20 @@ class _Request(Handler):
                 decode_content=False,
             )
             is_write = self.command != "GET" and "dryRun" not in query
-            if is_write and response.status < HTTPStatus.MULTIPLE_CHOICES:
+            succeeded = response.status < HTTPStatus.MULTIPLE_CHOICES
+            content: Iterable[bytes] = response.stream(decode_content=False)
+            if is_write and (eviction := _EVICTION.fullmatch(path)):
+                content = list(content)
+                if succeeded or response.status in evictions.REFUSED:
+                    refusal = None if succeeded else b"".join(content)
+                    self._backend.eviction_answered(eviction[1], eviction[2], refusal)
+            if is_write and succeeded:
                 # Before the answer, so that the caller's next request meets the write's effects.
                 self._backend.written(path)
             if response.status == HTTPStatus.OK and path.rstrip("/") == "/version":
                 self.reply(HTTPStatus.OK, json.dumps(response.json() | self._backend.version_info()).encode())
             else:
-                self._relay(response)
+                self._relay(response, content)
         except urllib3.exceptions.HTTPError:  # The cluster has been deleted.
             self.close_connection = True
 
@@ -138,14 +140,14 @@ class _Request(Handler):
                 headers.add(*policies.header_for(identity.policies))
         return headers
 
-    def _relay(self, response: urllib3.BaseHTTPResponse) -> None:
+    def _relay(self, response: urllib3.BaseHTTPResponse, content: Iterable[bytes]) -> None:
         self.send_response_only(response.status)
         for name, value in response.headers.iteritems():
             if name.lower() not in _HOP_HEADERS:
                 self.send_header(name, value)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for chunk in response.stream(decode_content=False):
+        for chunk in content:
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         self.wfile.write(b"0\r\n\r\n")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eks_components.sandbox.kube.model import Json, Taint
+from eks_components.sandbox.kube.quantities import quantity
 
 DEFAULT_MAX_PODS = 110
 
@@ -38,6 +39,9 @@ class Kubelet:
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[Taint] = field(default_factory=list)
     named_by_instance_id: bool = False
+    kube_reserved: dict[str, str] = field(default_factory=dict)
+    """Only what replaces the image's own amounts."""
+    system_reserved: dict[str, str] = field(default_factory=dict)
 
     def configure(self, config: Json) -> None:
         """Take a KubeletConfiguration. Call `take_flags` afterwards, as flags win."""
@@ -45,6 +49,8 @@ class Kubelet:
             self.max_pods = whole_number(config["maxPods"], "maxPods")
         if config.get("clusterDNS"):
             self.dns_ip = config["clusterDNS"][0]
+        self.kube_reserved.update(config.get("kubeReserved", {}))
+        self.system_reserved.update(config.get("systemReserved", {}))
         if "registerWithTaints" in config:
             taints = config["registerWithTaints"]
             self.taints = [Taint(taint["key"], taint.get("value", ""), taint["effect"]) for taint in taints]
@@ -59,8 +65,17 @@ class Kubelet:
                 self.max_pods = whole_number(int(value) if value.isdecimal() else value, flag)
             elif flag == "--cluster-dns":
                 self.dns_ip = value.split(",")[0]
+            elif flag == "--kube-reserved":
+                self.kube_reserved.update(map(_label, filter(None, value.split(","))))
+            elif flag == "--system-reserved":
+                self.system_reserved.update(map(_label, filter(None, value.split(","))))
 
     def check(self) -> None:
+        for name, amount in [*self.kube_reserved.items(), *self.system_reserved.items()]:
+            try:
+                quantity(amount)
+            except ValueError:
+                raise BootFailure(f"kubelet exits: it cannot reserve {amount!r} of {name}") from None
         for key, value in self.labels.items():
             if not is_label(key, value):
                 raise BootFailure(f"kubelet exits: {key}={value} is not a valid label")

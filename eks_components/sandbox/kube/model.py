@@ -161,6 +161,9 @@ class Machine:
     user_data: bytes = field(default=b"", repr=False)
     vcpus: int = 2
     memory_mib: int = 8192
+    disk_gib: int = 20
+    devices: Mapping[str, int] = field(default_factory=dict)
+    """By the name under which pods ask for them, such as nvidia.com/gpu."""
     eni_max_pods: int = 29
     image_id: str = ""
     managed: ManagedBy | None = None
@@ -201,3 +204,15 @@ class FargateProfile:
 class AddonHealth:
     healthy: bool
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An eviction that the API server refused. `budget` is empty if it named none, as for a pod with two."""
+
+    namespace: str
+    pod: str
+    budget: str
+    message: str
+    by: str
+    """`eks`, or `client` for a caller of the endpoint."""

@@ -1,4 +1,7 @@
-"""The controller manager's work on namespaces: fit out a new one, and empty one that is being deleted."""
+"""The controller manager's work on namespaces: fit out a new one, and empty one that is being deleted.
+
+Its own controller waits five seconds before it starts on a deletion, and has no flag against that.
+"""
 
 from collections.abc import Iterator
 
@@ -30,7 +33,8 @@ def _empty(api: Api, namespace: str) -> bool:
     for root, plural in _namespaced_kinds(api):
         collection = f"{root}/namespaces/{namespace}/{plural}"
         for item in api.items(collection):
-            api.delete(f"{collection}/{item['metadata']['name']}")
+            if item["metadata"].get("deletionGracePeriodSeconds") != 0:
+                api.delete(f"{collection}/{item['metadata']['name']}")
             emptied &= not item["metadata"].get("finalizers")
     return emptied
 

@@ -3,14 +3,24 @@
 import datetime
 from dataclasses import dataclass, replace
 
-from eks_components.sandbox.kube import user_data
+from eks_components.sandbox.kube import resources, user_data
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.authenticator import Authenticator, node_refusal
 from eks_components.sandbox.kube.kubelet import BootFailure, Kubelet, is_label, is_taint
 from eks_components.sandbox.kube.model import Caller, ClusterSettings, Json, Machine, NodeStatus, Taint
 
 COMPUTE_TYPE = "eks.amazonaws.com/compute-type"
+ZONE = "topology.kubernetes.io/zone"
 
+# Older names, and the EBS driver's, by which workloads and volumes still choose nodes.
+_ALIASES = {
+    "beta.kubernetes.io/arch": "kubernetes.io/arch",
+    "beta.kubernetes.io/instance-type": "node.kubernetes.io/instance-type",
+    "beta.kubernetes.io/os": "kubernetes.io/os",
+    "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
+    "failure-domain.beta.kubernetes.io/zone": ZONE,
+    "topology.ebs.csi.aws.com/zone": ZONE,
+}
 _IMAGES = {
     "al2": "Amazon Linux 2",
     "al2023": "Amazon Linux 2023",
@@ -112,7 +122,7 @@ class Node:
             "kubernetes.io/os": "windows" if self._os == "windows" else "linux",
             "node.kubernetes.io/instance-type": machine.instance_type,
             "topology.kubernetes.io/region": self._settings.region,
-            "topology.kubernetes.io/zone": machine.zone,
+            ZONE: machine.zone,
         }
         if managed := machine.managed:  # EKS keeps these in step on a running node.
             own |= {
@@ -129,33 +139,36 @@ class Node:
         taints = [*self._kubelet.taints, *(taint.in_kubernetes_spelling() for taint in from_api)]
         return tuple({(taint.key, taint.effect): taint for taint in taints if is_taint(taint)}.values())
 
-    def publish(self, api: Api) -> bool:
-        """Bring the Node object up to date, and say whether it changed."""
+    def publish(self, api: Api) -> None:
+        """Bring the Node object up to date."""
         if not self.status.registered or self.status == self._published:
-            return False
+            return
         api.apply(self._manifest(), "kubelet")
         api.patch(f"/api/v1/nodes/{self.status.name}/status", {"status": self._object_status()})
         self._published = self.status
-        return True
 
     def withdraw(self, api: Api) -> None:
         if self._published:
             api.delete(f"/api/v1/nodes/{self.status.name}")
 
     def _manifest(self) -> Json:
+        labels, taints = self.status.labels, [vars(taint) for taint in self.status.taints]
+        aliases = {alias: labels[label] for alias, label in _ALIASES.items()}
+        if not self.status.ready:  # The node controller's work, which needs heartbeats and so does not run.
+            condition = "not-ready" if self.status.authorized else "unreachable"
+            taints.append({"key": f"node.kubernetes.io/{condition}", "effect": "NoSchedule"})
         return {
             "apiVersion": "v1",
             "kind": "Node",
-            "metadata": {"name": self.status.name, "labels": self.status.labels},
+            "metadata": {"name": self.status.name, "labels": {**aliases, **labels}},
             "spec": {
                 "providerID": f"aws:///{self.machine.zone}/{self.machine.instance_id}",
-                "taints": [vars(taint) for taint in self.status.taints],
+                "taints": taints,
             },
         }
 
     def _object_status(self) -> Json:
         machine, status = self.machine, self.status
-        room = {"cpu": str(machine.vcpus), "memory": f"{machine.memory_mib}Mi", "pods": str(status.max_pods)}
         condition = {
             "type": "Ready",
             "status": str(status.ready) if status.authorized else "Unknown",
@@ -164,8 +177,8 @@ class Node:
             "lastTransitionTime": now(),
         }
         return {
-            "capacity": room,
-            "allocatable": room,
+            "capacity": resources.capacity(machine, status.max_pods),
+            "allocatable": resources.allocatable(machine, status.max_pods, self._kubelet),
             "conditions": [condition],
             "addresses": [
                 {"type": "InternalIP", "address": machine.private_ip},

@@ -1,89 +1,146 @@
-"""Fargate and Auto Mode: nodes that AWS starts for a pod, and ends when no pod needs them."""
+"""Fargate and Auto Mode's built-in pools: nodes that AWS starts for a pod, and ends when none needs them."""
 
 import ipaddress
 import itertools
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from eks_components.sandbox.kube import scheduling
+from eks_components.sandbox.kube import fargate, pods, resources, scheduling
+from eks_components.sandbox.kube.api import Api, ApiError, path_of
 from eks_components.sandbox.kube.kubelet import DEFAULT_MAX_PODS, Kubelet
+from eks_components.sandbox.kube.machines import Machines
 from eks_components.sandbox.kube.model import FargateProfile, Json, Machine, Principal, Taint
-from eks_components.sandbox.kube.nodes import COMPUTE_TYPE, Node, Target
-
-FARGATE_PROFILE = "eks.amazonaws.com/fargate-profile"
+from eks_components.sandbox.kube.nodes import COMPUTE_TYPE, ZONE, Node, Target
+from eks_components.sandbox.kube.quantities import GIB
 
 _POOL_TAINTS = {"general-purpose": [], "system": [Taint("CriticalAddonsOnly", "", "NoSchedule")]}
+_SIZES = {
+    2: "large",
+    4: "xlarge",
+    8: "2xlarge",
+    16: "4xlarge",
+    32: "8xlarge",
+    64: "16xlarge",
+    192: "48xlarge",
+}
+_GIB_PER_CPU = 4
+_HEADROOM = 1.25  # For what the system and DaemonSets take.
 # These nodes have no instance in the model of EC2, so their addresses come from a range of their own.
 _FIRST_ADDRESS = ipaddress.ip_address("198.18.0.1")
 
 
 class OnDemand:
-    def __init__(self) -> None:
-        self.profiles: Sequence[FargateProfile] = ()
+    """The cluster's lock guards this."""
+
+    def __init__(self, api: Api, machines: Machines, admission: fargate.Admission) -> None:
         self.auto_role: Principal | None = None
         self.auto_pools: Sequence[str] = ()
+        self._api = api
+        self._machines = machines
+        self._admission = admission
         self._addresses = (_FIRST_ADDRESS + number for number in itertools.count())
-        self._profile_by_uid: dict[str, str | None] = {}
+        self._nodes: list[Node] = []
+        self._trial: tuple[Node, tuple[str, ...]] | None = None
+        self._in_vain: set[tuple[str, ...]] = set()  # A workload, and the pool and zone that did not help it.
 
-    @property
-    def in_use(self) -> bool:
-        return bool(self.profiles or self.auto_pools)
+    def sync(self, all_pods: list[Json], target: Target) -> None:
+        """For a quiet cluster: the scheduler has then tried each pod on each node."""
+        busy = {pod["spec"].get("nodeName") for pod in all_pods if pods.needs_its_node(pod)}
+        if self._trial and self._trial[0].status.name not in busy:
+            self._in_vain.add(self._trial[1])
+        self._trial = None
+        self._remove([node for node in self._nodes if node.status.name not in busy])
+        for pod in filter(pods.is_waiting, all_pods):
+            if pod["spec"]["schedulerName"] == fargate.SCHEDULER:
+                self._run_on_fargate(pod, target)
+            elif not self._trial and pods.is_unschedulable(pod) and pods.needs_its_node(pod):
+                self._try_auto_node(pod, target)
 
-    def profile_for(self, pod: Json) -> str | None:
-        """The profile that takes a new pod. As on EKS, a pod that is older than the profile is not moved."""
-        metadata = pod["metadata"]
-        if "uid" not in metadata:  # A workload's pod, which is about to be made.
-            return self._matching_profile(metadata)
-        return self._profile_by_uid.setdefault(metadata["uid"], self._matching_profile(metadata))
+    def end_unserved(self, all_pods: list[Json]) -> None:
+        """After a profile or a pool has gone. A pod that waited for that profile is deleted too."""
+        self._remove([node for node in self._nodes if not self._is_served(node)])
+        for pod in filter(pods.is_waiting, all_pods):
+            if pod["spec"]["schedulerName"] == fargate.SCHEDULER and not self._profile_of(pod):
+                self._api.kill(pod)
 
-    def _matching_profile(self, metadata: Json) -> str | None:
-        if metadata.get("annotations", {}).get(COMPUTE_TYPE) == "ec2":
-            return None
-        labels = metadata.get("labels", {})
-        names = [
-            profile.name
-            for profile in self.profiles
-            for selector in profile.selectors
-            if fnmatchcase(metadata["namespace"], selector.namespace)
-            and all(
-                any(fnmatchcase(k, key) and fnmatchcase(v, value) for k, v in labels.items())
-                for key, value in selector.labels.items()
-            )
-        ]
-        return min(names, default=None)
+    def _remove(self, nodes: list[Node]) -> None:
+        self._nodes = [node for node in self._nodes if node not in nodes]
+        self._machines.remove(nodes)
 
-    def serves(self, node: Node) -> bool:
+    def _profile_of(self, pod: Json) -> FargateProfile | None:
+        return self._profile(pod["metadata"].get("labels", {}).get(fargate.PROFILE))
+
+    def _is_served(self, node: Node) -> bool:
         """Whether the profile or pool that started a node is still there."""
         kind, _, name = node.status.key.partition("/")
         if kind == "fargate":
-            return any(profile.name == name for profile in self.profiles)
+            return self._profile(name) is not None
         return name in self.auto_pools and self.auto_role == node.machine.role
 
-    def node_for(self, pod: Json, target: Target) -> Node | None:
-        """A new node for a pod that has none."""
-        wanted = pod["metadata"].get("labels", {}).get(FARGATE_PROFILE)
-        if wanted:
-            profile = next((profile for profile in self.profiles if profile.name == wanted), None)
-            return self._fargate_node(profile, target) if profile else None
-        for pool in self.auto_pools if self.auto_role else ():
-            labels = {COMPUTE_TYPE: "auto", "karpenter.sh/nodepool": pool}
-            platform = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
-            if scheduling.fits(pod["spec"], labels | platform, [vars(taint) for taint in _POOL_TAINTS[pool]]):
-                kubelet = Kubelet(max_pods=DEFAULT_MAX_PODS, labels=labels, taints=_POOL_TAINTS[pool])
-                return self._auto_node(pool, kubelet, target)
-        return None
+    def _profile(self, name: str | None) -> FargateProfile | None:
+        return next((profile for profile in self._admission.profiles if profile.name == name), None)
 
-    def _fargate_node(self, profile: FargateProfile, target: Target) -> Node:
+    def _run_on_fargate(self, pod: Json, target: Target) -> None:
+        if (profile := self._profile_of(pod)) is None:
+            return
+        node = self._fargate_node(profile, pod, target)
+        if pods.needs_its_node(pod) and self._machines.would_be_ready(node):
+            binding = {"metadata": {"name": pod["metadata"]["name"]}, "target": {"name": node.status.name}}
+            with suppress(ApiError):  # The pod has gone.
+                # First, or the scheduler would give the node's one place to a DaemonSet.
+                self._api.request("POST", f"{path_of(pod)}/binding", binding)
+                self._add(node)
+
+    def _try_auto_node(self, pod: Json, target: Target) -> None:
+        """Whether it helps is for the scheduler to say: a volume or a spread may need another zone."""
+        workload = (pods.owner(pod) or pod["metadata"])["uid"]
+        if pods.owner(pod).get("kind") == "StatefulSet":  # Each of its pods has volumes of its own.
+            workload = pod["metadata"]["uid"]
+        for pool, zone in self._places(target):
+            if (workload, pool, zone) in self._in_vain:
+                continue
+            node = self._auto_node(pool, zone, pod, target)
+            if not self._machines.would_be_ready(node):
+                return
+            if scheduling.fits(pod["spec"], dict(node.status.labels), list(map(vars, node.status.taints))):
+                self._trial = node, (workload, pool, zone)
+                self._add(node)
+                return
+
+    def _places(self, target: Target) -> Iterator[tuple[str, str]]:
+        """The zone with the fewest nodes first."""
+        used = [node.status.labels[ZONE] for node in self._nodes]
+        zones = sorted((f"{target.settings.region}{letter}" for letter in "abc"), key=used.count)
+        return itertools.product(self.auto_pools if self.auto_role else (), zones)
+
+    def _add(self, node: Node) -> None:
+        self._nodes.append(node)
+        self._machines.add(node)
+
+    def _fargate_node(self, profile: FargateProfile, pod: Json, target: Target) -> Node:
         taint = Taint(COMPUTE_TYPE, "fargate", "NoSchedule")
         kubelet = Kubelet(max_pods=1, labels={COMPUTE_TYPE: "fargate"}, taints=[taint])
-        address = str(next(self._addresses))
+        address, zone = str(next(self._addresses)), f"{target.settings.region}a"
         name = f"fargate-ip-{address.replace('.', '-')}.{target.settings.region}.compute.internal"
         # The instance id is the session's name, which is the node's name here and in Auto Mode.
-        machine = Machine(name, address, name, f"{target.settings.region}a", "fargate", profile.role, "al2")
+        machine = Machine(name, address, name, zone, "fargate", profile.role, "al2", **_size_for(pod))
         return Node(f"fargate/{profile.name}", machine, target, kubelet)
 
-    def _auto_node(self, pool: str, kubelet: Kubelet, target: Target) -> Node:
-        address = next(self._addresses)
-        name, zone = f"i-0a{int(address):015x}", f"{target.settings.region}a"
-        machine = Machine(name, str(address), name, zone, "c6a.large", self.auto_role, "bottlerocket")
+    def _auto_node(self, pool: str, zone: str, pod: Json, target: Target) -> Node:
+        labels = {
+            COMPUTE_TYPE: "auto",
+            "karpenter.sh/nodepool": pool,
+            "karpenter.sh/capacity-type": "on-demand",
+        }
+        kubelet = Kubelet(max_pods=DEFAULT_MAX_PODS, labels=labels, taints=_POOL_TAINTS[pool])
+        address, size = next(self._addresses), _size_for(pod)
+        name, kind = f"i-0a{int(address):015x}", f"m6a.{_SIZES[size['vcpus']]}"
+        machine = Machine(name, str(address), name, zone, kind, self.auto_role, "bottlerocket", **size)
         return Node(f"auto/{pool}", machine, target, kubelet)
+
+
+def _size_for(pod: Json) -> Json:
+    asked = resources.requests_of(pod)
+    needed = max(asked.get("cpu", 0), asked.get("memory", 0) / GIB / _GIB_PER_CPU * _HEADROOM) * _HEADROOM
+    vcpus = min((size for size in _SIZES if size >= needed), default=max(_SIZES))
+    return {"vcpus": vcpus, "memory_mib": vcpus * _GIB_PER_CPU * 1024, "disk_gib": 80}

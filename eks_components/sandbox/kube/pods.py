@@ -1,188 +1,122 @@
-"""Enough of the controllers and the scheduler to show where pods run. No container does."""
+"""What kubelets do with pods: start those bound to their nodes, and end those deleted. No container runs."""
 
-import hashlib
-import json
-from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+import ipaddress
+import itertools
+import time
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 
-from eks_components.sandbox.kube import scheduling
-from eks_components.sandbox.kube.api import CONTROLLER_MANAGER, Api, ApiError, path_of
+from eks_components.sandbox.kube.api import Api, ApiError, path_of
 from eks_components.sandbox.kube.model import Json
-from eks_components.sandbox.kube.nodes import COMPUTE_TYPE, now
-from eks_components.sandbox.kube.on_demand import FARGATE_PROFILE
+from eks_components.sandbox.kube.nodes import Node, now
 
-_KINDS = {"DaemonSet": "daemonsets", "Deployment": "deployments", "StatefulSet": "statefulsets"}
+# A real pod takes far longer to start than a drain takes to ask for its next eviction.
+START_AFTER_EVICTION_SECONDS = 1.0
+
+# Ranges that are set aside for benchmarks.
+_FIRST_IPV4, _FIRST_IPV6 = ipaddress.ip_address("198.19.0.1"), ipaddress.ip_address("2001:2::1")
 
 
-class Pass:
-    """One pass over all workloads, which leaves their pods and statuses up to date."""
+def condition(item: Json, kind: str) -> Json:
+    return next((each for each in item["status"].get("conditions", ()) if each["type"] == kind), {})
 
-    def __init__(
-        self, api: Api, profile_for: Callable[[Json], str | None], start_node: Callable[[Json], str | None]
-    ) -> None:
+
+def is_ready(item: Json) -> bool:
+    """Of a pod or a node."""
+    return condition(item, "Ready").get("status") == "True"
+
+
+def is_unschedulable(pod: Json) -> bool:
+    """The scheduler has tried, and found no node."""
+    return is_waiting(pod) and condition(pod, "PodScheduled").get("reason") == "Unschedulable"
+
+
+def is_waiting(pod: Json) -> bool:
+    return "nodeName" not in pod["spec"] and "deletionTimestamp" not in pod["metadata"]
+
+
+def awaits_scheduler(pod: Json) -> bool:
+    is_its_own = pod["spec"]["schedulerName"] == "default-scheduler" and "schedulingGates" not in pod["spec"]
+    return is_its_own and is_waiting(pod) and not is_unschedulable(pod)
+
+
+def has_ended(pod: Json) -> bool:
+    return pod["status"]["phase"] in ("Succeeded", "Failed")
+
+
+def is_gone(pod: Json) -> bool:
+    """Only a finalizer keeps its object."""
+    return bool(pod["metadata"].get("deletionGracePeriodSeconds") == 0)
+
+
+def owner(pod: Json) -> Json:
+    return next((each for each in pod["metadata"].get("ownerReferences", ()) if each.get("controller")), {})
+
+
+def needs_its_node(pod: Json) -> bool:
+    """A DaemonSet's pod is there only because its node is."""
+    return owner(pod).get("kind") != "DaemonSet" and not has_ended(pod) and not is_gone(pod)
+
+
+class Kubelets:
+    def __init__(self, api: Api, is_ipv6: bool) -> None:
         self._api = api
-        self._profile_for = profile_for
-        self._start_node = start_node
-        self._nodes: dict[str, Json] = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
-        self._workloads = [item for kind in _KINDS.values() for item in api.items(f"/apis/apps/v1/{kind}")]
-        self._pods: list[Json] = []
+        first = _FIRST_IPV6 if is_ipv6 else _FIRST_IPV4
+        self._addresses = (str(first + number) for number in itertools.count())
+        self._acted_on: set[str] = set()  # Resource versions: the watch has yet to show what came of it.
+        self._starts_from = 0.0
 
-    def run(self) -> set[str]:
-        """Returns the names of the nodes that hold a pod other than a DaemonSet's."""
-        wanted = {path_of(pod): pod for workload in self._workloads for pod in self._pods_of(workload)}
-        for pod in self._api.items("/api/v1/pods"):
-            if self._may_stay(pod, wanted.get(path_of(pod))):
-                self._pods.append(pod)
-                wanted.pop(path_of(pod), None)
-            else:
-                self._api.delete(path_of(pod))
-        for pod in wanted.values():
-            with suppress(ApiError):  # Admission refused it; the workload's status shows it missing.
-                self._pods.append(self._api.create(self._admitted(pod), CONTROLLER_MANAGER))
-        for pod in self._pods:
-            self._place(pod)
-        for workload in self._workloads:
-            self._report(workload)
-        return {pod["spec"].get("nodeName") for pod in self._pods if _owner(pod).get("kind") != "DaemonSet"}
+    def put_off_starts(self) -> None:
+        self._starts_from = time.monotonic() + START_AFTER_EVICTION_SECONDS
 
-    def _pods_of(self, workload: Json) -> list[Json]:
-        name, spec = workload["metadata"]["name"], workload["spec"]
-        if workload["kind"] == "DaemonSet":
-            return [
-                _pod(workload, f"{name}-{_digest(node_name, 5)}", node_name)
-                for node_name, node in self._nodes.items()
-                if scheduling.fits_node(spec["template"]["spec"], node) and not _is_fargate(node)
-            ]
-        revision = _digest(spec["template"], 10)
-        return [
-            _pod(workload, f"{name}-{revision}-{n}" if workload["kind"] == "Deployment" else f"{name}-{n}")
-            for n in range(spec["replicas"])
-        ]
+    def sync(self, pods: list[Json], nodes: Mapping[str, Node], lock: AbstractContextManager[object]) -> bool:
+        """Returns whether some pod has yet to start. The lock is taken for each pod in turn."""
+        self._acted_on &= {pod["metadata"]["resourceVersion"] for pod in pods}
+        put_off = False
+        for pod in pods:
+            node = nodes.get(pod["spec"].get("nodeName"))
+            if node and pod["metadata"]["resourceVersion"] not in self._acted_on and not is_gone(pod):
+                with lock, suppress(ApiError):  # The pod has gone, or a user's webhook objects.
+                    put_off |= self._sync_pod(pod, node)
+        return put_off
 
-    def _may_stay(self, pod: Json, wanted: Json | None) -> bool:
-        if "deletionTimestamp" in pod["metadata"]:
-            return False
-        if _owner(pod).get("kind") in _KINDS and (wanted is None or _revision(wanted) != _revision(pod)):
-            return False
-        if "nodeName" not in pod["spec"]:
+    def _sync_pod(self, pod: Json, node: Node) -> bool:
+        is_deleted, runs = "deletionTimestamp" in pod["metadata"], node.status.ready
+        if is_deleted and node.status.authorized:
+            self._acted_on.add(pod["metadata"]["resourceVersion"])
+            self._api.kill(pod)
+        elif has_ended(pod) or runs == is_ready(pod):
+            pass
+        elif not runs:
+            self._report(pod, {"conditions": _conditions(False, "Ready")})
+        elif time.monotonic() < self._starts_from:
             return True
-        node = self._nodes.get(pod["spec"]["nodeName"])
-        return node is not None and all(
-            scheduling.tolerates(pod["spec"], taint)
-            for taint in node["spec"].get("taints", ())
-            if taint["effect"] == "NoExecute"
-        )
+        else:
+            self._report(pod, self._started(pod, node))
+        return False
 
-    def _admitted(self, pod: Json) -> Json:
-        if "nodeName" not in pod["spec"] and (profile := self._profile_for(pod)):
-            pod["metadata"]["labels"][FARGATE_PROFILE] = profile
-        return pod
+    def _report(self, pod: Json, status: Json) -> None:
+        self._acted_on.add(pod["metadata"]["resourceVersion"])
+        changes = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status}
+        self._api.request("PATCH", f"{path_of(pod)}/status", changes, "strategic-merge-patch+json")
 
-    def _place(self, pod: Json) -> None:
-        if "nodeName" not in pod["spec"] and (name := self._choose_node(pod)):
-            binding = {
-                "metadata": {"name": pod["metadata"]["name"]},
-                "target": {"kind": "Node", "name": name},
-            }
-            self._api.request("POST", f"{path_of(pod)}/binding", binding)
-            pod["spec"]["nodeName"] = name
-        node = self._nodes.get(pod["spec"].get("nodeName"))
-        running = node is not None and scheduling.is_ready(node)
-        if running != scheduling.is_ready(pod):
-            pod["status"] = _pod_status(pod, running)
-            self._api.patch(f"{path_of(pod)}/status", {"status": pod["status"]})
-
-    def _choose_node(self, pod: Json) -> str | None:
-        if not _owner(pod) and (profile := self._profile_for(pod)):  # Made by hand, so not yet admitted.
-            pod["metadata"].setdefault("labels", {})[FARGATE_PROFILE] = profile
-        load = Counter(other["spec"].get("nodeName") for other in self._pods)
-        candidates = [
-            name
-            for name, node in self._nodes.items()
-            if FARGATE_PROFILE not in pod["metadata"].get("labels", {})
-            and scheduling.is_ready(node)
-            and not node["spec"].get("unschedulable")
-            and load[name] < int(node["status"].get("allocatable", {}).get("pods", 0))
-            and scheduling.fits_node(pod["spec"], node)
-        ]
-        if candidates:
-            return min(candidates, key=load.__getitem__)
-        if name := self._start_node(pod):
-            self._nodes[name] = self._api.request("GET", f"/api/v1/nodes/{name}")
-        return name
-
-    def _report(self, workload: Json) -> None:
-        pods = [pod for pod in self._pods if _owner(pod).get("uid") == workload["metadata"]["uid"]]
-        status = _workload_status(workload, len(pods), sum(map(scheduling.is_ready, pods)))
-        counts = status.keys() - {"conditions"}
-        if any(workload["status"].get(key, 0) != status[key] for key in counts):
-            self._api.patch(f"{path_of(workload)}/status", {"status": status})
+    def _started(self, pod: Json, node: Node) -> Json:
+        """A Job's pod has done its work as soon as it starts."""
+        runs = owner(pod).get("kind") != "Job"
+        state = {"running": {"startedAt": now()}} if runs else {"terminated": {"exitCode": 0}}
+        each = {"ready": runs, "started": runs, "restartCount": 0, "imageID": "", "state": state}
+        return {
+            "phase": "Running" if runs else "Succeeded",
+            "startTime": now(),
+            "hostIP": node.machine.private_ip,
+            "podIP": pod["status"].get("podIP") or next(self._addresses),
+            "conditions": _conditions(True, "Initialized") + _conditions(runs, "ContainersReady", "Ready"),
+            "containerStatuses": [
+                each | {"name": container["name"], "image": container["image"]}
+                for container in pod["spec"]["containers"]
+            ],
+        }
 
 
-def _digest(value: object, length: int) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
-
-
-def _owner(pod: Json) -> Json:
-    return next(iter(pod["metadata"].get("ownerReferences", ())), {})
-
-
-def _revision(pod: Json) -> tuple[str | None, str]:
-    return pod["metadata"].get("labels", {}).get("pod-template-hash"), _owner(pod)["uid"]
-
-
-def _is_fargate(node: Json) -> bool:
-    return bool(node["metadata"].get("labels", {}).get(COMPUTE_TYPE) == "fargate")
-
-
-def _pod(workload: Json, name: str, node_name: str | None = None) -> Json:
-    template, metadata = workload["spec"]["template"], workload["metadata"]
-    owner = {
-        "apiVersion": "apps/v1",
-        "kind": workload["kind"],
-        "name": metadata["name"],
-        "uid": metadata["uid"],
-    }
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {
-            "name": name,
-            "namespace": metadata["namespace"],
-            "labels": template["metadata"].get("labels", {}) | {"pod-template-hash": _digest(template, 10)},
-            "annotations": template["metadata"].get("annotations", {}),
-            "ownerReferences": [owner | {"controller": True}],
-        },
-        "spec": template["spec"] | ({"nodeName": node_name} if node_name else {}),
-    }
-
-
-def _pod_status(pod: Json, ready: bool) -> Json:
-    state = {"ready": ready, "restartCount": 0, "imageID": "", "state": {"running": {"startedAt": now()}}}
-    return {
-        "phase": "Running",
-        "conditions": [
-            {"type": "PodScheduled", "status": "True"},
-            {"type": "Ready", "status": str(ready)},
-        ],
-        "containerStatuses": [
-            state | {"name": c["name"], "image": c["image"]} for c in pod["spec"]["containers"]
-        ],
-    }
-
-
-def _workload_status(workload: Json, pods: int, ready: int) -> Json:
-    status: Json = {"observedGeneration": workload["metadata"]["generation"]}
-    if workload["kind"] == "DaemonSet":
-        scheduled = ("currentNumberScheduled", "desiredNumberScheduled", "updatedNumberScheduled")
-        return status | dict.fromkeys(scheduled, pods) | {"numberReady": ready, "numberAvailable": ready}
-    status |= {"replicas": pods, "updatedReplicas": pods, "readyReplicas": ready, "availableReplicas": ready}
-    if workload["kind"] == "Deployment":
-        done = ready == workload["spec"]["replicas"]
-        progress = "NewReplicaSetAvailable" if done else "ReplicaSetUpdated"
-        status["conditions"] = [
-            {"type": "Available", "status": str(done)},
-            {"type": "Progressing", "status": "True", "reason": progress},
-        ]
-    return status
+def _conditions(holds: bool, *kinds: str) -> list[Json]:
+    return [{"type": kind, "status": str(holds), "lastTransitionTime": now()} for kind in kinds]

@@ -1,11 +1,6 @@
-"""Whether a pod may run on a node: selectors, node affinity and taints. Resources are not counted."""
+"""Whether a node with some labels and taints is worth starting for a pod. The real scheduler places it."""
 
 from eks_components.sandbox.kube.model import Json
-
-
-def is_ready(item: Json) -> bool:
-    """Of a node or a pod."""
-    return any(c["type"] == "Ready" and c["status"] == "True" for c in item["status"].get("conditions", ()))
 
 
 def fits(pod_spec: Json, labels: dict[str, str], taints: list[Json]) -> bool:
@@ -16,10 +11,6 @@ def fits(pod_spec: Json, labels: dict[str, str], taints: list[Json]) -> bool:
         and any(all(_holds(rule, labels) for rule in term.get("matchExpressions", ())) for term in terms)
         and all(tolerates(pod_spec, taint) for taint in taints if taint["effect"] != "PreferNoSchedule")
     )
-
-
-def fits_node(pod_spec: Json, node: Json) -> bool:
-    return fits(pod_spec, node["metadata"].get("labels", {}), node["spec"].get("taints", []))
 
 
 def tolerates(pod_spec: Json, taint: Json) -> bool:

@@ -207,6 +207,8 @@ def _bottlerocket(data: bytes, from_eks: Kubelet | None) -> Kubelet:
     kubelet.named_by_instance_id = settings.get("hostname-override-source") == "instance-id"
     if "max-pods" in settings:
         kubelet.max_pods = whole_number(settings["max-pods"], "settings.kubernetes.max-pods")
+    kubelet.kube_reserved.update(settings.get("kube-reserved", {}))
+    kubelet.system_reserved.update(settings.get("system-reserved", {}))
     kubelet.labels.update(settings.get("node-labels", {}))
     for key, values in settings.get("node-taints", {}).items():
         kubelet.taints += [parse_taint(f"{key}={value}") for value in _listed(values)]

@@ -101,6 +101,18 @@ class Control:
                 )
         return found
 
+    def settle(self) -> None:
+        for cluster in all_clusters(self._cloud):
+            if cluster.phase == "ACTIVE":
+                self._cloud.settle(cluster.kube)
+
+    def refused_evictions(self) -> list[client.RefusedEviction]:
+        return [
+            client.RefusedEviction(cluster.name, **asdict(refusal))
+            for cluster in all_clusters(self._cloud)
+            for refusal in cluster.kube.evictions.refused()
+        ]
+
     def autoscale(self, group: str, desired: int) -> None:
         fleets = FLEETS.everywhere(self._cloud)
         exact = [fleet for fleet in fleets if group in (fleet.name, fleet.group_name)]
@@ -129,6 +141,9 @@ class Control:
     def call_from(self, address: str | None) -> None:
         self._cloud.faults.caller_address = address
 
+    def cut_endpoint(self, cut: bool) -> None:
+        self._cloud.faults.endpoint_is_cut = cut
+
     def add_fault(self, **settings: Any) -> int:
         if settings["kind"] not in KINDS:
             raise client.CloudError(f"A fault is one of {', '.join(KINDS)}, not {settings['kind']!r}")
@@ -147,6 +162,7 @@ class Control:
         for fault in self._cloud.faults.all:
             self._cloud.faults.release(fault, proceed=False)
         self.slow_endpoint(0)
+        self.cut_endpoint(False)
 
     def set_patience(self, seconds: float) -> None:
         self._cloud.patience = seconds
@@ -164,10 +180,13 @@ class Control:
         return inventory.leftovers(self._cloud)
 
     def survey(self) -> survey.Survey:
+        self.settle()
         return surveyor.take(self._cloud)
 
     def begin_step(self) -> None:
         self._timeline.begin_step()
+        for cluster in all_clusters(self._cloud):
+            cluster.kube.evictions.forget()
 
     def violations(self, groups: dict[str, str], destroying: bool) -> list[client.Violation]:
         return self._timeline.violations(groups, destroying)

@@ -69,9 +69,11 @@ class Fleet:
             self.launch(-surplus)
 
     def launch(self, count: int) -> list[Member]:
-        new = [self._new_instance() for _ in range(count)]
+        new: list[Member] = []
+        for _ in range(count):
+            new.append(self._new_instance())
+            self.instances.append(new[-1])
         if new:
-            self.instances += new
             INSTANCES.of(self.region).update({instance.id: instance for instance in new})
             self.publish()
         return new
@@ -89,26 +91,31 @@ class Fleet:
         self.terminate(self.instances)
         del FLEETS.of(self.region)[self.name]
 
-    def roll(self, old: list[Member], ahead: int, behind: int) -> str:
+    def refresh(self, old: list[Member], ahead: int, behind: int) -> None:
         """Replaces in batches: `behind` instances go before their successors come, `ahead` go after.
 
-        EKS stops at a successor that is not Ready, and this then returns why. Auto Scaling never looks.
+        Auto Scaling drains nothing, and never looks whether a successor has become a node.
         """
-        cloud, cause = self.region.cloud, f"the rolling update of {self.label}"
+        cloud = self.region.cloud
         for instance in old:
-            instance.is_leaving = not self.owner
+            instance.is_leaving = True
         for start in range(0, len(old), ahead + behind):
-            batch = old[start : start + ahead + behind]
+            self.settle()  # Stands for the time that it gives new instances to warm up.
+            batch = [item for item in old[start : start + ahead + behind] if item in self.instances]
             self.terminate(batch[:behind])
             if behind:
-                cloud.observe(cause)
-            new = self.launch(len(batch))
-            if self.owner and (reason := self.trouble(new)):
-                self.terminate(new)
-                return reason
+                cloud.observe(self.rolling)
+            self.launch(len(batch))
             self.terminate(batch[behind:])
-            cloud.observe(cause)
-        return ""
+            cloud.observe(self.rolling)
+
+    @property
+    def rolling(self) -> str:
+        return f"the rolling update of {self.label}"
+
+    def settle(self) -> None:
+        if home := self.recipe.cluster:
+            self.region.cloud.settle(home.kube)
 
     def retry(self) -> None:
         """Instances that AWS kept from joining try again, as kubelet does."""
@@ -143,7 +150,7 @@ class Fleet:
     def _new_instance(self) -> Member:
         region, recipe, number = self.region, self.recipe, self._launched
         self._launched += 1
-        subnet = region.ec2.get_subnet(self.subnet_ids[number % len(self.subnet_ids)])
+        subnet = region.ec2.get_subnet(min(self.subnet_ids, key=self._crowding))
         id_ = new_id("i")
         address = subnet.get_available_subnet_ip(id_)
         domain = "ec2.internal" if region.name == "us-east-1" else f"{region.name}.compute.internal"
@@ -163,6 +170,11 @@ class Fleet:
         )
         instance.obstacle = first_obstacle(region, instance)
         return instance
+
+    def _crowding(self, subnet_id: str) -> tuple[int, int]:
+        """Auto Scaling keeps its zones in balance. Where that leaves a choice, a successor keeps its zone."""
+        leaving = [instance.is_leaving for instance in self.instances if instance.subnet.id == subnet_id]
+        return leaving.count(False), -leaving.count(True)
 
     def _is_spot(self) -> bool:
         if self.owner:
@@ -184,6 +196,13 @@ class Fleet:
             automatic["aws:ec2launchtemplate:version"] = template["Version"]
         return tag_dict([*templated, *propagated]) | automatic
 
+    def _disk_gib(self, recipe: Recipe) -> int:
+        """Pods write to the largest volume: the root, or Bottlerocket's second."""
+        sizes = [
+            item.get("Ebs", {}).get("VolumeSize", 0) for item in recipe.data.get("BlockDeviceMappings", [])
+        ]
+        return int(max(sizes, default=0) or (self.owner and self.owner.record.get("diskSize")) or 20)
+
     def _machine(self, instance: Member) -> Machine:
         recipe, facts = instance.recipe, hardware(instance.type)
         return Machine(
@@ -199,6 +218,8 @@ class Fleet:
             user_data=launch_templates.user_data(recipe.data),
             vcpus=facts.vcpus,
             memory_mib=facts.memory_mib,
+            disk_gib=self._disk_gib(recipe),
+            devices=facts.devices,
             eni_max_pods=facts.max_pods,
             image_id=recipe.image["ImageId"],
             managed=self.owner.managed_by(recipe.image) if self.owner else None,

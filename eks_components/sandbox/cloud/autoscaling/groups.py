@@ -222,7 +222,7 @@ def start_instance_refresh(call: Call) -> Json:
     if not fleet.owner:
         fleet.recipe = _checked_recipe(call.region, fleet.record)
     old = [i for i in fleet.instances if not (preferences.get("SkipMatching") and _matches(i, fleet.recipe))]
-    fleet.roll(old, ahead, behind)
+    fleet.refresh(old, ahead, behind)
     refresh = {
         "InstanceRefreshId": str(uuid.uuid4()),
         "Status": "Successful",

@@ -47,6 +47,7 @@ class Faults:
         self.all: list[Fault] = []
         self.endpoint_delay = 0.0
         self.access_delay = 0.5  # Seconds. EKS can take several, but every deploy here pays it.
+        self.endpoint_is_cut = False
         self.caller_address: str | None = None
 
     def strikes(self, kind: str, call: Call) -> Fault | None:

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from eks_components.sandbox.cloud.base import backends
 from eks_components.sandbox.cloud.base.faults import Faults
-from eks_components.sandbox.kube import Caller, Kube, Principal
+from eks_components.sandbox.kube import Caller, Cluster, Kube, Principal, activity
 
 T = TypeVar("T")
 
@@ -98,6 +98,14 @@ class Cloud:
     def observe(self, cause: str) -> None:
         for observer in self.observers:
             observer(cause)
+
+    def settle(self, cluster: Cluster) -> None:
+        """Waits until its pods have come to rest. Other calls go on meanwhile."""
+        deadline = time.monotonic() + activity.SETTLE_SECONDS
+        while not cluster.is_settled:
+            if time.monotonic() > deadline:
+                raise activity.restless()
+            self.lock.wait(0.02)
 
     def linger(self) -> None:
         """Waits a moment for a change, so that a caller who polls with no pause does not spin."""

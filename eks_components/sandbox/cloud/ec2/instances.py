@@ -1,7 +1,7 @@
 """Instance types, the instances of Auto Scaling groups, and where instances may be placed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from eks_components.sandbox.cloud.base import backends
 from eks_components.sandbox.cloud.base.calls import Call, Routes
@@ -18,6 +18,7 @@ from eks_components.sandbox.cloud.ec2.tables import (
 )
 
 ROUTES = Routes()
+GPU_NAMES = {"NVIDIA": "nvidia.com/gpu", "AMD": "amd.com/gpu"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,15 @@ class Hardware:
     vcpus: int = 2
     memory_mib: int = 8192
     max_pods: int = 29
+    devices: dict[str, int] = field(default_factory=dict)
+    """By the name under which pods ask for them."""
+
+
+def _devices(facts: Json) -> dict[str, int]:
+    gpus = facts.get("GpuInfo", {}).get("Gpus", [])
+    found = {GPU_NAMES[gpu["Manufacturer"]]: gpu["Count"] for gpu in gpus if gpu["Manufacturer"] in GPU_NAMES}
+    chips = facts.get("NeuronInfo", {}).get("NeuronDevices", [])
+    return found | ({"aws.amazon.com/neuron": chips[0]["Count"]} if chips else {})
 
 
 def hardware(instance_type: str) -> Hardware:
@@ -38,6 +48,7 @@ def hardware(instance_type: str) -> Hardware:
             facts["VCpuInfo"]["DefaultVCpus"],
             facts["MemoryInfo"]["SizeInMiB"],
             interfaces * (network["Ipv4AddressesPerInterface"] - 1) + 2,
+            _devices(facts),
         )
     shape = re.fullmatch(r"([a-z]+\d+([a-z0-9-]*))\.(medium|\d*x?large|metal\S*)", instance_type)
     if not shape or backends.knows_instance_family(shape[1]):

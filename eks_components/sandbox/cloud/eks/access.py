@@ -55,7 +55,10 @@ def _delay(cluster: Cluster, entry: Entry, arn: str) -> None:
 
 def is_reachable(cluster: Cluster) -> bool:
     """By callers on the internet, if a test has given them an address. Otherwise they have a route."""
-    address = cluster.region.cloud.faults.caller_address
+    faults = cluster.region.cloud.faults
+    if faults.endpoint_is_cut:
+        return False
+    address = faults.caller_address
     ranges = cluster.vpc["publicAccessCidrs"] if cluster.vpc["endpointPublicAccess"] else []
     return address is None or any(ip_address(address) in ip_network(cidr, strict=False) for cidr in ranges)
 

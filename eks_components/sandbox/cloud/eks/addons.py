@@ -152,6 +152,8 @@ def _advance(cluster: Cluster, addon: Addon) -> None:
 
 @ROUTES.serves("eks")
 def describe_addon(call: Call) -> Json:
+    if (kube := cluster_of(call).kube).addon_needs_a_node(call["addonName"]):
+        call.cloud.settle(kube)
     _advance(*_addon(call))
     if _addon(call)[1].record["status"] == "DEGRADED" and not _addon(call)[1].was_active:
         call.cloud.linger()

@@ -85,6 +85,7 @@ class NodeGroup:
     record: Json
     role: Principal
     fleet: Fleet = field(init=False)
+    is_rolling: bool = False
     updates: Updates = field(default_factory=Updates)
 
     @property

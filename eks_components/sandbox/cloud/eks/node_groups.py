@@ -1,6 +1,5 @@
 """Managed node groups, each with its Auto Scaling group."""
 
-import math
 import uuid
 
 from eks_components.sandbox.cloud.autoscaling import groups
@@ -21,6 +20,7 @@ from eks_components.sandbox.cloud.eks.checks import (
     role_for,
 )
 from eks_components.sandbox.cloud.eks.model import Cluster, NodeGroup, cluster_of, health, running_cluster
+from eks_components.sandbox.cloud.eks.rolls import NOT_JOINED, Roll, RollFailure
 from eks_components.sandbox.cloud.iam import roles
 
 ROUTES = Routes()
@@ -42,12 +42,15 @@ AS_GIVEN = [
     "nodeRepairConfig",
     "warmPoolConfig",
 ]
-NOT_JOINED = "Instances failed to join the kubernetes cluster"
 INJECTED = f"{NOT_JOINED}: made to fail by the sandbox"
 
 
 def _group(call: Call) -> NodeGroup:
+    """Work is instant here, so a call that comes during a roll is answered after it."""
     cluster, name = cluster_of(call), call["nodegroupName"]
+    call.cloud.lock.wait_for(
+        lambda: name not in cluster.node_groups or not cluster.node_groups[name].is_rolling
+    )
     if name not in cluster.node_groups:
         raise not_found(f"No node group found for name: {name}.")
     return cluster.node_groups[name]
@@ -260,20 +263,15 @@ def _next_template(call: Call, group: NodeGroup) -> Json | None:
 def update_nodegroup_version(call: Call) -> Json:
     """With no release named, any update takes the newest image, even one that only changes the template."""
     group = _idle_group(call)
-    fleet, version = group.fleet, call.get("version", group.record["version"])
+    version = call.get("version", group.record["version"])
     recipe = rules.checked_recipe(group, _next_template(call, group), version, call.get("releaseVersion"))
     if call.cloud.faults.strikes("node-group", call):
         return group.updates.start("VersionUpdate", "NodeCreationFailure", INJECTED)
 
-    config = group.record["updateConfig"]
-    share = math.ceil(len(fleet.instances) * config.get("maxUnavailablePercentage", 0) / 100)
-    batch = config.get("maxUnavailable") or max(share, 1)
-    ahead, behind = (0, batch) if config.get("updateStrategy") == "MINIMAL" else (batch, 0)
-    previous, fleet.recipe = fleet.recipe, recipe
-    if trouble := fleet.roll([item for item in fleet.instances if item.recipe != recipe], ahead, behind):
-        fleet.recipe = previous
-        fleet.resize()
-        return group.updates.start("VersionUpdate", "NodeCreationFailure", f"{NOT_JOINED}: {trouble}")
+    try:
+        Roll(group, recipe, force=call.get("force", False)).run()
+    except RollFailure as failure:
+        return group.updates.start("VersionUpdate", failure.code, str(failure))
     _record_recipe(group, recipe)
     return group.updates.start("VersionUpdate")
 
