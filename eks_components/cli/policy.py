@@ -1,9 +1,10 @@
 """`eks-components policy`."""
 
+from eks_components.cli import own_rules
 from eks_components.cli.arguments import require_extra
 
 
-def command() -> None:
+def command(rules: own_rules.RuleFiles = None) -> None:
     """Print the policy pack's directory, for `--policy-pack`.
 
     Use it as `pulumi preview --policy-pack "$(eks-components policy)"`.
@@ -12,4 +13,5 @@ def command() -> None:
 
     from eks_components.policy.directory import write_pack
 
-    print(write_pack())
+    own_rules.read(rules or ())  # So that a mistake in them shows here, and not as a plugin that died.
+    print(write_pack(rules or ()))

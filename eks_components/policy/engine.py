@@ -19,6 +19,7 @@ from pulumi_policy.proxy import UnknownValueError
 
 from eks_components.facts.wire import UNKNOWN
 from eks_components.policy.config import schema_of
+from eks_components.policy.own import OwnRules, load_rules
 from eks_components.policy.rule import ConfiguredRule, Options, Rule
 from eks_components.policy.rules import RULES
 from eks_components.policy.stack import Node, Stack
@@ -49,7 +50,7 @@ class _ResourcePolicy(ResourceValidationPolicy):
 
     def _judge(self, stack: Stack, options: Options, report_violation: ReportViolation) -> None:
         if self._configured is None:  # The engine configures a pack once, before the first resource.
-            self._configured = ConfiguredRule(self._rule, options)
+            self._configured = ConfiguredRule(self._rule, _plain(options))
         for node, message in self._configured.findings(stack):
             report_violation(message, node.urn)
 
@@ -95,10 +96,11 @@ class _StackPolicy(_ResourcePolicy, StackValidationPolicy):
         )
 
 
-def serve() -> None:
-    """Never returns: the engine ends the process."""
+def serve(own: OwnRules = ()) -> None:
+    """Our rules and `own`, as one pack. Never returns: the engine ends the process."""
     inputs: InputsByUrn = {}
-    PolicyPack(NAME, [_ResourcePolicy(rule) if rule.types else _StackPolicy(rule, inputs) for rule in RULES])
+    rules = (*RULES, *load_rules(own))
+    PolicyPack(NAME, [_ResourcePolicy(rule) if rule.types else _StackPolicy(rule, inputs) for rule in rules])
 
 
 def _plain(value: Any) -> Any:
@@ -107,7 +109,7 @@ def _plain(value: Any) -> Any:
         return {key: _item(value, key) for key in value}
     if isinstance(value, Sequence) and not isinstance(value, str):
         return [_item(value, index) for index in range(len(value))]
-    return value
+    return int(value) if isinstance(value, float) and value.is_integer() else value  # It has only floats.
 
 
 def _item(container: Any, key: str | int) -> Any:

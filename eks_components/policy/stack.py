@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from eks_components.errors import InputError
 from eks_components.policy.values import dig, listed, text
 
 T = TypeVar("T")
@@ -70,6 +71,8 @@ class Stack:
             self._upstream[urn] = bits
 
     def of_type(self, *types: str) -> list[Node]:
+        """The resources with any of these type tokens."""
+        check_tokens(types)
         return [node for type_ in types for node in self._by_type.get(type_, ())]
 
     def waits_for(self, later: Node, earlier: Node) -> bool:
@@ -107,6 +110,14 @@ class Stack:
             self._derived[build] = build(self)
         result: T = self._derived[build]
         return result
+
+
+def check_tokens(types: Sequence[object]) -> None:
+    """Anything else would match no resource, and its rule would always pass."""
+    for each in types or [None]:
+        if not isinstance(each, str) or each.count(":") != 2:
+            example = "`tokens.NODE_GROUP` or 'aws:eks/nodeGroup:NodeGroup'"
+            raise InputError(f"{each!r} is not a type token. Give at least one, such as {example}.")
 
 
 def _graph(nodes: Mapping[str, Node]) -> tuple[dict[str, set[str]], list[str]]:

@@ -28,6 +28,7 @@ from eks_components.spec.stack_file import (
 EXTENDS = "extends"
 MAX_BASES = 50
 
+_IN_A_STRING = f" `{CONFIG_KEY}`"
 _NOT_DECRYPTED = "is a secret in a base, which Pulumi never decrypts. Set it in each stack's own config."
 
 
@@ -43,6 +44,12 @@ class Written:
     secrets: tuple[KeyPath, ...] = ()
     """Where `node` has a placeholder for a secret."""
     is_in_one_file: bool = True
+
+    def line_in_file(self, path: KeyPath) -> tuple[str, int]:
+        """Where a value is written. For YAML in a string, that is the first line of its file."""
+        source, line = self.node.place_of(path)
+        file = str(source).removesuffix(_IN_A_STRING)
+        return file, (line or 1) if file == source else 1
 
     def located(self, problems: Iterable[Problem]) -> list[Problem]:
         """Each with its file and line, in the order of those."""
@@ -94,7 +101,7 @@ def _from_text(text: str | bytes, source: str, files: Files, near: Path) -> Writ
     near = near if is_own else Path(str(entry.source)).parent
     caveats = tuple(filter(None, [unread_environment(document)]))
     if isinstance(entry.value, str):
-        inner = _from_text(entry.value, f"{entry.source} `{CONFIG_KEY}`", files, near)
+        inner = _from_text(entry.value, f"{entry.source}{_IN_A_STRING}", files, near)
         return replace(inner, caveats=caveats, is_in_one_file=is_own)
     if stack_secrets.is_secure(entry.value):
         message = f"is encrypted as a whole. Save what `pulumi config get {key}` prints, and read that file."

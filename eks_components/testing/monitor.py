@@ -9,6 +9,7 @@ from pulumi.runtime.proto import engine_pb2, provider_pb2, resource_pb2
 from eks_components.errors import InputError
 from eks_components.internals import block_on
 from eks_components.testing import wire
+from eks_components.testing.frames import own_line
 from eks_components.testing.mocks import Mocks
 from eks_components.testing.records import Lookup, Resource
 from eks_components.testing.result import Plan
@@ -165,6 +166,7 @@ class Monitor:
         resource.ignore_changes = tuple(request.ignoreChanges)
         resource.replace_on_changes = tuple(request.replaceOnChanges)
         resource.aliases = tuple(_alias_urn(alias, request) for alias in request.aliases)
+        resource.declared_at = own_line(request.stackTrace)
         resource.import_id = request.importId or None
         resource.timeouts = {field.name: value for field, value in request.customTimeouts.ListFields()}
 

@@ -3,12 +3,26 @@
 from collections.abc import Iterable, Mapping
 
 from eks_components import policy
+from eks_components.errors import InputError
+from eks_components.testing import catalog
 from eks_components.testing.records import Resource
+from eks_components.testing.spelling import suggestion
 
 
 def nodes(resources: Iterable[Resource], stack_config: Mapping[str, str]) -> list[policy.Node]:
     providers = [_default_provider(package, stack_config) for package in ("aws", "kubernetes")]
     return [*providers, *map(_node, resources)]
+
+
+def check_types(rules: Iterable[policy.Rule]) -> None:
+    """A rule on a misspelt type would always pass. Only the types of an installed SDK can be told."""
+    for rule in rules:
+        known = catalog.resource_types()
+        packages = {token.partition(":")[0] for token in known} - {"kubernetes", "pulumi", "pulumi-python"}
+        for token in (
+            each for each in rule.types if each.partition(":")[0] in packages and each not in known
+        ):
+            raise InputError(f"{rule.name}: {token!r} is no type. {suggestion(token, known)}".strip())
 
 
 def _node(resource: Resource) -> policy.Node:

@@ -61,6 +61,8 @@ class Resource:
     import_id: str | None = None
     deleted_with: str | None = None
     timeouts: dict[str, str] = field(default_factory=dict)
+    declared_at: tuple[str, int] | None = None
+    """The file and line of the program's own code that led to it."""
 
     def __repr__(self) -> str:
         return f"{dotted(self.type)} {self.name!r}"

@@ -10,6 +10,7 @@ from typing import Any
 
 from eks_components import policy
 from eks_components.errors import InputError
+from eks_components.policy.own import OwnRules
 from eks_components.testing import policies, spelling
 from eks_components.testing.records import Lookup, Resource, dotted, is_token
 
@@ -127,17 +128,27 @@ class Plan:
                     raise AssertionError(f"{later} waits for {resource}: {_arrows(chain)}")
 
     def check(
-        self, config: Mapping[str, Any] | None = None, *, today: date | None = None
+        self, config: Mapping[str, Any] | None = None, *, rules: OwnRules = (), today: date | None = None
     ) -> list[policy.Violation]:
-        """Run the policy pack. `config` has the form of the engine's `--policy-pack-config` file."""
-        return policy.check(policies.nodes(self.resources, self.config), config, today=today)
+        """Run the policy pack, and your own `rules`: a file, a module, a rule or a list of them.
+
+        `config` has the form of the engine's `--policy-pack-config` file.
+        """
+        __tracebackhide__ = True
+        policies.check_types(own := policy.load_rules(rules))
+        return policy.check(policies.nodes(self.resources, self.config), config, rules=own, today=today)
 
     def assert_policies_pass(
-        self, config: Mapping[str, Any] | None = None, *, today: date | None = None, strict: bool = False
+        self,
+        config: Mapping[str, Any] | None = None,
+        *,
+        rules: OwnRules = (),
+        today: date | None = None,
+        strict: bool = False,
     ) -> None:
         """No mandatory rule is broken; with `strict`, no advisory rule either."""
         __tracebackhide__ = True
-        broken = [v for v in self.check(config, today=today) if strict or v.level == "mandatory"]
+        broken = [v for v in self.check(config, rules=rules, today=today) if strict or v.level == "mandatory"]
         if broken:
             raise AssertionError(
                 "\n".join(f"{v.policy}: {self._by_urn.get(v.urn, v.urn)}: {v.message}" for v in broken)
