@@ -13,25 +13,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pulumi import Input, Output, ResourceOptions, dynamic
-from pulumi.output import contains_unknowns
-from pulumi.runtime import rpc
 
+from eks_components.components.props import Props, plain
 from eks_components.errors import Problem
 from eks_components.render import runs, transitions
 from eks_components.render.transitions import UNKNOWN, Record, Wish
 
-Props = dict[str, Any]
-
 # For each component, how many updates had begun before this one. Empty in a destroy, which checks nothing.
 _BEGUN: dict[str, int] = {}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items() if key != "__provider"}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return UNKNOWN if contains_unknowns(value) or value == rpc.UNKNOWN else value
 
 
 def _result(inputs: Props, problems: Iterable[Problem] = ()) -> dynamic.CheckResult:
@@ -57,14 +46,14 @@ class _Memory(dynamic.ResourceProvider):
 
 class IdentityProvider(_Memory):
     def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
-        asked: Props = {"name": None, "name_prefix": None, "creator_admin": None, **_plain(news["wish"])}
+        asked: Props = {"name": None, "name_prefix": None, "creator_admin": None, **plain(news["wish"])}
         asked["generation"] = int(asked["generation"])  # The engine has only floats.
         wish = Wish(**asked)
         old = Record.loads(_olds["record"]) if _olds else None
         if old and (problems := transitions.too_new(old.later)):
             return _result(dict(_olds), problems)
         record, problems = transitions.next_record(old, wish)
-        if not old and (renamed := _plain(news.get("renamed"))):
+        if not old and (renamed := plain(news.get("renamed"))):
             problems.append(Problem((), renamed))
         return _result({"record": record.dumps()}, problems)
 
@@ -83,7 +72,7 @@ class Identity(dynamic.Resource, module="eks-components", name="Identity"):
 
 class AppliedProvider(_Memory):
     def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
-        problems = transitions.refused_steps(_plain(_olds), _plain(news))
+        problems = transitions.refused_steps(plain(_olds), plain(news))
         passing = ("allow_rollback", "newer", "is_new", "unapplied")
         return _result({key: value for key, value in news.items() if key not in passing}, problems)
 
@@ -102,7 +91,7 @@ class PinProvider(_Memory):
         stays = _olds and not news["follow"] and _olds["key"] == news["key"]
         kept = {"key": news["key"], "value": _olds["value"] if stays else news["value"]}
         if news.get("recall"):
-            moved = _olds and _plain(_olds["value"]) != _plain(kept["value"])
+            moved = _olds and plain(_olds["value"]) != plain(kept["value"])
             kept["previous"] = _olds["value"] if moved else _olds.get("previous", "")
         return _result(kept)
 
@@ -141,7 +130,7 @@ class LockProvider(_Memory):
             raise RuntimeError(_props["refusal_to_go"])
 
     def judge(self, _olds: Props, news: Props) -> dynamic.CheckResult:
-        old, new = _plain(_olds), _plain(news)
+        old, new = plain(_olds), plain(news)
         if runs.STAGE in new:
             kept, refusals = runs.judge(old, new, _BEGUN)
             unknown = {key: news[key] for key, value in kept.items() if value == UNKNOWN}

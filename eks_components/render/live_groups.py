@@ -36,6 +36,11 @@ class LiveGroup:
             "Delete in progress",
         )
 
+    def key_in(self, stack: str) -> str:
+        """Empty for a group that is not marked as that stack's."""
+        marked, _, key = self.tags.get(GROUP_TAG, "").partition("/")
+        return key if marked == stack else ""
+
     @property
     def size(self) -> LiveSize:
         return LiveSize(self.desired, self.tags.get(DESIRED_SIZE_TAG))
@@ -75,7 +80,7 @@ class Search:
     def own(self, live: Sequence[LiveGroup]) -> list[LiveGroup]:
         """There are several from the start of a replacement until the old one has been deleted."""
         alike = [each for each in live if each.kind == self.group.spec.kind]
-        sure = [each for each in alike if self._is_own(each)]
+        sure = [each for each in alike if self.is_own(each)]
         if any(each.serves for each in sure):
             return sure
         return [each for each in alike if each in sure or self._may_be_own(each)]
@@ -115,9 +120,7 @@ class Search:
         return grown or (dropped if fewer else [])
 
     def _key(self, live: LiveGroup) -> str:
-        """Empty for a group that is not marked as this stack's."""
-        stack, _, key = live.tags.get(GROUP_TAG, "").partition("/")
-        return key if stack == self.stack else ""
+        return live.key_in(self.stack)
 
     def _departed(self, live: Iterable[LiveGroup]) -> list[LiveGroup]:
         return [each for each in live if each.serves and self._has_departed(each)]
@@ -125,7 +128,7 @@ class Search:
     def _has_departed(self, live: LiveGroup) -> bool:
         return self._key(live) not in {"", *(each.key for each in self.in_stack)}
 
-    def _is_own(self, live: LiveGroup) -> bool:
+    def is_own(self, live: LiveGroup) -> bool:
         if GROUP_TAG in live.tags and not self._has_departed(live):
             return self._key(live) == self.group.key
         if live.name == self.group.naming.get("name"):
@@ -165,3 +168,10 @@ def _was_made_after(group: LiveGroup, failed: str) -> bool:
 
 def _was_scaled_up(size: LiveSize) -> bool:
     return not (size.configured and size.configured.isdecimal()) or size.desired > int(size.configured)
+
+
+def may_be_dropped(live: LiveGroup, stack: str, declared: Sequence[Declared]) -> bool:
+    """Whether `stack` may have made this group, and none of `declared` stands for it."""
+    if GROUP_TAG in live.tags:
+        return live.key_in(stack) not in {"", *(each.key for each in declared)}
+    return DESIRED_SIZE_TAG in live.tags and not any(each.could_be_named(live.name) for each in declared)

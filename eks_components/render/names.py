@@ -80,6 +80,12 @@ def without_path(arn: str) -> str:
     return f"{head}{separator}{rest.rpartition('/')[2]}" if separator else arn
 
 
+def of_group(stem: str, kind: str, name: str | None, name_prefix: str | None) -> dict[str, Any]:
+    return choose(
+        name, name_prefix, stem, NODE_GROUP_LIMIT if kind == "managed" else AUTO_SCALING_GROUP_LIMIT
+    )
+
+
 def choose(name: str | None, name_prefix: str | None, stem: str, limit: int) -> dict[str, Any]:
     """The provider's naming argument: the user's name, else their prefix, else a prefix from `stem`."""
     if name:

@@ -16,6 +16,7 @@ from eks_components.spec.scope import ignored_settings
 S = TypeVar("S", bound=Settings)
 
 DEFAULTS = "node_group_defaults"
+FOR_REMOVED_GROUPS = ("drain", "drain_timeout")  # These also reach a group that is no longer in the spec.
 
 # Two ways to say one thing. A group that uses one inherits nothing of the other.
 _RIVALS: tuple[tuple[KeyPath, KeyPath], ...] = (

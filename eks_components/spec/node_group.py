@@ -1,5 +1,6 @@
 """Settings of a node group."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -43,6 +44,10 @@ def _ssh_source(text: str) -> str | None:
         if text[:1].isdigit() or ":" in text
         else "is neither a range nor a security group. Give one like 10.0.0.0/8 or sg-0a1b2c3d."
     )
+
+
+def _some_time(text: str) -> str | None:
+    return None if re.search("[1-9]", text) else "leaves no time. Give one like 15m, or set `drain: false`."
 
 
 Count = Annotated[int, Field(ge=0)]
@@ -166,6 +171,7 @@ class NodeGroupSpec(RoleChoice):
     """A group of nodes. Managed and self-managed groups share these settings.
 
     What replaces a managed group (instance types, capacity, OS, subnets, role) rolls a self-managed one.
+    Whatever rolls a self-managed group gives it a successor, unless `drain` is off.
     """
 
     kind: Replaces[Literal["managed", "self_managed"]] = "managed"
@@ -211,15 +217,21 @@ class NodeGroupSpec(RoleChoice):
     max_unavailable: Updates[Annotated[int, Field(ge=1, le=100)] | None] = None
     """Managed only: nodes that an update takes at once."""
     max_unavailable_percent: Updates[Annotated[int, Field(ge=1, le=100)] | None] = None
-    """The same as a share, for both kinds. Default: 33 if managed; a self-managed group launches before it
-    terminates.
+    """The same as a share, for both kinds. Default: 33 if managed. A self-managed group drains that share at
+    a time, and by default all its nodes, once their successors are Ready.
     """
+    drain: Updates[bool] = True
+    """Before the group's nodes go, move their pods off within their disruption budgets. This needs the
+    cluster's endpoint.
+    """
+    drain_timeout: Updates[Annotated[v.Duration, v.rule(_some_time)]] = "15m"
+    """A drain that takes longer fails the update, and the nodes stay."""
     force_update: Updates[bool] = False
     """Managed only: update even if a disruption budget blocks the drain."""
     node_repair: Updates[bool] = False
     """Managed only: EKS replaces unhealthy nodes."""
     instance_refresh: Updates[bool] = True
-    """Self-managed only: roll the nodes when their template changes."""
+    """Self-managed only: replace the nodes when their template changes."""
     autoscaler_tags: Updates[bool | None] = None
     """Tags that let Cluster Autoscaler find the group and scale it from 0. Default: if `min_size` is 0."""
 

@@ -22,7 +22,17 @@ _CLASS = re.compile(r'"([^"]+)": "(\w+)"')
 _PROVIDER = re.compile(r'"token": "(pulumi:providers:[^"]+)",\s+"fqn": "([\w.]+)"')
 _WIRE_NAME = re.compile(r'@pulumi\.getter\(name="([^"]+)"\)')
 _INVOKE = re.compile(r"pulumi\.runtime\.invoke\('([^']+)'")
-_OWN_DYNAMIC = ("AccessWait", "Applied", "Identity", "Lock", "Pin", "Sweep")
+_OWN_DYNAMIC = (
+    "AccessWait",
+    "Applied",
+    "Drain",
+    "DrainCheck",
+    "Identity",
+    "Lock",
+    "Pin",
+    "Sweep",
+    "Uncordon",
+)
 
 
 @cache

@@ -14,11 +14,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 from pulumi import Input, Output, ResourceOptions, dynamic
 
-Props = dict[str, Any]
+from eks_components.components.actions.drain.memory import cluster_stays
+from eks_components.components.props import Props, plain
 
 ACCESS_SECONDS = 120.0
 # For a stack that may never call the cluster. It must deploy from a machine with no route to it.
@@ -90,6 +90,11 @@ def _token(login: Props) -> str | None:
 
 class AccessWaitProvider(dynamic.ResourceProvider):
     serialize_as_secret_always = False
+
+    def check(self, _olds: Props, news: Props) -> dynamic.CheckResult:
+        """Every `Cluster` has one, so this is how a removed group's drain learns that its cluster stays."""
+        cluster_stays({"endpoint": plain(news["endpoint"])})
+        return dynamic.CheckResult(news, [])
 
     def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
         """Who runs the update decides `kubeconfig` and `expects`, and is no change."""

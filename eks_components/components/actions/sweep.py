@@ -14,8 +14,7 @@ from typing import Any
 from pulumi import Input, ResourceOptions, dynamic
 
 from eks_components.components.actions.aws_cli import AwsCli, AwsFailure
-
-Props = dict[str, Any]
+from eks_components.components.props import Props
 
 SWEEP_SECONDS = 180.0
 _OF_EKS = "aws:eks:cluster-name"  # Only EKS can set it.

@@ -125,6 +125,7 @@ class Cluster(Component):
         wiring.add(Stage.GROUNDWORK, *rules, *([self.network] if self.network else []))
         # Calls to the cluster need an open port and an entry, in a destroy as in a create.
         access: list[Resource] = [*rules, *(r for e in self.access_entries.values() for r in e.resources)]
+        wiring.way_in = access
         self.name, self.arn, self.endpoint = ref.name, self.resource.arn, ref.endpoint
         self.version, self.vpc_id = ref.version, ref.vpc_id
         self.cluster_security_group_id = eks_group_id

@@ -1,11 +1,11 @@
 """The launch template of a node group of either kind."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import pulumi_aws as aws
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
 
 from eks_components.components.compute import machines
 from eks_components.components.core import plain_mocks
@@ -38,21 +38,22 @@ def launch_template(
     spec: NodeGroupSpec,
     *,
     lock: Lock,
+    gates: Callable[[Mapping[str, Any]], list[Resource]],
     security_group_ids: list[Any],
     machine_tags: Mapping[str, Input[str]],
     tags: Mapping[str, Input[str]],
     **args: Any,
 ) -> aws.ec2.LaunchTemplate:
-    """`args` are what only one kind of group puts in its template."""
+    """`args` are what only one kind of group puts in its template.
+
+    `gates` gets all that a new node depends on, and gives what the template must wait for.
+    """
 
     def renews(part: str) -> Output[bool]:
         return lock.facts().apply(lambda kept: inherited.is_renewed(part, kept))
 
     name, in_a_block = owner.logical_name, spec.capacity == "capacity_block"
-    template = aws.ec2.LaunchTemplate(
-        name,
-        name_prefix=names.prefix(name, names.LAUNCH_TEMPLATE_LIMIT),
-        update_default_version=True,
+    content: dict[str, Any] = dict(
         user_data=_user_data(owner, cluster, spec, renews(USER_DATA)),
         key_name=spec.ssh_key,
         block_device_mappings=present(disks.mappings(spec)),
@@ -79,9 +80,15 @@ def launch_template(
             {"resource_type": kind, "tags": {"Name": name, **machine_tags}}
             for kind in ("instance", "network-interface", "volume")
         ],
-        tags=dict(tags) or None,
         **args,
-        opts=child_of(owner),
+    )
+    template = aws.ec2.LaunchTemplate(
+        name,
+        name_prefix=names.prefix(name, names.LAUNCH_TEMPLATE_LIMIT),
+        update_default_version=True,
+        **content,
+        tags=dict(tags) or None,
+        opts=child_of(owner, depends_on=gates(content)),
     )
     return plain_mocks.complete(template)
 

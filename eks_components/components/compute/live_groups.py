@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,8 +17,8 @@ from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.core.wiring import Wiring
 from eks_components.components.guards import Pin
 from eks_components.render import names
-from eks_components.render.live_groups import Declared, LiveGroup, Search
-from eks_components.render.scaling import GROUP_TAG, LiveSize
+from eks_components.render.live_groups import Declared, LiveGroup, Search, may_be_dropped
+from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG, LiveSize
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Found:
     size: LiveSize | None = None
     replaces: str | None = None
     names: tuple[str, ...] = ()  # Of its own groups that were there before this update.
+    proven: tuple[str, ...] = ()  # Those of them that are surely its own.
     marked: str | None = None  # The name of the one that this release has deployed before.
 
 
@@ -90,14 +92,41 @@ class LiveGroups:
         return function(**args, opts=InvokeOptions(provider=self._lookups.provider))
 
     def _read(self, kind: str, wanted: Callable[[str], bool], ask: Any) -> Output[list[LiveGroup]]:
-        list_, read = _KINDS[kind]
-        cluster = self._cluster.name
+        listed = _KINDS[kind][0](self._lookups.ask, self._cluster.name)
+        return _described(kind, listed, self._cluster.name, wanted, ask)
 
-        def described(answer: Any) -> Any:
-            return Output.all(*(read(ask, cluster, name) for name in answer.names or [] if wanted(name)))
 
-        groups: Output[Any] = list_(self._lookups.ask, cluster).apply(described)
-        return groups.apply(lambda found: [each for each in found if each])
+def strays(cluster: ClusterRef, lookups: Lookups, claimed: Output[list[str]]) -> Output[list[LiveGroup]]:
+    """The live groups, beside `claimed`, that the cluster's own stack may have dropped from its program."""
+    ask, name = lookups.ask, cluster.name
+    declared = _STACKS.setdefault(pulumi.runtime.get_root_resource(), _Stack()).groups
+
+    def read(values: list[Any]) -> Output[list[LiveGroup]]:
+        token, names_, _ = values
+        lists = {
+            "managed": _list_managed(ask, name),
+            "self_managed": _list_self_managed(ask, name, DESIRED_SIZE_TAG),
+        }
+        kinds = [_described(kind, lists[kind], name, lambda n: n not in names_, ask) for kind in lists]
+        return Output.all(*kinds).apply(
+            lambda found: [
+                each
+                for each in chain(*found)
+                if each.serves and may_be_dropped(each, token, [group for _, group in declared])
+            ]
+        )
+
+    return Output.all(name, claimed, cluster.endpoint).apply(read)
+
+
+def _described(
+    kind: str, listed: Output[Any], cluster: Output[str], wanted: Callable[[str], bool], ask: Any
+) -> Output[list[LiveGroup]]:
+    def read(answer: Any) -> Any:
+        return Output.all(*(_KINDS[kind][1](ask, cluster, n) for n in answer.names or [] if wanted(n)))
+
+    groups: Output[Any] = listed.apply(read)
+    return groups.apply(lambda found: [each for each in found if each])
 
 
 def _judge(search: Search, live: list[LiveGroup]) -> Found:
@@ -120,6 +149,7 @@ def _judge(search: Search, live: list[LiveGroup]) -> Found:
         size=current.size if current else None,
         replaces=search.replaces(live),
         names=tuple(each.name for each in own),
+        proven=tuple(each.name for each in own if search.is_own(each)),
         marked=current.name if current and current in own and GROUP_TAG in current.tags else None,
     )
 
@@ -147,10 +177,12 @@ def _read_managed(ask: Any, cluster: Output[str], name: str) -> Any:
     return ask(aws.eks.get_node_group_output, cluster_name=cluster, node_group_name=name).apply(described)
 
 
-def _list_self_managed(ask: Any, cluster: Output[str]) -> Any:
-    owned = {"name": "tag-key", "values": [Output.concat(names.CLUSTER_TAG, cluster)]}
+def _list_self_managed(ask: Any, cluster: Output[str], *tags: str) -> Any:
+    keys = (Output.concat(names.CLUSTER_TAG, cluster), *tags)
     # In spite of its name, this function lists Auto Scaling groups.
-    return ask(aws.autoscaling.get_ami_ids_output, filters=[owned])
+    return ask(
+        aws.autoscaling.get_ami_ids_output, filters=[{"name": "tag-key", "values": [key]} for key in keys]
+    )
 
 
 def _read_self_managed(ask: Any, _cluster: Output[str], name: str) -> Any:

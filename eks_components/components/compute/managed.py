@@ -12,7 +12,7 @@ from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import child_of, overwriting, timeouts
 from eks_components.components.core.outputs import checked, gated, refuse
 from eks_components.components.core.ref import wiring_of
-from eks_components.render import names, scaling
+from eks_components.render import scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG
@@ -23,9 +23,8 @@ from eks_components.spec.node_group import EKS_EFFECTS
 class ManagedNodeGroup(NodeGroup):
     kind = "ManagedNodeGroup"
     group_kind = "managed"
-    name_limit = names.NODE_GROUP_LIMIT
 
-    def _build(self) -> None:
+    def _build(self) -> pulumi.Output[Found]:
         spec, own = self.spec, self.spec.launch_template
         # EKS wants a Capacity Block's one type in the template.
         type_in_template = own.has_instance_type if own else spec.capacity == "capacity_block"
@@ -42,13 +41,13 @@ class ManagedNodeGroup(NodeGroup):
         self.edges.append(wiring_of(self.cluster).entries.get(self.role.key))  # Or EKS makes one for Linux.
         # Once the role's entry has been right, it must stay so.
         access = {"windows entry": entry.complaint and f"{self.logical_name}: {entry.complaint}"}
-        lock = self._lock(
-            self.cluster.name,
-            _by_setting(replacing, own.id if own else None),
-            access if spec.os == "windows" else None,
-        )
+        settings = _by_setting(replacing, own.id if own else None)
+        lock = self._lock(self.cluster.name, settings, access if spec.os == "windows" else None)
         template_id, template_version = self._template(
-            lock, image_id=spec.ami_id, instance_type=spec.instance_types[0] if type_in_template else None
+            lock,
+            settings,
+            image_id=spec.ami_id,
+            instance_type=spec.instance_types[0] if type_in_template else None,
         )
         found = self.live.find(lock.exists(), template_id, self.role_arn)
         found = checked(found, lambda live: self._check_entry(entry, live))
@@ -92,6 +91,7 @@ class ManagedNodeGroup(NodeGroup):
         self.auto_scaling_group_name = group.resources[0].autoscaling_groups[0].name
         self._stop_on_failure(lock, found, group.cluster_name, group.arn)
         self._tag_auto_scaling_group()
+        return found
 
     def _check_entry(self, entry: windows_entry.Entry, live: Found) -> None:
         if entry.complaint and not live.names:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from pulumi import CustomResource, Input, Output, ResourceOptions
+from pulumi import CustomResource, Input, Output, Resource, ResourceOptions
 
 from eks_components.components.cluster.aws_auth import AwsAuth
+from eks_components.components.compute import draining
 from eks_components.components.compute.base import Compute
 from eks_components.components.compute.launch_template import inheritance, launch_template
 from eks_components.components.compute.live_groups import Found, LiveGroups
@@ -31,7 +32,6 @@ class NodeGroup(Compute):
     """By default a role is made. In a ConfigMap mode, pass a `role` that aws-auth lists."""
 
     group_kind: ClassVar[str]
-    name_limit: ClassVar[int]
 
     resource: CustomResource
     name: Output[str]
@@ -58,11 +58,10 @@ class NodeGroup(Compute):
         )
         self.machine_tags = {**cluster.defaults.tags, **spec.tags}
         self.tags = cluster.defaults.all_tags(spec.tags, spec.resource_tags)
-        self.naming = names.choose(spec.name, spec.name_prefix, name, self.name_limit)
+        self.naming = names.of_group(name, spec.kind, spec.name, spec.name_prefix)
         parent = opts.parent.pulumi_resource_type if opts and opts.parent else ""
-        self.live = LiveGroups(
-            Declared(name, f"{parent}${self.kind}", spec, self.naming), cluster, self.lookups
-        )
+        self._declared = Declared(name, f"{parent}${self.kind}", spec, self.naming)
+        self.live = LiveGroups(self._declared, cluster, self.lookups)
         cluster_version = checked(
             cluster.version,
             lambda version: refuse_all(
@@ -73,11 +72,13 @@ class NodeGroup(Compute):
         self.version = cluster_version.apply(lambda version: spec.version or version)
         self.subnet_ids = self._subnet_ids()
 
-        self._build()
+        self.member = draining.Member(self._declared, self._build(), self.resource, self.name)
+        if name not in wiring_of(cluster).drained_together:
+            draining.follow(self, cluster, [self.member])
         wiring_of(cluster).add(Stage.COMPUTE, self.resource)
         self.register_outputs({"name": self.name, "auto_scaling_group_name": self.auto_scaling_group_name})
 
-    def _build(self) -> None:
+    def _build(self) -> Output[Found]:
         raise NotImplementedError
 
     def _accept(self, name: str, spec: NodeGroupSpec | Dict | None) -> NodeGroupSpec:
@@ -119,21 +120,38 @@ class NodeGroup(Compute):
             lambda a: [id_ for id_, zone in zip(*a, strict=True) if zone in spec.zones]
         )
 
-    def _template(self, lock: Lock, **args: Any) -> tuple[Input[str], Output[str]]:
-        """The id and version of the launch template. A number, since `$Latest` would differ on each run."""
+    def _template(
+        self, lock: Lock, replacing: Mapping[str, Any], **args: Any
+    ) -> tuple[Input[str], Output[str]]:
+        """The id and version of the launch template. A number, since `$Latest` would differ on each run.
+
+        `replacing` has the group's own arguments whose change replaces it.
+        """
+
+        def gates(content: Mapping[str, Any]) -> list[Resource]:
+            found = self._gates(replacing, content)
+            self.edges += found
+            return found
+
         if own := self.spec.launch_template:
+            gates({"launch_template": [own.id, own.version]})
             return own.id, Output.from_input(own.version).apply(_version_text)
         template = launch_template(
             self,
             self.cluster,
             self.spec,
             lock=lock,
+            gates=gates,
             security_group_ids=self._security_group_ids(),
             machine_tags=self.machine_tags,
             tags=self.tags,
             **args,
         )
         return template.id, template.latest_version.apply(_version_text)
+
+    def _gates(self, replacing: Mapping[str, Any], template: Mapping[str, Any]) -> list[Resource]:
+        """What stops a replacement that could not end well, before it begins."""
+        return [draining.check(self, self.cluster, {self.logical_name: self.spec}, digests(replacing))]
 
     def _security_group_ids(self) -> list[Any]:
         name, spec, cluster = self.logical_name, self.spec, self.cluster
@@ -234,6 +252,10 @@ class NodeGroup(Compute):
             lambda a: a[0] and not a[1] and a[2] not in a[3].names
         )
         stop_unless_started(self.logical_name, self.resource, given, half_made)
+
+
+def digests(arguments: Mapping[str, Any]) -> dict[str, Output[str]]:
+    return {key: text(value).apply(names.digest) for key, value in arguments.items()}
 
 
 def _version_text(version: Any) -> str:

@@ -1,15 +1,21 @@
-"""A node group that is a plain Auto Scaling group."""
+"""A node group that is a plain Auto Scaling group.
 
+An instance refresh ends nodes with no drain, and no deploy waits for it. So a change that would roll the
+nodes gives the group a successor, unless `drain` is off.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import pulumi_aws as aws
-from pulumi import Input, Output
+from pulumi import Input, Output, Resource
 
 from eks_components.components.compute import stalled_roll
 from eks_components.components.compute.live_groups import Found
-from eks_components.components.compute.node_group import NodeGroup
+from eks_components.components.compute.node_group import NodeGroup, digests
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import child_of, timeouts
+from eks_components.components.core.locks import Fixed, Lock
 from eks_components.components.core.outputs import gated
 from eks_components.components.guards import Pin
 from eks_components.render import names, scaling
@@ -18,13 +24,14 @@ from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.scaling import DESIRED_SIZE_TAG
 from eks_components.spec import images
 
+_ROLLING = ["launchTemplate", "mixedInstancesPolicy", "vpcZoneIdentifiers", "defaultCooldown"]
+
 
 class SelfManagedNodeGroup(NodeGroup):
     kind = "SelfManagedNodeGroup"
     group_kind = "self_managed"
-    name_limit = names.AUTO_SCALING_GROUP_LIMIT
 
-    def _build(self) -> None:
+    def _build(self) -> Output[Found]:
         spec, cluster, own = self.spec, self.cluster, self.spec.launch_template
         # EKS makes no entry for nodes that it does not launch.
         self.edges.append(self.role.access_entry(cluster))
@@ -32,7 +39,11 @@ class SelfManagedNodeGroup(NodeGroup):
             len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
         )
         lock = self._lock("", {"generation": cluster.generation})
-        template_id, template_version = self._template(lock, **({} if own else self._machine(mixed)))
+        rolling = {
+            "subnet_ids": self.subnet_ids,
+            "instance_types or capacity": self._mixed_instances("", "") if mixed else None,
+        }
+        template_id, template_version = self._template(lock, rolling, **({} if own else self._machine(mixed)))
         found = self.live.find(lock.exists(), template_id, self.role_arn)
         # The version and role are checked against the cluster even where no argument holds them.
         cluster_name = gated(cluster.name, self.version, self.role_arn)
@@ -58,12 +69,33 @@ class SelfManagedNodeGroup(NodeGroup):
                 self,
                 depends_on=self.edges,
                 delete_before_replace=False,
+                replace_on_changes=_ROLLING if self._rolls_by_successor else None,
                 custom_timeouts=timeouts(spec.timeouts),
             ),
         )
         plain_mocks.complete(group)
         self.name = self.auto_scaling_group_name = group.name
         self._stop_on_failure(lock, found, group.min_size, group.arn)
+        return found
+
+    @property
+    def _rolls_by_successor(self) -> bool:
+        return self.spec.drain and self.spec.instance_refresh
+
+    def _gates(self, replacing: Mapping[str, Any], template: Mapping[str, Any]) -> list[Resource]:
+        name, exact = self.logical_name, self.spec.name
+        if not self._rolls_by_successor:
+            return super()._gates({}, template)
+        rolling = {**replacing, **template}
+        gates = super()._gates(rolling, template)
+        if exact:
+            refusal = (
+                f"changing it gives {name} new nodes, in a new group that cannot be named {exact} too. "
+                "Change or remove its `name`. Or set `drain: false`, and its nodes roll with no drain."
+            )
+            fixed = Fixed(digests(rolling), refusal, scope=exact)
+            gates.append(Lock(f"{name}-name", fixed, opts=child_of(self)))
+        return gates
 
     def _machine(self, mixed: bool) -> dict[str, Any]:
         return {
@@ -98,9 +130,10 @@ class SelfManagedNodeGroup(NodeGroup):
                 self, replace_on_changes=["role"]
             ),  # Or running nodes change role under their pods.
         )
+        self.edges.append(profile)  # An old group's nodes need theirs until they have drained.
         return plain_mocks.complete(profile).arn
 
-    def _mixed_instances(self, template_id: Input[str], version: Output[str]) -> Any:
+    def _mixed_instances(self, template_id: Input[str], version: Input[str]) -> Any:
         spec, spot, own = self.spec, self.spec.spot, self.spec.launch_template
         distribution: dict[str, Any] = {"on_demand_percentage_above_base_capacity": 100}
         if spec.capacity == "spot":

@@ -9,6 +9,7 @@ from pulumi import Input, Output
 from eks_components.components.core.lookups import Lookups
 from eks_components.components.core.outputs import after, refuse, wait
 from eks_components.components.core.secrecy import note_export
+from eks_components.components.core.staying import say_it_stays
 from eks_components.components.core.their_cluster import ref_arguments
 from eks_components.components.core.wiring import Stage, Wiring
 from eks_components.render import names
@@ -118,6 +119,7 @@ class ClusterRef:
             if isinstance(value, str) and key not in ("ip_family", "auth_mode"):
                 stated[key] = Output.from_input(value)
         stated["generation"] = int(stated["generation"])  # The engine has only floats.
+        say_it_stays(f"{values['logical_name']}-{names.digest(values['endpoint'])}", stated["endpoint"])
         login = _login(values.get("kubeconfig") if kubeconfig is None else kubeconfig)
         return cls(**stated, defaults=defaults, _wiring=Wiring(name=values["logical_name"], login=login))
 
@@ -136,6 +138,7 @@ class ClusterRef:
         `kubeconfig` says how this stack logs in to the cluster. By default it does as the AWS provider does.
         """
         ref = cls(**ref_arguments(cluster, auth_mode, ip_family, irsa))
+        say_it_stays(cluster.pulumi_resource_name, ref.endpoint, cluster)
         ref._wiring.login = _login(kubeconfig)
         return ref
 

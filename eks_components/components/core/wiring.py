@@ -72,6 +72,7 @@ class Wiring:
     lookups: Lookups | None = None
     login: KubeconfigSpec = field(default_factory=KubeconfigSpec)
     kubeconfig: Output[str] | None = None  # Our `Cluster`'s, which waits for access.
+    way_in: list[Resource] = field(default_factory=list)  # The rules and entries that give it.
 
     needs_cni: bool = False
     guards_skew: bool = False  # This program moves the control plane, and does not force it.
@@ -80,6 +81,8 @@ class Wiring:
     # Gives the VPC endpoints for these services, if this program makes the VPC.
     add_endpoints: Callable[[Sequence[str]], list[Resource]] | None = None
     imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
+    drained_together: set[str] = field(default_factory=set)  # The groups of a Platform's spec.
+    drain_fallback: dict[str, Any] = field(default_factory=dict)  # Its defaults, for a group that is removed.
 
     addons: dict[str, Resource] = field(default_factory=dict)
     entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.

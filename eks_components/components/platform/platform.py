@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import pulumi_kubernetes
-from pulumi import Output, ResourceOptions
+from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.addons.addon import Addon, add_agent
 from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.cluster.cluster import Cluster
 from eks_components.components.cluster.entries import entries
 from eks_components.components.cluster.oidc_login import attach_login
-from eks_components.components.compute import role_users, windows_entry
+from eks_components.components.compute import draining, role_users, windows_entry
 from eks_components.components.compute.fargate_profile import FargateProfile
 from eks_components.components.compute.managed import ManagedNodeGroup
 from eks_components.components.compute.node_group import NodeGroup
@@ -186,8 +186,7 @@ class Platform(Component):
 
         for addon in (addon for addon in addons if addon in EARLY_ADDONS):
             self._addon(addon, addons[addon])
-        for key in implied.group_order(spec):
-            self._node_group(key, groups[key])
+        self._node_groups(groups)
         for key, profile in profiles.items():
             self._fargate_profile(key, profile, fargate[key])
         self.karpenter = spec.karpenter and Karpenter(
@@ -203,9 +202,9 @@ class Platform(Component):
         for addon in (addon for addon in addons if addon not in EARLY_ADDONS):
             self._addon(addon, addons[addon])
 
-    def _after_verdict(self, *groups: str) -> ResourceOptions:
+    def _after_verdict(self, *others: Resource) -> ResourceOptions:
         """Nothing changes until the cluster's `Identity` guard has accepted the settings."""
-        return child_of(self, [self.cluster.identity, *(self.node_groups[key].resource for key in groups)])
+        return child_of(self, [self.cluster.identity, *others])
 
     def _aws_auth(self) -> AwsAuth | None:
         if self.spec.auth_mode == "API":
@@ -229,11 +228,22 @@ class Platform(Component):
         self.addons[addon] = Addon(name, self.ref, addon, spec, pinned=pinned, opts=child_of(self))
         return self.addons[addon]
 
+    def _node_groups(self, roles: dict[str, NodeRole]) -> None:
+        """Those of the spec share one drain, so that no pod moves to a node that goes too."""
+        spec, named = self.spec, {f"{self.logical_name}-{k}": g for k, g in self.spec.node_groups.items()}
+        self._wiring.drained_together.update(named)
+        self._wiring.drain_fallback = specs.drain_fallback(spec)
+        self._drain_check = draining.check(self, self.ref, named)
+        members = [self._node_group(key, roles[key]).member for key in implied.group_order(spec)]
+        draining.follow(self, self.ref, members, of_spec=True, may_have_dropped=self.cluster.live is not None)
+
     def _node_group(self, key: str, role: NodeRole) -> NodeGroup:
         name, spec = f"{self.logical_name}-{key}", self.spec.node_groups[key]
         kind = ManagedNodeGroup if spec.kind == "managed" else SelfManagedNodeGroup
         own = unchecked(_less_role(spec), after=[])
-        self.node_groups[key] = kind(name, self.ref, own, role=role, opts=self._after_verdict(*spec.after))
+        # An update that could not drain what it removes makes no group.
+        opts = self._after_verdict(self._drain_check, *(self.node_groups[k].resource for k in spec.after))
+        self.node_groups[key] = kind(name, self.ref, own, role=role, opts=opts)
         return self.node_groups[key]
 
     def _fargate_profile(self, key: str, spec: FargateProfileSpec, role: NodeRole) -> FargateProfile:

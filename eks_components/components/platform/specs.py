@@ -1,13 +1,16 @@
 """The spec of a `Platform`: as it is given, and as it grows by what is added later."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from eks_components.components.core.arguments import Dict, expect_spec
 from eks_components.components.core.outputs import refuse
 from eks_components.errors import Problem
 from eks_components.render import implied, user_data
-from eks_components.spec import ClusterSpec, parse_spec
+from eks_components.spec import ClusterSpec, NodeGroupSpec, parse_spec
 from eks_components.spec.base import Settings
+from eks_components.spec.defaults import DEFAULTS, FOR_REMOVED_GROUPS
+from eks_components.spec.derived import as_written
 from eks_components.spec.outputs import spec_error
 
 
@@ -24,6 +27,13 @@ def accepted(name: str, spec: ClusterSpec | Dict) -> ClusterSpec:
     if problems:
         raise spec_error(problems)
     return spec
+
+
+def drain_fallback(spec: ClusterSpec) -> dict[str, Any]:
+    """What `node_group_defaults` says of the drain."""
+    written = as_written(spec).get(DEFAULTS) or {}
+    group = NodeGroupSpec.model_validate({key: written.get(key) for key in FOR_REMOVED_GROUPS})
+    return {"drain": group.drain, "timeout": group.drain_timeout}
 
 
 def grown(

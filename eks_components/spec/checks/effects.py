@@ -4,7 +4,7 @@ from eks_components.errors import Problem
 from eks_components.spec.addons import DEFAULT_ADDONS, USUAL_ROLES
 from eks_components.spec.checks.common import Checks, Found, field_of_each, no_effect, value_or
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
-from eks_components.spec.defaults import DEFAULTS
+from eks_components.spec.defaults import DEFAULTS, FOR_REMOVED_GROUPS
 from eks_components.spec.derived import as_written
 from eks_components.spec.drafts import under
 from eks_components.spec.iam import AddonIdentitySpec
@@ -25,7 +25,7 @@ def only_nodes_have_default_rules(spec: ControlPlaneSpec) -> Found:
 @checks.of(ClusterSpec)
 def defaults_have_a_group(spec: ClusterSpec) -> Found:
     written = as_written(spec).get(DEFAULTS) or {}
-    if not spec.node_groups and any(value is not None for value in written.values()):
+    if not spec.node_groups and any(v is not None for k, v in written.items() if k not in FOR_REMOVED_GROUPS):
         yield Problem((DEFAULTS,), "has no effect with no `node_groups`. Remove it, or add a group.")
 
 
