@@ -122,7 +122,8 @@ def install(*optional: str) -> Tools:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise SetupError(
             f"The sandbox runs on Linux on x86-64, and this is {platform.system()} on {platform.machine()}. "
-            "Use a linux/amd64 container or, on Windows, WSL. The library, `plan` and `check` run anywhere."
+            "Use a linux/amd64 container, such as the one from eks-components' Dockerfile, or WSL. "
+            "The library and the commands that need no sandbox run anywhere."
         )
     pins = "".join(package.sha256 for package in (*REQUIRED, *OPTIONAL.values()))
     prefix = cache_dir() / f"tools-{hashlib.sha256(pins.encode()).hexdigest()[:12]}"
