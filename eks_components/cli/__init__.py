@@ -41,7 +41,9 @@ app.command("plan")(plan.command)
 app.command("check")(check.command)
 app.command("policy")(policy.command)
 # The flags that follow its CMD are CMD's own.
-app.command("sandbox", context_settings={"allow_interspersed_args": False})(sandbox.command)
+app.command("sandbox", cls=sandbox.Command, context_settings={"allow_interspersed_args": False})(
+    sandbox.command
+)
 app.command("rehearse")(rehearse.command)
 app.command("upgrade")(upgrade.command)
 app.command("recover")(recover.command)

@@ -38,6 +38,13 @@ def chosen_format(given: Format | None, as_json: bool) -> Format:
 
 
 a_region = shaped("--region", REGION_PATTERN, "an AWS region", DEFAULT_REGION)
+an_account = shaped("--account", r"\d{12}", "an account id", "111122223333")
+a_principal = shaped(
+    "--deployer",
+    r"arn:aws[a-z-]*:iam::\d{12}:(role|user)/[!-~]+",
+    "the ARN of a role or user",
+    "arn:aws:iam::111122223333:role/ci",
+)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 AsFormat = Annotated[

@@ -21,6 +21,11 @@ _REPLACED = re.compile(
 _SHIMS = ("aws", "kubectl", "pulumi")
 
 
+def is_replaced(variable: str) -> bool:
+    """Whether the caller's value of it is kept out of a sandbox."""
+    return bool(_REPLACED.fullmatch(variable))
+
+
 @dataclass(frozen=True)
 class Layout:
     """Where a sandbox keeps its files."""
@@ -79,8 +84,7 @@ class Layout:
         self.stand_ins.touch()
         (self.state / ".pulumi" / "meta.yaml").write_text("version: 1\n")
         (self.root / "aws" / "config").write_text("[default]\ns3 =\n  addressing_style = path\n")
-        mirror = f"filesystem_mirror {{\n    path = {json.dumps(str(tools / 'plugins'))}\n  }}"
-        (self.root / "tofurc").write_text(f"provider_installation {{\n  {mirror}\n}}\n", encoding="utf-8")
+        self._mirror_providers(tools / "plugins")
         python = shlex.quote(sys.executable)
         for name in _SHIMS:
             self._script(name, f'exec {python} -P -m eks_components.sandbox.shims.{name} "$@"')
@@ -91,6 +95,16 @@ class Layout:
         )
         # Pulumi's own launcher would run a policy pack in the virtual environment that the pack names.
         self._script("pulumi-analyzer-policy-python", f'exec {python} -u -m pulumi.policy "$1" "$2"')
+
+    def _mirror_providers(self, installed: Path) -> None:
+        """To OpenTofu, `hashicorp/aws` is in its own registry. It follows a link only at the last level."""
+        for build in installed.glob("registry.terraform.io/*/*/*/*"):
+            link = self.root.joinpath("plugins", "registry.opentofu.org", *build.parts[-4:])
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(build)
+        paths = (json.dumps(str(path)) for path in (installed, self.root / "plugins"))
+        mirrors = "".join(f"  filesystem_mirror {{\n    path = {path}\n  }}\n" for path in paths)
+        (self.root / "tofurc").write_text(f"provider_installation {{\n{mirrors}}}\n", encoding="utf-8")
 
     def _script(self, name: str, body: str) -> None:
         (self.bin / name).write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
@@ -122,5 +136,5 @@ class Layout:
             "PULUMI_SKIP_UPDATE_CHECK": "true",
             "TF_CLI_CONFIG_FILE": self.root / "tofurc",
         }
-        kept = {name: value for name, value in caller.items() if not _REPLACED.fullmatch(name)}
+        kept = {name: value for name, value in caller.items() if not is_replaced(name)}
         return kept | {name: str(value) for name, value in ours.items()}

@@ -23,7 +23,8 @@ def write(path: Path, *, name: str, region: str, arn: str, endpoint: str, ca_dat
     """As `aws eks update-kubeconfig` would: the environment's credentials sign in, so a lock-out is real."""
     arguments = ["--region", region, "eks", "get-token", "--cluster-name", name]
     command = {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": arguments}
-    config = document(arn, endpoint, ca_data, exec=command)
+    # Not the bare ARN, or `aws eks update-kubeconfig` would put its choice in this file, to be overwritten.
+    config = document(f"sandbox:{arn}", endpoint, ca_data, exec=command)
     # Another kubectl may be reading the file, or writing it.
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
         json.dump(config, draft)

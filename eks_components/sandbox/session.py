@@ -16,7 +16,7 @@ import botocore.config
 import botocore.session
 
 from eks_components.errors import InputError
-from eks_components.facts.regions import DEFAULT_REGION
+from eks_components.facts.regions import DEFAULT_REGION, partition_of
 from eks_components.sandbox import tools
 from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT, DEPLOYER, CloudClient, Cluster
 from eks_components.sandbox.environment import CHARTS_VARIABLE, Layout
@@ -31,9 +31,18 @@ class Sandbox:
     """A fresh local cloud for the length of a `with` block. Nothing outlives the block or this process."""
 
     def __init__(
-        self, region: str = DEFAULT_REGION, account: str = DEFAULT_ACCOUNT, charts: Path | str | None = None
+        self,
+        region: str = DEFAULT_REGION,
+        account: str | None = None,
+        charts: Path | str | None = None,
+        deployer: str | None = None,
     ) -> None:
-        """`charts` is a folder of Helm charts, for the releases that name a repository."""
+        """`charts` is a folder of Helm charts, for the releases that name a repository.
+
+        `deployer` is the ARN of the role or user who signs in. Its account is the default.
+        """
+        account = _account(region, account, deployer)
+        self._deployer = deployer
         charts = charts or os.environ.get(CHARTS_VARIABLE)
         if charts and not Path(charts).is_dir():
             raise InputError(f"{charts}: there is no such folder of charts.")
@@ -67,6 +76,7 @@ class Sandbox:
     def _start_servers(self) -> None:
         url = self._serve("cloud", dir=self.directory / "cloud", bin=self.tools.bin_dir, account=self.account)
         self.cloud = CloudClient(url)
+        self.cloud.request("set_deployer", arn=self._deployer)
         self._env["AWS_ENDPOINT_URL"] = url
         self._serve(
             "providers",
@@ -231,3 +241,12 @@ class Sandbox:
         if spec is not None:
             stack.set_spec(spec)
         return stack
+
+
+def _account(region: str, account: str | None, deployer: str | None) -> str:
+    if not deployer:
+        return account or DEFAULT_ACCOUNT
+    account = account or "".join(deployer.split(":")[4:5])
+    if not deployer.startswith(f"arn:{partition_of(region)}:iam::{account}:"):
+        raise InputError(f"deployer: {deployer} is not in account {account} of the partition of {region}.")
+    return account

@@ -83,7 +83,7 @@ def test_a_sandboxs_command_keeps_its_flags_and_gives_the_exit_code(monkeypatch,
     monkeypatch.setattr(sandbox, "_run", lambda *given: calls.append(given) or 7)
 
     assert cli.run(["sandbox", "--region", "us-east-1", *dashes, *words]) == 7
-    assert calls == [(words, "us-east-1", None)]
+    assert calls == [(words, {"region": "us-east-1"})]
 
 
 def test_ctrl_c_exits_as_a_shell_reports_it(monkeypatch):

@@ -14,7 +14,7 @@ def test_several_threads_can_write_one_kubeconfig(tmp_path):
     file = tmp_path / "config"
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(CLUSTER.write_kubeconfig, [file] * 200))
-    assert json.loads(file.read_text())["current-context"] == "arn"
+    assert json.loads(file.read_text())["current-context"] == "sandbox:arn"
     assert list(tmp_path.iterdir()) == [file]
 
 

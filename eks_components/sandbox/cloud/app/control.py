@@ -49,6 +49,9 @@ class Control:
             "AWS_SESSION_TOKEN": issued["SessionToken"],
         }
 
+    def set_deployer(self, arn: str | None) -> None:
+        self._cloud.deployer = arn
+
     def role_arn(self, role: str, region: str) -> str:
         return identity.principal_for(role, self._cloud.region(region)).arn
 

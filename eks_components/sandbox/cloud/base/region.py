@@ -57,6 +57,7 @@ class Cloud:
     def __init__(self, directory: Path, bin_dir: Path, account: str) -> None:
         self.directory = directory
         self.account = account
+        self.deployer: str | None = None  # An ARN, in place of the default role.
         self.lock = threading.Condition()
         self.regions: dict[str, Region] = {}
         self.callers: dict[str, Caller] = {}  # By access key.

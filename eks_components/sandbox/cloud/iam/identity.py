@@ -22,6 +22,8 @@ def caller_with(access_key: str, region: Region) -> Caller:
 
 def principal_for(role: str, region: Region) -> Principal:
     """The role of that name, or the role or user with that ARN; made if need be."""
+    if role == DEPLOYER:
+        role = region.cloud.deployer or role
     if role.startswith("arn:"):
         arn = role
     else:
