@@ -8,6 +8,7 @@ from botocore import xform_name
 
 from eks_components.sandbox import cloud
 from eks_components.sandbox.cloud.app.routes import ALL
+from eks_components.sandbox.cloud.base.wire import MODELS
 
 
 def test_no_modules_routes_are_left_out_or_hidden_by_anothers():
@@ -23,7 +24,10 @@ def test_no_modules_routes_are_left_out_or_hidden_by_anothers():
 
 def test_every_route_is_a_call_that_aws_has():
     session = botocore.session.get_session()
-    models = {service: session.get_service_model(service) for service in {key[0] for key in ALL.handlers}}
+    models = {
+        service: session.get_service_model(MODELS.get(service, service))
+        for service in {key[0] for key in ALL.handlers}
+    }
     known = {
         (service, xform_name(name)) for service, model in models.items() for name in model.operation_names
     }

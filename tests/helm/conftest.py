@@ -1,13 +1,20 @@
+import os
+import shutil
+
 import pytest
 
 from eks_components.sandbox import Sandbox
+from eks_components.sandbox.environment import CHARTS_VARIABLE
 from tests.cloud.account import Account
 from tests.helm.site import Site
 
 
 @pytest.fixture(scope="package")
 def charts(tmp_path_factory):
-    return tmp_path_factory.mktemp("charts")
+    folder = tmp_path_factory.mktemp("charts")
+    if real := os.environ.get(CHARTS_VARIABLE):
+        shutil.copytree(real, folder, dirs_exist_ok=True)
+    return folder
 
 
 @pytest.fixture(scope="package")

@@ -6,7 +6,7 @@ from eks_components.errors import InputError
 from eks_components.sandbox import Sandbox
 from eks_components.sandbox.providers.plugin import InvalidInputs, Options, PartialFailure, ProviderError
 from eks_components.sandbox.providers.values import UNKNOWN
-from tests.helm.site import REMOTE, URN, write_chart
+from tests.helm.site import REMOTE, URN, deployment, write_chart
 
 pytestmark = pytest.mark.sandbox
 
@@ -46,6 +46,18 @@ def test_a_local_chart_is_installed_upgraded_refreshed_and_removed(site, tmp_pat
     site.uninstall(state)
     assert site.is_gone(path)
     assert site.plugin.read(URN, state) is None
+
+
+def test_a_release_whose_pods_cannot_run_fails_stays_in_state_and_can_be_mended(site, tmp_path, impatient):
+    chart = write_chart(tmp_path / "stuck", pods=deployment("stuck", nodeSelector={"no": "where"}))
+    with pytest.raises(PartialFailure, match=r"(?s)deadline exceeded.*default/stuck-") as failure:
+        site.install(chart=chart)
+    assert failure.value.state.outputs["status"]["status"] == "failed"
+    site.box.cloud.set_patience(20)
+    write_chart(tmp_path / "stuck", pods=deployment("stuck"))
+    state = site.upgrade(failure.value.state, chart=chart)
+    assert state.outputs["status"]["status"] == "deployed"
+    site.uninstall(state)
 
 
 def test_a_remote_chart_comes_from_the_folder_or_gets_a_stand_in_and_is_never_fetched(site, charts):

@@ -1,5 +1,6 @@
 """A cluster's add-ons, and their objects as far as they decide where an add-on's pods can run."""
 
+from eks_components.sandbox.definitions import definition
 from eks_components.sandbox.kube.api import Api, path_of
 from eks_components.sandbox.kube.model import AddonHealth, ClusterSettings, Json
 from eks_components.sandbox.kube.nodes import COMPUTE_TYPE
@@ -29,18 +30,13 @@ _REQUESTS = {
     "kube-proxy": {"cpu": "100m"},
     "vpc-cni": {"cpu": "50m"},
 }
-_ANY_OBJECT = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-_ENI_CONFIG = {
-    "apiVersion": "apiextensions.k8s.io/v1",
-    "kind": "CustomResourceDefinition",
-    "metadata": {"name": "eniconfigs.crd.k8s.amazonaws.com"},
-    "spec": {
-        "group": "crd.k8s.amazonaws.com",
-        "scope": "Cluster",
-        "names": {"kind": "ENIConfig", "plural": "eniconfigs"},
-        "versions": [{"name": "v1alpha1", "served": True, "storage": True, "schema": _ANY_OBJECT}],
-    },
-}
+_ENI_CONFIG = definition("crd.k8s.amazonaws.com/v1alpha1", "ENIConfig")
+_WITH_A_SERVICE = ("cert-manager", "external-dns", "metrics-server")
+_CERT_MANAGER = "cert-manager.io"
+_CERT_MANAGER_KINDS = [
+    definition(f"{_CERT_MANAGER}/v1", kind, namespaced=kind != "ClusterIssuer")
+    for kind in ("Certificate", "CertificateRequest", "ClusterIssuer", "Issuer")
+]
 
 
 class Addons:
@@ -53,10 +49,13 @@ class Addons:
 
     def bootstrap(self) -> None:
         for name in sorted(self.self_managed):
-            self._apply(name, "default", {})
+            self._apply(name, "default", {}, "kube-system")
 
-    def install(self, name: str, version: str, configuration: Json) -> None:
-        self._apply(name, version, configuration)
+    def install(self, name: str, version: str, configuration: Json, namespace: str) -> None:
+        """Raises ApiError if a webhook refuses one of its objects."""
+        if namespace != "kube-system":  # It stays when the add-on goes.
+            self._api.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}, "eks")
+        self._apply(name, version, configuration, namespace)
         self.self_managed.discard(name)
 
     def remove(self, name: str, preserve: bool) -> None:
@@ -78,10 +77,14 @@ class Addons:
                     return AddonHealth(False, f"{what}: no Ready node or Fargate profile takes the others")
         return AddonHealth(True)
 
-    def _apply(self, name: str, version: str, configuration: Json) -> None:
+    def _apply(self, name: str, version: str, configuration: Json, namespace: str) -> None:
         old = self._objects.get(name, [])
         self._objects[name] = new = _manifests(name, version, configuration, self._settings)
+        if name == "cert-manager":
+            new += [*_CERT_MANAGER_KINDS, _webhook_of_cert_manager(namespace)]
         for item in new:
+            if "namespace" in item["metadata"]:
+                item["metadata"]["namespace"] = namespace
             self._api.apply(item, "eks")
         for path in set(map(path_of, old)) - set(map(path_of, new)):
             self._api.delete(path)
@@ -104,10 +107,27 @@ def _manifests(name: str, version: str, configuration: Json, settings: ClusterSe
         ports = [{"name": "dns", "port": 53, "protocol": "UDP"}]
         spec = {"clusterIP": settings.dns_ip, "selector": _labels(name), "ports": ports}
         items.append(_object("v1", "Service", "kube-dns") | {"spec": spec})
+    if name in _WITH_A_SERVICE:
+        items.append(
+            _object("v1", "Service", name) | {"spec": {"selector": _labels(name), "ports": [{"port": 443}]}}
+        )
     if name == "vpc-cni":
         data = {"enable-windows-ipam": str(configuration.get("enableWindowsIpam", "false")).lower()}
         items += [_object("v1", "ConfigMap", "amazon-vpc-cni") | {"data": data}, _ENI_CONFIG]
     return items
+
+
+def _webhook_of_cert_manager(namespace: str) -> Json:
+    rule = {"apiGroups": [_CERT_MANAGER], "apiVersions": ["v1"], "resources": ["*/*"]}
+    hook = {
+        "name": f"webhook.{_CERT_MANAGER}",
+        "clientConfig": {"service": {"namespace": namespace, "name": "cert-manager", "path": "/validate"}},
+        "rules": [rule | {"operations": ["CREATE", "UPDATE"]}],
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+    }
+    kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration"}
+    return kind | {"metadata": {"name": "cert-manager-webhook"}, "webhooks": [hook]}
 
 
 def delegates_prefixes(daemon_set: Json) -> bool:
@@ -159,7 +179,7 @@ def _deployment(name: str, container: Json, values: Json) -> list[Json]:
         "affinity": values.get("affinity", spread),
     }
     annotations = {COMPUTE_TYPE: values["computeType"].lower()} if "computeType" in values else {}
-    replicas = values.get("replicaCount", values.get("replicas", 2))
+    replicas = values.get("replicaCount", values.get("replicas", 1 if name == "external-dns" else 2))
     strategy = {"rollingUpdate": {"maxUnavailable": 1}}
     items = [_workload("Deployment", name, pod_spec, annotations, replicas=replicas, strategy=strategy)]
     budget = values.get("podDisruptionBudget", {})

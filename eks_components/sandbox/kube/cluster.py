@@ -275,9 +275,11 @@ class Cluster:
 
     # Add-ons
 
-    def install_addon(self, name: str, version: str, configuration: Json | None = None) -> None:
+    def install_addon(
+        self, name: str, version: str, configuration: Json | None = None, namespace: str = "kube-system"
+    ) -> None:
         with self._changing(cni=True):
-            self._addons.install(name, version, configuration or {})
+            self._addons.install(name, version, configuration or {}, namespace)
 
     def remove_addon(self, name: str, preserve: bool = False) -> None:
         with self._changing(cni=True):
@@ -302,6 +304,10 @@ class Cluster:
     def add_model(self, model: Callable[[], None]) -> None:
         """Have it run, with no lock held, whenever the cluster goes quiet. It may write only changes."""
         self._controllers.models.append(model)
+        self._activity.touch()
+
+    def wake(self) -> None:
+        """Have the models run again, for a change outside the cluster."""
         self._activity.touch()
 
     @property

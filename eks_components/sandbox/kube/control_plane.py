@@ -13,6 +13,7 @@ from eks_components.sandbox import kubeconfig
 from eks_components.sandbox.errors import SandboxError
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.certificates import FRONT_PROXY, Certificates
+from eks_components.sandbox.kube.webhooks import Webhooks
 from eks_components.sandbox.loopback import HOST, DeadEnd
 from eks_components.sandbox.processes import Supervisor
 
@@ -71,17 +72,19 @@ class Programs:
         self.directory = directory
         self._bin_dir = bin_dir
         self.supervisor = Supervisor()
-        self._dead_end = DeadEnd()  # An admission webhook may name any host.
+        self._dead_end = DeadEnd()
         self.etcd = self.start("etcd", _ETCD_FLAGS, directory / "etcd.log")
 
-    def start(self, program: str, flags: Mapping[str, object], log: Path) -> subprocess.Popen[Any]:
+    def start(
+        self, program: str, flags: Mapping[str, object], log: Path, proxy: Webhooks | None = None
+    ) -> subprocess.Popen[Any]:
         # A start allocates much that stays; collecting garbage during it only costs time.
         tuning = {"GOGC": "400", "GOMAXPROCS": "2"}
         with log.open("wb") as output:
             return self.supervisor.start(
                 [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
                 cwd=self.directory,
-                env=tuning | self._dead_end.variables,
+                env=tuning | (proxy or self._dead_end).variables,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -128,13 +131,15 @@ class ApiServer:
             "authorization-webhook-config-file": webhook,
         }
         programs.wait_for_etcd()
-        self.process = programs.start("kube-apiserver", _APISERVER_FLAGS | flags, self._log)
+        self._webhooks = Webhooks(self.api, self.certificates)
+        self.process = programs.start("kube-apiserver", _APISERVER_FLAGS | flags, self._log, self._webhooks)
 
     def wait_ready(self) -> None:
         wait_for(self.process, self.api.is_ready, self._log)
 
     def close(self) -> None:
         self._programs.supervisor.end(self.process, grace=0)
+        self._webhooks.close()
         self._reservation.close()
 
 

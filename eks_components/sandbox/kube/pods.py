@@ -26,6 +26,10 @@ def is_ready(item: Json) -> bool:
     return condition(item, "Ready").get("status") == "True"
 
 
+def serves(pod: Json) -> bool:
+    return is_ready(pod) and "deletionTimestamp" not in pod["metadata"]
+
+
 def is_unschedulable(pod: Json) -> bool:
     """The scheduler has tried, and found no node."""
     return is_waiting(pod) and condition(pod, "PodScheduled").get("reason") == "Unschedulable"

@@ -10,10 +10,12 @@ from eks_components.sandbox.cloud import client, survey
 from eks_components.sandbox.cloud.app import seed
 from eks_components.sandbox.cloud.autoscaling import groups
 from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS
+from eks_components.sandbox.cloud.autoscaling.recipe import Member
 from eks_components.sandbox.cloud.base.errors import AwsError
 from eks_components.sandbox.cloud.base.faults import KINDS, Fault
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Cloud
+from eks_components.sandbox.cloud.controllers.launches import LAUNCHES
 from eks_components.sandbox.cloud.eks.model import all_clusters
 from eks_components.sandbox.cloud.iam import identity
 from eks_components.sandbox.cloud.judge import inventory, surveyor
@@ -81,28 +83,12 @@ class Control:
     def nodes(self) -> list[client.Node]:
         found = []
         for fleet in FLEETS.everywhere(self._cloud):
-            statuses = fleet.statuses()
+            statuses, kind = fleet.statuses(), "managed" if fleet.owner else "self_managed"
             for instance in fleet.instances:
                 blocked = NodeStatus(instance.id, "", "", reason=instance.obstacle)
-                status, cluster = statuses.get(instance.id, blocked), instance.recipe.cluster
-                found.append(
-                    client.Node(
-                        cluster=cluster.name if cluster else "",
-                        group=fleet.group_name,
-                        kind="managed" if fleet.owner else "self_managed",
-                        instance_id=instance.id,
-                        instance_type=instance.type,
-                        image_id=instance.recipe.image["ImageId"],
-                        version=status.kubelet_version,
-                        ready=status.ready,
-                        reason=status.reason,
-                        os=status.os,
-                        labels=dict(status.labels),
-                        taints=[asdict(taint) for taint in status.taints],
-                        max_pods=status.max_pods,
-                    )
-                )
-        return found
+                found.append(_node(instance, statuses.get(instance.id, blocked), fleet.group_name, kind))
+        launches = LAUNCHES.everywhere(self._cloud)
+        return found + [_node(each.instance, each.status(), each.pool, "pool") for each in launches]
 
     def settle(self) -> None:
         for cluster in all_clusters(self._cloud):
@@ -193,3 +179,21 @@ class Control:
 
     def violations(self, groups: dict[str, str], destroying: bool) -> list[client.Violation]:
         return self._timeline.violations(groups, destroying)
+
+
+def _node(instance: Member, status: NodeStatus, group: str, kind: str) -> client.Node:
+    return client.Node(
+        cluster=instance.recipe.cluster.name if instance.recipe.cluster else "",
+        group=group,
+        kind=kind,
+        instance_id=instance.id,
+        instance_type=instance.type,
+        image_id=instance.recipe.image["ImageId"],
+        version=status.kubelet_version,
+        ready=status.ready,
+        reason=status.reason,
+        os=status.os,
+        labels=dict(status.labels),
+        taints=[asdict(taint) for taint in status.taints],
+        max_pods=status.max_pods,
+    )

@@ -21,7 +21,7 @@ from eks_components.sandbox.cloud.iam import identity
 from eks_components.sandbox.cloud.judge.journal import Journal, describe, is_mutating
 from eks_components.sandbox.cloud.judge.timeline import Timeline
 
-SERVICES = {*wire.RESPONDERS, "autoscaling", "eks", "sts"}
+SERVICES = {*wire.RESPONDERS, "autoscaling", "eks", "elasticloadbalancing", "sts"}
 SCOPE = re.compile(r"([^=/]+)/\d{8}/([^/]+)/([^/]+)/aws4_request")
 INVOCATION = "Amz-Sdk-Invocation-Id"
 ERROR_CODE = re.compile(r'<Code>(.*?)</Code>|"__type": ?"(?:.*?#)?(.*?)"')

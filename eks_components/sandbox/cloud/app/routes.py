@@ -2,6 +2,8 @@
 
 from eks_components.sandbox.cloud.autoscaling import groups, launch_configurations
 from eks_components.sandbox.cloud.base.calls import Routes
+from eks_components.sandbox.cloud.controllers import elb
+from eks_components.sandbox.cloud.controllers import launches as pool_launches
 from eks_components.sandbox.cloud.ec2 import (
     endpoints,
     images,
@@ -47,4 +49,6 @@ ALL = Routes(
     node_groups.ROUTES,
     pod_identity.ROUTES,
     tags.ROUTES,
+    elb.ROUTES,
+    pool_launches.ROUTES,
 )

@@ -13,6 +13,7 @@ from eks_components.sandbox.cloud.autoscaling.fleet import retry_blocked_instanc
 from eks_components.sandbox.cloud.base import backends, wire
 from eks_components.sandbox.cloud.base.region import Cloud
 from eks_components.sandbox.cloud.client import CONTROL_PATH
+from eks_components.sandbox.cloud.controllers.running import follow_aws
 from eks_components.sandbox.cloud.eks.model import write_logs
 from eks_components.sandbox.cloud.judge.journal import Journal
 from eks_components.sandbox.cloud.judge.timeline import Timeline
@@ -24,7 +25,7 @@ class CloudServer(loopback.Server):
         wire.ignore_unlisted_errors()
         cloud = self._cloud = Cloud(directory, bin_dir, account)
         journal, timeline = Journal(), Timeline(cloud)
-        cloud.reactions += [retry_blocked_instances, write_logs]
+        cloud.reactions += [retry_blocked_instances, write_logs, follow_aws]
         cloud.observers.append(timeline.observe)
         super().__init__(
             partial(_Request, Gateway(cloud, journal, timeline), Control(cloud, journal, timeline))

@@ -48,6 +48,10 @@ def instance_type(name: str) -> Json:
     return dict(INSTANCE_TYPES.get(name, {}))
 
 
+def instance_types() -> list[str]:
+    return list(INSTANCE_TYPES)
+
+
 def knows_instance_family(name: str) -> bool:
     return name in INSTANCE_FAMILIES
 

@@ -33,6 +33,7 @@ RESPONDERS = {
     "sqs": SQSResponse,
     "ssm": SimpleSystemManagerResponse,
 }
+MODELS = {"elasticloadbalancing": "elbv2"}  # Where a service signs with another name than its own.
 
 
 class Unreadable(Exception):
@@ -57,7 +58,7 @@ class Exchange:
         self._service = service
         self._request = request
         try:
-            self.operation, url_params = get_service_router(service).match(request)
+            self.operation, url_params = get_service_router(MODELS.get(service, service)).match(request)
             self._protocol = determine_request_protocol(self.operation.service_model, request)
             self.params = {"Name": request.path} if service == "s3" else self._parse(url_params)
         except (NotFound, NotImplementedError, ValueError, AttributeError) as error:

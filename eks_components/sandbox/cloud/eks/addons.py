@@ -16,8 +16,10 @@ from eks_components.sandbox.cloud.eks.checks import in_use, invalid, not_found
 from eks_components.sandbox.cloud.eks.model import Addon, Cluster, cluster_of, health, running_cluster
 from eks_components.sandbox.cloud.eks.versions import ADDONS, AddonKind, addon_fits, addon_kind, addon_version
 from eks_components.sandbox.cloud.iam import roles
+from eks_components.sandbox.kube.api import ApiError
 
 ROUTES = Routes()
+_DENIED = "AdmissionRequestDenied"
 
 
 def _kind(name: str) -> AddonKind:
@@ -70,12 +72,21 @@ def _set_identities(cluster: Cluster, record: Json, wanted: list[Json]) -> None:
     record["podIdentityAssociations"] = [item["associationArn"] for item in made]
 
 
-def _install(call: Call, cluster: Cluster, addon: Addon) -> None:
-    record = addon.record
+def _install(call: Call, cluster: Cluster, addon: Addon) -> str:
+    """Returns the words of the webhook that refused it, if one did."""
+    record, namespace = addon.record, addon.record["namespaceConfig"]["namespace"]
     if "podIdentityAssociations" in call:
         _set_identities(cluster, record, call["podIdentityAssociations"])
-    cluster.kube.install_addon(record["addonName"], record["addonVersion"], _configuration(record))
+    try:
+        cluster.kube.install_addon(
+            record["addonName"], record["addonVersion"], _configuration(record), namespace
+        )
+    except ApiError as error:
+        if "webhook" not in str(error):
+            raise
+        return str(error)
     addon.installed = True
+    return ""
 
 
 def _set_status(addon: Addon, status: str, code: str = "", message: str = "") -> None:
@@ -110,8 +121,8 @@ def create_addon(call: Call) -> Json:
             f"Conflicts found when trying to apply. Will not continue due to resolve conflicts mode: {name}"
         )
         _set_status(addon, "CREATE_FAILED", "ConfigurationConflict", conflict)
-    else:
-        _install(call, cluster, addon)
+    elif refusal := _install(call, cluster, addon):
+        _set_status(addon, "CREATE_FAILED", _DENIED, refusal)
     return {"addon": record}
 
 
@@ -175,14 +186,13 @@ def update_addon(call: Call) -> Json:
     record = addon.record | call.pick("addonVersion", "serviceAccountRoleArn", "configurationValues")
     _check(call, cluster, record)
     addon.record = record | {"modifiedAt": now()}
-    _install(call, cluster, addon)
-    return addon.updates.start("AddonUpdate")
+    return addon.updates.start("AddonUpdate", _DENIED, _install(call, cluster, addon))
 
 
 @ROUTES.serves("eks")
 def delete_addon(call: Call) -> Json:
     (cluster, addon), name = _addon(call), call["addonName"]
-    if addon.installed:
+    if addon.installed or _DENIED in str(addon.record["health"]):
         cluster.kube.remove_addon(name, preserve=call.get("preserve", False))
     _set_identities(cluster, addon.record, [])
     del cluster.addons[name]

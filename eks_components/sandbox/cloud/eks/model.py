@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from eks_components.sandbox.cloud.autoscaling.fleet import Fleet
@@ -124,6 +125,7 @@ class Cluster:
     entries: dict[str, Entry] = field(default_factory=dict)
     associations: dict[str, Json] = field(default_factory=dict)
     identity_providers: dict[str, Json] = field(default_factory=dict)
+    before_deletion: list[Callable[[], None]] = field(default_factory=list)
     updates: Updates = field(default_factory=Updates)
 
     @property

@@ -41,6 +41,8 @@ def associate(cluster: Cluster, fields: Json) -> Json:
         "modifiedAt": now(),
         "disableSessionTags": False,
         "tags": {},
+        # Ours; the API does not show it. Only a pod that is made from now on gets the credentials.
+        "OlderPods": {pod["metadata"]["uid"] for pod in cluster.kube.pods()},
         **fields,
     }
     return record

@@ -94,6 +94,30 @@ def trusts(region: Region, role: Principal, service: str, action: str = "sts:Ass
     )
 
 
+def trusts_account(region: Region, role: Principal, issuer: str, namespace: str, account: str) -> bool:
+    """Whether a service account's token, from a cluster with that issuer, can assume the role."""
+    host, found = issuer.removeprefix("https://"), region.iam.roles.get(role.id)
+    if found is None or f"IAM role {found.name}" in region.cloud.seeded:  # Its trust is not known here.
+        return True
+    provider = region.arn("iam", f"oidc-provider/{host}")
+    claims = {
+        f"{host}:sub": f"system:serviceaccount:{namespace}:{account}",
+        f"{host}:aud": "sts.amazonaws.com",
+    }
+    return provider in region.iam.open_id_providers and any(
+        statement["Effect"] == "Allow"
+        and _covers(statement, "sts:AssumeRoleWithWebIdentity")
+        and isinstance(statement.get("Principal"), dict)
+        and provider in _listed(statement["Principal"].get("Federated", []))
+        and all(
+            any(fnmatchcase(claims.get(key, ""), pattern) for pattern in _listed(patterns))
+            for test in ("StringEquals", "StringLike")
+            for key, patterns in statement.get("Condition", {}).get(test, {}).items()
+        )
+        for statement in _statements(found.assume_role_policy_document)
+    )
+
+
 def policies(region: Region, role: Principal) -> dict[str, str]:
     """The documents of a role's attached and inline policies, by name."""
     found = region.iam.roles.get(role.id)

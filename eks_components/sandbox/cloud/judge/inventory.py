@@ -6,6 +6,8 @@ from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS
 from eks_components.sandbox.cloud.autoscaling.launch_configurations import CONFIGURATIONS
 from eks_components.sandbox.cloud.base import backends
 from eks_components.sandbox.cloud.base.region import Cloud, Region
+from eks_components.sandbox.cloud.controllers.elb import BALANCERS, TARGET_GROUPS
+from eks_components.sandbox.cloud.controllers.launches import LAUNCHES
 from eks_components.sandbox.cloud.ec2 import network
 from eks_components.sandbox.cloud.ec2.tables import (
     ENDPOINTS,
@@ -62,6 +64,9 @@ def _regional(region: Region) -> Iterator[Item]:
     labels = [f"EKS cluster {name}" for name in CLUSTERS.of(region)]
     labels += [fleet.label for fleet in FLEETS.of(region).values()]
     labels += [f"launch configuration {name}" for name in CONFIGURATIONS.of(region)]
+    labels += [f"instance {id_} of node pool {each.pool}" for id_, each in LAUNCHES.of(region).items()]
+    labels += [balancer.label for balancer in BALANCERS.of(region).values()]
+    labels += [f"target group {group.name}" for group in TARGET_GROUPS.of(region).values()]
     for cluster in CLUSTERS.of(region).values():
         labels += [f"Fargate profile {name}" for name in cluster.profiles]
     if "kms" in region.services:

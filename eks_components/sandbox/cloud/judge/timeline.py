@@ -11,6 +11,7 @@ from eks_components.sandbox.cloud.autoscaling.homes import Home
 from eks_components.sandbox.cloud.autoscaling.obstacles import node_needs
 from eks_components.sandbox.cloud.base.region import Cloud, Region
 from eks_components.sandbox.cloud.client import Violation
+from eks_components.sandbox.cloud.controllers.launches import LAUNCHES
 from eks_components.sandbox.cloud.eks.model import all_clusters
 from eks_components.sandbox.cloud.iam import roles
 from eks_components.sandbox.cloud.judge import invariants
@@ -42,6 +43,11 @@ class Timeline:
         groups: dict[object, Group] = {}
         # Fargate and Auto Mode nodes have no fleet.
         node_access = {id_: ("Fargate or Auto Mode", _has_access(node)) for id_, node in nodes.items()}
+        for launch in LAUNCHES.everywhere(cloud):
+            node_access[launch.instance.id] = (
+                launch.instance.launched_by,
+                _has_access(nodes.get(launch.instance.id)),
+            )
         for fleet in FLEETS.everywhere(cloud):
             own = {instance.id: nodes.get(instance.id) for instance in fleet.instances}
             ready = sum(bool(node and node.ready) for node in own.values())
