@@ -14,6 +14,7 @@ from benchmarks.measure import Cost, median, medians, process, tree
 
 HERE = Path(__file__).parent
 REFERENCE = HERE / "reference.yaml"
+BOUTIQUE = HERE.parents[1] / "shared" / "public" / "workloads" / "online-boutique.yaml"
 COMMAND = Path(sys.executable).with_name("eks-components")
 
 # Reported for the same cluster with terraform-aws-eks 21, on a machine like the one in docs/performance.md.
@@ -137,4 +138,53 @@ def rehearse(scratch: Path, rounds: int) -> Iterator[Row]:
     )
 
 
-MEASURES = {measure.__name__: measure for measure in (start, scale, chain, preview, rehearse)}
+def applications(file: Path, replicas: list[int]) -> Path:
+    """A Deployment for each entry, with a budget if it has several replicas."""
+    items = []
+    for number, count in enumerate(replicas):
+        metadata = {"name": f"app-{number}", "namespace": f"team-{number // 10}"}
+        selector = {"matchLabels": (labels := {"app": metadata["name"]})}
+        container = {
+            "name": "app",
+            "image": "app",
+            "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}},
+        }
+        template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+        spec = {"replicas": count, "selector": selector, "template": template}
+        items.append({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec})
+        if count > 1:
+            spec = {"maxUnavailable": 1, "selector": selector}
+            items.append(
+                {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": metadata, "spec": spec}
+            )
+    file.write_text(json.dumps(items))
+    return file
+
+
+def workloads(scratch: Path, rounds: int) -> Iterator[Row]:
+    """Every pod is on the group that is replaced, so every pod moves."""
+    eleven = BOUTIQUE if BOUTIQUE.exists() else applications(scratch / "eleven.json", [1] * 11)
+    many = applications(scratch / "many.json", [3] * 200 + [4] * 100)
+    cases = [
+        ("online-boutique" if BOUTIQUE.exists() else "11 Deployments", eleven, 2, "large", 1.5),
+        ("300 Deployments, 1,000 pods", many, 12, "4xlarge", 5),
+    ]
+    for name, apps, nodes, size, most in cases:
+        group = {"min_size": nodes, "desired_size": nodes, "max_size": nodes}
+        specs = [
+            variant(scratch / f"{family}.json", {"web": group | {"instance_types": [f"{family}.{size}"]}})
+            for family in ("m6i", "m7i")
+        ]
+        run = partial(subprocess.run, check=True, capture_output=True)
+        jobs = {
+            f"Replacing {nodes} nodes, no workloads": [COMMAND, "rehearse", *specs],
+            f"The same with {name}": [COMMAND, "rehearse", *specs, "--workloads", apps],
+        }
+        costs = medians({title: partial(tree, partial(run, argv)) for title, argv in jobs.items()}, rounds)
+        yield from (shown(title, cost) for title, cost in costs.items())
+        without, loaded = costs.values()
+        yield compared(f"{name} / none", loaded / without, most)
+        yield Row(f"{name}, peak memory", f"{loaded.memory:.0f} MB", "4000 MB", loaded.memory < 4000)
+
+
+MEASURES = {measure.__name__: measure for measure in (start, scale, chain, preview, rehearse, workloads)}

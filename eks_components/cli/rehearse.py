@@ -23,6 +23,7 @@ from eks_components.errors import InputError
 if TYPE_CHECKING:
     from eks_components.rehearsal import Report
     from eks_components.rehearsal.specs import Home, SpecFile
+    from eks_components.rehearsal.workloads.selection import Workloads
 
 
 _an_account = shaped("--account", r"\d{12}", "an account id", "111122223333")
@@ -38,6 +39,13 @@ def command(
     specs: Annotated[
         list[Path], typer.Argument(metavar="SPEC", help="Specs or stack files, the oldest first.")
     ],
+    workloads: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            help="Your applications: a file or folder of manifests, or a dump by kubectl. Repeatable.",
+        ),
+    ] = None,
     as_json: AsJson = False,
     as_format: AsFormat = None,
     region: Annotated[
@@ -69,26 +77,34 @@ def command(
 ) -> None:
     """Deploy specs in turn in a sandbox, and say what each does.
 
-    It ends with a destroy. Exit code 1: a step was refused or failed, an invariant was broken, or
-    something was left over.
+    It ends with a destroy. Exit code 1: a step was refused or failed, an invariant was broken, a
+    workload was stranded, blocked the change or had its budget broken, or something was left over.
     """
     form = chosen_format(as_format, as_json)
     if account and deployer and f":{account}:" not in deployer:
         raise InputError(f"--deployer: {deployer} is not in account {account}. Give one of that account's.")
 
     from eks_components.rehearsal.specs import Home, read_all
+    from eks_components.rehearsal.workloads.selection import read_workloads
 
     files = read_all(specs)
+    apps = read_workloads(*workloads) if workloads else None
     require_extra("sandbox")
-    if not rehearse(files, Home(region, account, deployer), form, charts).clean:
+    if not rehearse(files, Home(region, account, deployer), form, apps, charts).clean:
         raise typer.Exit(FINDING)
 
 
-def rehearse(files: list["SpecFile"], given: "Home", form: Format, charts: Path | None = None) -> "Report":
+def rehearse(
+    files: list["SpecFile"],
+    given: "Home",
+    form: Format,
+    workloads: "Workloads | None" = None,
+    charts: Path | None = None,
+) -> "Report":
     """Run the steps and print the report. As text, each step is printed as soon as it is over."""
     from eks_components.rehearsal import markdown
 
-    report = _run(files, given, charts, quiet=form != Format.TEXT)
+    report = _run(files, given, workloads, charts, quiet=form != Format.TEXT)
     if form == Format.JSON:
         print(json.dumps(report.as_json(), indent=2))
     else:
@@ -96,19 +112,27 @@ def rehearse(files: list["SpecFile"], given: "Home", form: Format, charts: Path 
     return report
 
 
-def _run(files: list["SpecFile"], given: "Home", charts: Path | None, quiet: bool) -> "Report":
+def _run(
+    files: list["SpecFile"], given: "Home", workloads: "Workloads | None", charts: Path | None, quiet: bool
+) -> "Report":
     from eks_components.cli.progress import Progress
     from eks_components.rehearsal.runner import PLATFORM_WITHOUT_IMPORTS, Rehearsal
     from eks_components.rehearsal.specs import home_of
     from eks_components.sandbox import Sandbox, foreground
 
     home = home_of([file.spec for file in files], given, [file.config for file in files])
-    place = {key: value for key, value in (("region", home.region), ("account", home.account)) if value}
+    region = home.region or (workloads.region if workloads else None)
+    place = {key: value for key, value in (("region", region), ("account", home.account)) if value}
     print("Starting a sandbox", file=sys.stderr)
     with foreground.leaving_no_process(), Sandbox(**place, charts=charts) as sandbox:
         progress = Progress()
         rehearsal = Rehearsal(
-            sandbox, PLATFORM_WITHOUT_IMPORTS, role=home.deployer, region=given.region, progress=progress
+            sandbox,
+            PLATFORM_WITHOUT_IMPORTS,
+            role=home.deployer,
+            region=given.region,
+            workloads=workloads,
+            progress=progress,
         )
         for number, file in enumerate(files, 1):
             with progress.showing(f"[{number}/{len(files)}] "):

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from eks_components.rehearsal.report import Change, Report, Step, Violation
+from eks_components.rehearsal.report import Change, Report, Step, Violation, Workload
 
 if TYPE_CHECKING:
     from eks_components.rehearsal.runner import Rehearsal
 
-__all__ = ["Change", "Rehearsal", "Report", "Step", "Violation"]
+__all__ = ["Change", "Rehearsal", "Report", "Step", "Violation", "Workload"]
 
 
 def __getattr__(name: str) -> "type[Rehearsal]":

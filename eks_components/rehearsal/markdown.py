@@ -70,6 +70,8 @@ def changes_table(changes: Iterable[Change]) -> str:
 def report(report: Report) -> str:
     """The verdict comes first. A step that only builds the starting point gets one line."""
     parts = [f"## Rehearsal {'passed' if report.clean else 'failed'}", f"**{report.summary}**"]
+    if down := {w.title for step in report.steps for w in step.workloads if w.verdict == "interrupted"}:
+        parts[-1] += f" {counted(len(down), 'workload')} would be interrupted."
     for step in report.steps:
         if step is report.steps[0] and len(report.steps) > 1 and step.builds_the_cluster and step.clean:
             parts.append(f"It starts from {code(step.spec)}.")
@@ -100,6 +102,11 @@ def _parts(step: Step) -> Iterator[str]:
         yield changes_table(step.changes)
     elif step.result == "ok":
         yield "It changes nothing."
+    if notable := [each for each in step.workloads if each.is_notable]:
+        rows = ([f"**{each.verdict}**", code(each.title), text(each.message)] for each in notable)
+        yield table(["Verdict", "Workload", "Cause and fix"], rows)
+    if step.others:
+        yield f"{step.others} stayed up."
     if step.warnings:
         yield bullets(f"Warning: {warning}" for warning in step.warnings)
     if step.result == "ok" and step.minutes:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @pytest.fixture
 def rehearse() -> Iterator[Callable[..., "Rehearsal"]]:
-    """`rehearse(program, stack=..., config=...)` starts a rehearsal of a program in a fresh sandbox."""
+    """`rehearse(program, stack=..., config=..., workloads=...)` starts a rehearsal in a fresh sandbox."""
     from eks_components.facts.installation import missing_extra
 
     if problem := missing_extra("sandbox"):

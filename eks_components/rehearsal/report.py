@@ -1,7 +1,8 @@
 """What a rehearsal found, as values, as text and as JSON."""
 
 import textwrap
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -14,10 +15,17 @@ if TYPE_CHECKING:
 
 Outcome = Literal["ok", "refused", "failed"]
 Verb = Literal["deletes", "replaces", "drains", "rolls", "updates", "creates", "imports", "stops managing"]
+WorkloadVerdict = Literal["blocks", "stranded", "budget_broken", "interrupted", "ok"]
 Stops = Literal["the cluster", "nodes", "nothing"]
 
 VERBS: tuple[Verb, ...] = get_args(Verb)
 """The most disruptive first."""
+
+_WORKLOAD_FINDINGS: dict[WorkloadVerdict, str] = {
+    "blocks": "blocking workload",
+    "stranded": "stranded workload",
+    "budget_broken": "broken budget",
+}
 
 INVARIANTS = (
     "access",
@@ -67,6 +75,39 @@ def by_harm(changes: Iterable[Change]) -> list[Change]:
 
 
 @dataclass(frozen=True)
+class Workload:
+    """What one step did to one application."""
+
+    namespace: str
+    kind: str
+    name: str
+    desired: int
+    lowest_ready: int
+    ready_after: int
+    verdict: WorkloadVerdict
+    message: str
+    """The cause and the fix."""
+
+    @property
+    def is_finding(self) -> bool:
+        return self.verdict in _WORKLOAD_FINDINGS
+
+    @property
+    def is_notable(self) -> bool:
+        return bool(self.message)
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+def worst_first(workloads: Iterable[Workload]) -> list[Workload]:
+    return sorted(
+        workloads, key=lambda each: (get_args(WorkloadVerdict).index(each.verdict), each.title, each.kind)
+    )
+
+
+@dataclass(frozen=True)
 class Violation:
     step: str
     invariant: str
@@ -92,10 +133,33 @@ class Step:
     """What no earlier step has listed already."""
     minutes: int = 0
     """How long it would take on AWS, estimated from typical durations."""
+    workloads: list[Workload] = field(default_factory=list)
+    """The worst verdict first."""
+    skipped: dict[str, int] = field(default_factory=dict)
+    """How many of the given objects were not applied, by kind."""
+
+    def workload(self, title: str) -> Workload:
+        """By `namespace/name`."""
+        for workload in self.workloads:
+            if workload.title == title:
+                return workload
+        known = ", ".join(each.title for each in self.workloads) or "none"
+        raise LookupError(f"{self.spec} has no workload {title}. It has: {known}.")
+
+    @property
+    def others(self) -> str:
+        """The number of workloads of which there is nothing to say. Empty if there are none."""
+        count = sum(not each.is_notable for each in self.workloads)
+        return counted(count, "workload" if count == len(self.workloads) else "other") if count else ""
+
+    @property
+    def left_out(self) -> str:
+        kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(self.skipped.items()))
+        return f"{counted(sum(self.skipped.values()), 'object')} ({kinds})" if kinds else ""
 
     @property
     def clean(self) -> bool:
-        return self.result == "ok" and not self.violations
+        return self.result == "ok" and not self.violations and not any(w.is_finding for w in self.workloads)
 
     @property
     def builds_the_cluster(self) -> bool:
@@ -104,6 +168,10 @@ class Step:
     @property
     def replaced(self) -> list[str]:
         return [change.subject for change in self.changes if change.verb == "replaces"]
+
+    @property
+    def drained(self) -> list[str]:
+        return [change.subject for change in self.changes if change.verb == "drains"]
 
     @property
     def rolled(self) -> list[str]:
@@ -118,11 +186,22 @@ class Step:
     def __str__(self) -> str:
         lines = [
             self.message,
+            *self._workload_lines(),
+            *([f"skipped: {self.left_out}"] if self.skipped else []),
             *(f"warning: {warning}" for warning in self.warnings),
             *(f"violation: {violation.message}" for violation in self.violations),
             *map(str, self.not_judged),
         ]
         return _block(f"{self.spec}: {self.result}", lines)
+
+    def _workload_lines(self) -> Iterator[str]:
+        notable = [each for each in self.workloads if each.is_notable]
+        first = max([len("interrupted"), *(len(each.verdict) for each in notable)])
+        second = max((len(each.title) for each in notable), default=0)
+        for each in notable:
+            yield f"{each.verdict:{first}}  {each.title:{second}}  {each.message}"
+        if self.others:
+            yield f"{'ok':{first}}  {self.others}"
 
 
 @dataclass(frozen=True)
@@ -142,7 +221,7 @@ class Report:
         return not self._findings()
 
     def assert_clean(self) -> None:
-        """Fail if a step was refused or failed, an invariant was broken, or the destroy left something."""
+        """Fail on any finding: a step that did not succeed, a violation, a harmed workload or a leftover."""
         __tracebackhide__ = True
         if not self.clean:
             raise AssertionError(str(self))
@@ -172,6 +251,8 @@ class Report:
                 "result": step.result,
                 "message": step.message,
                 "operations": [{"op": o.op, "type": o.type, "name": o.name} for o in step.operations],
+                "workloads": list(map(asdict, step.workloads)),
+                "skipped": step.skipped,
                 "minutes": step.minutes,
                 "not_judged": list(map(asdict, step.not_judged)),
             }
@@ -181,9 +262,11 @@ class Report:
 
     def _findings(self) -> list[str]:
         results = [step.result for step in self.steps]
+        verdicts = Counter(workload.verdict for step in self.steps for workload in step.workloads)
         counts = {
             "refused step": results.count("refused"),
             "failed step": results.count("failed"),
+            **{noun: verdicts[verdict] for verdict, noun in _WORKLOAD_FINDINGS.items()},
             "violation": len(self.violations),
             "leftover": len(self.leftovers),
         }

@@ -15,6 +15,8 @@ from eks_components.rehearsal.report import INVARIANTS, Report, Step, Violation
 from eks_components.rehearsal.snapshot import Snapshot, listed_as, name_in
 from eks_components.rehearsal.specs import SpecFile
 from eks_components.rehearsal.verdict import Verdict
+from eks_components.rehearsal.workloads.observer import Observer
+from eks_components.rehearsal.workloads.selection import Workloads, read_workloads
 from eks_components.sandbox import Result, Sandbox
 from eks_components.sandbox.results import Event
 from eks_components.spec import ClusterSpec, load_spec, unjudged
@@ -44,13 +46,16 @@ _PHASES = {
     "destroy": "Destroying",
 }
 _STAND_IN = "a stand-in took its place. To run the real one, put it in a folder and give --charts."
+# Pods start in a moment here, so a drain that has got nowhere for this long never will.
+_SHORT_PATIENCE = {"EKS_COMPONENTS_DRAIN_PATIENCE": "12s"}
 _REFRESHED = Unjudged("the retry", "a refresh came first, so what an `up` without one would do is unknown.")
 
 
 class Rehearsal:
     """With no `program`, each step deploys a `Platform` from its spec. `role` is who deploys.
 
-    A step's stack file sets the region, unless `region` is given.
+    A step's stack file sets the region, unless `region` is given. `workloads` is a file or folder of
+    manifests. They are applied as soon as there is a cluster.
     """
 
     def __init__(
@@ -62,9 +67,12 @@ class Rehearsal:
         config: Mapping[str, Any] | None = None,
         role: str | None = None,
         region: str | None = None,
+        workloads: Workloads | Path | str | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.sandbox = sandbox
+        given = read_workloads(workloads) if isinstance(workloads, Path | str) else workloads
+        self._observer = Observer(sandbox.cloud, given)
         self.steps: list[Step] = []
         self._region = region
         self._config = dict(config or {}) | ({REGION: region} if region else {})
@@ -114,7 +122,8 @@ class Rehearsal:
         if preview and not (planned := self._run("preview", label, flags, role)).ok:
             step = Step(label, "refused", messages.errors(planned), output=planned.output)
         else:
-            step = self._change("up", label, flags, role)
+            step = self._watched_update(label, flags, role)
+        not_judged += [each for each in step.not_judged if each not in listed]
         violations = [each for each in step.violations if each.invariant not in accept]
         stand_ins = (Unjudged(f"chart {chart}", _STAND_IN) for chart in self.sandbox.stand_ins)
         not_judged += [each for each in stand_ins if each not in listed]
@@ -126,6 +135,7 @@ class Rehearsal:
         """Lift `protect` and deletion protection, destroy the stack, and look for what is left."""
         if self.stack.resources():
             self._lift_protection()
+            self._observer.release_volumes()
             destroy = self._change("destroy", "destroy", (), self._role or self._assumed_role())
         else:
             destroy = Step("destroy", "ok")
@@ -192,6 +202,14 @@ class Rehearsal:
             new.set_spec(old.spec_file)
         self.stack = new
 
+    def _watched_update(self, label: str, flags: Sequence[str], role: str | None) -> Step:
+        with self._observer.watching():
+            if self._asked and self._applied and self._asked.generation > self._applied.generation:
+                self._observer.release_volumes()
+            step = self._change("up", label, flags, role)
+            seen = self._observer.conclude(succeeded=step.result == "ok")
+        return replace(step, workloads=seen.workloads, skipped=dict(seen.skipped), not_judged=seen.not_judged)
+
     def _change(self, command: str, label: str, flags: Sequence[str], role: str | None) -> Step:
         cloud, before = self.sandbox.cloud, self._snapshot()
         start = self._judge.moment(before)
@@ -235,6 +253,7 @@ class Rehearsal:
                 self._progress(phase, f"{step['op']} {noun_of(step['type'])} ({name_in(step['urn'])})")
 
         self._progress(phase, "")
+        self.stack.env |= _SHORT_PATIENCE
         return self.stack.start(command, *flags, role=role).wait(follow)
 
     def _snapshot(self) -> Snapshot:

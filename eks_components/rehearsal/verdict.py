@@ -17,6 +17,7 @@ from eks_components.sandbox.cloud.client import Node
 
 _GUARD = "pulumi-python:dynamic/eks-components:"
 _SENT_SIZE = re.compile(r"desired[_-](size|capacity)")
+_DRAINING = re.compile(r"Draining node group .+? \((?P<name>[^()\n]+)\): \d+ node")
 _MOST_LINES = 6  # Of one verb. More resources than this are counted.
 _MOST_KINDS = 5  # Of the counted resources. With more, only their total is given.
 
@@ -38,7 +39,9 @@ class Verdict:
     def changes(self) -> list[Change]:
         """The most disruptive first."""
         rolls = map(self._roll, self._rolled)
-        return by_harm([*self._replacements(), *rolls, *self._updates(), *self._comings_and_goings()])
+        return by_harm(
+            [*self._replacements(), *self._drains(), *rolls, *self._updates(), *self._comings_and_goings()]
+        )
 
     def minutes(self) -> int:
         rolled = {urn: len(self._turnover(key)[0]) for urn, key in self._keys.items() if key in self._rolled}
@@ -78,6 +81,18 @@ class Verdict:
             yield Change(
                 "replaces", self._subject(other), "", causes, self._particulars([other]), _stops([other])
             )
+
+    def _drains(self) -> Iterator[Change]:
+        """As the drain itself told them: a group with no nodes needs none."""
+        names = {match["name"] for match in _DRAINING.finditer(self._result.output)}
+        for key in sorted({self._before.groups.get(name, name) for name in names}):
+            nodes = [
+                n
+                for n in self._before.nodes
+                if n.group in names and self._before.groups.get(n.group, n.group) == key
+            ]
+            detail = f"{machines(node.instance_type for node in nodes)}; needs the cluster's endpoint"
+            yield Change("drains", f"node group {key}", detail, stops="nodes")
 
     def _roll(self, key: str) -> Change:
         gone, came = self._turnover(key)

@@ -62,6 +62,8 @@ class Stack:
         self.directory = directory
         self.chart_root = Path.cwd()
         """Where a chart's relative path starts, if the program has no directory of its own."""
+        self.env: dict[str, str] = {}
+        """More variables for the engine and the program."""
         self._sandbox = sandbox
         self._project = Project(sandbox.layout, sandbox.cloud, sandbox.region, directory)
         self._runs_platform = False
@@ -140,7 +142,7 @@ class Stack:
 
     def _run(self, arguments: list[str], role: str | None) -> Run:
         layout = self._sandbox.layout
-        env = self._sandbox.env_for(role, self.region) | {"SPEC_FILE": str(self.spec_file)}
+        env = self._sandbox.env_for(role, self.region) | self.env | {"SPEC_FILE": str(self.spec_file)}
         env[ROOT_VARIABLE] = str(self.directory)
         if (self.directory / "__main__.py").exists():
             env[CHART_ROOT_VARIABLE] = str(self.chart_root)

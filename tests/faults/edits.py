@@ -2,16 +2,27 @@
 
 from eks_components.facts.steps import minor
 from tests.support.specs import SMALL, edited, role
+from tests.support.workloads import budget, deployment
 
 AUTH_MODES = ["CONFIG_MAP", "API_AND_CONFIG_MAP", "API"]
 KEYS = ["a", "a-b", "b", "c"]  # One is a prefix of another.
 TYPES = ["m6i.large", "m7i.large", "c6i.large", "m7g.large"]
 NEWEST_MINOR = 36
+BUDGETS = [{"maxUnavailable": 1}, {"minAvailable": 1}, {"minAvailable": "50%"}]
 
 
 def first_spec(random):
     groups = {"a": _group(random, "managed"), "b": _group(random, "self_managed")}
     return edited(SMALL, {"version": "1.32", "auth_mode": random.choice(AUTH_MODES), "node_groups": groups})
+
+
+def applications(random):
+    """They fit any one node, and each budget allows an eviction."""
+    items = [deployment("unguarded", random.randint(1, 2))]
+    for number, limit in enumerate(BUDGETS):
+        kind = random.choice(["Deployment", "StatefulSet"])
+        items += [deployment(f"app-{number}", random.randint(2, 3), kind), budget(f"app-{number}", **limit)]
+    return items
 
 
 def _group(random, kind=None):

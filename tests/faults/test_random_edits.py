@@ -8,9 +8,12 @@ from random import Random
 
 import pytest
 
+from eks_components.rehearsal.workloads.observer import Observer
+from eks_components.rehearsal.workloads.selection import read_workloads
 from tests.faults import edits
 from tests.faults.calls import CLUSTER, OPERATIONS, points
 from tests.support.specs import edited
+from tests.support.workloads import written
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
@@ -52,6 +55,18 @@ def assert_nothing_is_left_to_do(it):
         it.converge("up")
         changes = it.stack.preview(check=True).changes
     assert changes == []
+
+
+def assert_applications_stayed_up(workloads, patches):
+    print("workloads:", [(each.name, each.verdict, each.lowest_ready) for each in workloads])
+    assert len(workloads) == len(edits.BUDGETS) + 1
+    for each in workloads:
+        if "new_generation" in patches:
+            assert each.verdict == "stranded", each
+        elif "resize" in patches:  # AWS shrinks a group with no regard for budgets.
+            assert each.ready_after == each.desired, each
+        else:
+            assert each.verdict == "ok" or (each.name, each.verdict) == ("unguarded", "interrupted"), each
 
 
 def let_the_world_move(it, random, spec):
@@ -96,13 +111,17 @@ def deploy(it, random, spec, patches, kills):
         *(pytest.param(FIRST_SEED + number, 5, True, marks=pytest.mark.soak) for number in range(4)),
     ],
 )
-def test_any_sequence_of_edits_keeps_the_invariants_and_leaves_nothing(victim, seed, steps, thorough):
+def test_any_sequence_of_edits_keeps_the_invariants_and_leaves_nothing(
+    victim, tmp_path, seed, steps, thorough
+):
     """A thorough sequence also has kills, and a preview after each step."""
     random = Random(seed)
     spec = edits.first_spec(random)
     print("start:", spec)
     it = victim(spec=spec)
     it.converge("up")
+    apps = written(tmp_path, *edits.applications(Random(f"{seed}-apps")))
+    observer = Observer(it.cloud, read_workloads(apps))
     refusal_at = random.randrange(steps)
     for step in range(steps):
         let_the_world_move(it, random, spec)
@@ -110,7 +129,9 @@ def test_any_sequence_of_edits_keeps_the_invariants_and_leaves_nothing(victim, s
             try_a_refused_edit(it, random, spec)
         spec, patches = edits.accepted(random, spec, EDITS_IN_A_STEP)
         print("edits:", patches)
-        deploy(it, Random(f"{seed}-{step}"), spec, patches, kills=thorough)
+        with observer.watching():
+            deploy(it, Random(f"{seed}-{step}"), spec, patches, kills=thorough)
+            assert_applications_stayed_up(observer.conclude(succeeded=True).workloads, patches)
         if thorough or step == steps - 1:
             assert_nothing_is_left_to_do(it)
     it.converge("destroy")

@@ -38,7 +38,7 @@ class Controllers:
         self.pods, self._nodes, self._claims, self._volumes = self._mirrors
 
     def launch(self, directory: Path, ca_data: str) -> None:
-        self._managers = Managers(self._programs, directory, self._server, ca_data)
+        self._managers = Managers(self._programs, directory, self._server, ca_data, self._running_nodes)
 
     def close(self) -> None:
         if self._managers:

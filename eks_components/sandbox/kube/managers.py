@@ -11,6 +11,7 @@ from eks_components.sandbox.kube import pods
 from eks_components.sandbox.kube.api import path_of
 from eks_components.sandbox.kube.control_plane import ApiServer, Programs, wait_for
 from eks_components.sandbox.kube.model import Json
+from eks_components.sandbox.kube.ranking import Nodes, Ranking
 
 _REQUESTS_PER_SECOND = 5000
 # The others act on the wall clock, or need heartbeats, metrics or a cloud.
@@ -71,14 +72,17 @@ def _scheduler_config(credentials: Path) -> Json:
 
 
 class Managers:
-    def __init__(self, programs: Programs, directory: Path, server: ApiServer, ca_data: str) -> None:
+    def __init__(
+        self, programs: Programs, directory: Path, server: ApiServer, ca_data: str, nodes: Nodes
+    ) -> None:
         self._programs = programs
+        self._ranking = Ranking(nodes)
         self._directory = directory
         self._api = server.api
         credentials, config = directory / "managers.kubeconfig", directory / "scheduler.json"
         document = kubeconfig.document("eks", server.api.url, ca_data, token=server.token)
         credentials.write_text(json.dumps(document))
-        config.write_text(json.dumps(_scheduler_config(credentials)))
+        config.write_text(json.dumps(_scheduler_config(credentials) | self._ranking.scheduler_config))
         flags: dict[str, Json] = {
             "kube-controller-manager": _MANAGER_FLAGS | {"kubeconfig": credentials},
             "kube-scheduler": {"config": config},
@@ -98,6 +102,7 @@ class Managers:
     def close(self) -> None:
         for process in self.processes.values():
             self._programs.supervisor.end(process, grace=0)
+        self._ranking.close()
 
     def _probes(self) -> list[Json]:
         return self._api.items("/api/v1/namespaces/kube-system/pods?labelSelector=eks-components/probe")

@@ -171,10 +171,11 @@ class Fleet:
         instance.obstacle = first_obstacle(region, instance)
         return instance
 
-    def _crowding(self, subnet_id: str) -> tuple[int, int]:
+    def _crowding(self, subnet_id: str) -> tuple[int, int, str]:
         """Auto Scaling keeps its zones in balance. Where that leaves a choice, a successor keeps its zone."""
         leaving = [instance.is_leaving for instance in self.instances if instance.subnet.id == subnet_id]
-        return leaving.count(False), -leaving.count(True)
+        zone = self.region.ec2.get_subnet(subnet_id).availability_zone  # The order of the ids is chance.
+        return leaving.count(False), -leaving.count(True), zone
 
     def _is_spot(self) -> bool:
         if self.owner:
