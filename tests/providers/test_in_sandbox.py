@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from contextlib import closing
 
 import pytest
@@ -22,6 +23,7 @@ from eks_components.sandbox.providers.plugin import (
     State,
     Urn,
 )
+from tests.cloud.account import NODE_POLICIES, SUBNETS, VPC
 
 pytestmark = pytest.mark.sandbox
 
@@ -189,10 +191,10 @@ def cluster(box, aws):
     role = box.client("iam").create_role(RoleName="control", AssumeRolePolicyDocument=TRUST)["Role"]["Arn"]
     policy = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
     box.client("iam").attach_role_policy(RoleName="control", PolicyArn=policy)
-    subnets = [subnet["SubnetId"] for subnet in box.client("ec2").describe_subnets()["Subnets"][:2]]
+    box.cloud.seed({"vpc_id": VPC, "subnet_ids": SUBNETS})
     access = {"authenticationMode": "API_AND_CONFIG_MAP", "bootstrapClusterCreatorAdminPermissions": True}
     state = create(
-        aws, CLUSTER, {"roleArn": role, "vpcConfig": {"subnetIds": subnets}, "accessConfig": access}
+        aws, CLUSTER, {"roleArn": role, "vpcConfig": {"subnetIds": SUBNETS}, "accessConfig": access}
     )
     yield state
     aws.delete(CLUSTER, state, Options())
@@ -305,3 +307,60 @@ def test_a_provider_whose_one_probe_was_refused_stays_locked_out(box, cluster, k
     assert create(kubernetes(role="newcomer"), CONFIG_MAP, {}).id
     with pytest.raises(ProviderError, match="cluster is unreachable"):
         create(too_early, CONFIG_MAP, {})
+
+
+def test_a_cut_endpoint_drops_all_but_the_admin_until_faults_are_cleared(box, kubernetes):
+    box.cloud.cut_endpoint()
+    with pytest.raises(ProviderError, match="cluster is unreachable"):
+        create(kubernetes(), CONFIG_MAP, {})
+    assert box.kube_get("namespaces")["items"]
+    box.cloud.clear_faults()
+    assert create(kubernetes(), CONFIG_MAP, {}).id
+
+
+@pytest.fixture
+def node(box, cluster):
+    iam, eks = box.client("iam"), box.client("eks")
+    trust = TRUST.replace("eks.amazonaws.com", "ec2.amazonaws.com")
+    role = iam.create_role(RoleName="node", AssumeRolePolicyDocument=trust)["Role"]["Arn"]
+    for policy in NODE_POLICIES:
+        iam.attach_role_policy(RoleName="node", PolicyArn=f"arn:aws:iam::aws:policy/{policy}")
+    group = {"clusterName": cluster.id, "nodegroupName": "one"}
+    sizes = {"minSize": 1, "desiredSize": 1, "maxSize": 1}
+    eks.create_nodegroup(**group, nodeRole=role, subnets=SUBNETS, scalingConfig=sizes)
+    box.cloud.set_patience(0.5)
+    yield
+    box.cloud.set_patience(20)
+    eks.delete_nodegroup(**group)
+
+
+def workload(cpu="100m", annotations=None, **spec):
+    container = {"name": "app", "image": "app", "resources": {"requests": {"cpu": cpu}}}
+    labels = {"app": uuid.uuid4().hex}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    spec |= {"selector": {"matchLabels": labels}, "template": template}
+    return {"metadata": {"annotations": annotations or {}}, "spec": spec}
+
+
+def test_a_workload_is_waited_for_and_one_that_cannot_run_fails_with_the_reason(box, kubernetes, node):
+    plugin, deployment = kubernetes(), Urn("kubernetes:apps/v1:Deployment", "web")
+    for kind, count in [("StatefulSet", "readyReplicas"), ("DaemonSet", "numberReady")]:
+        assert (
+            create(plugin, Urn(f"kubernetes:apps/v1:{kind}", "web"), workload()).outputs["status"][count] == 1
+        )
+    body = workload(replicas=2, minReadySeconds=1)
+    state = create(plugin, deployment, body)
+    assert state.outputs["status"]["availableReplicas"] == 2
+
+    body["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "3"
+    with pytest.raises(PartialFailure, match=r"(?s)updatedReplicas is 1, not 2.*Insufficient cpu") as failed:
+        update(plugin, deployment, state, body)
+    plugin.delete(deployment, failed.value.state, Options())
+    selector = "--selector=app=" + body["spec"]["selector"]["matchLabels"]["app"]
+    assert box.kubectl("get", "pods", selector, admin=True, check=True).stdout == ""
+
+    assert create(plugin, deployment, workload("3", {"pulumi.com/skipAwait": "true"})).id
+    seen = create(plugin, deployment, workload("3", {"pulumi.com/waitFor": "jsonpath={.status.replicas}=1"}))
+    assert seen.outputs["status"]["replicas"] == 1
+    with pytest.raises(PartialFailure, match="not condition=Available"):
+        create(plugin, deployment, workload("3", {"pulumi.com/waitFor": "condition=Available"}))

@@ -41,12 +41,18 @@ class Activity:
         self._settled_at = 0
         self._closed = False
         self._failure = ""
+        self._rested_at = 0.0
 
     @property
     def is_settled(self) -> bool:
         if self._failure and not self._closed:
             raise SandboxError(self._failure)
         return self._closed or self._settled_at == self._changes
+
+    @property
+    def active_at(self) -> float:
+        """When it was last unsettled, on the monotonic clock."""
+        return self._rested_at if self.is_settled else time.monotonic()
 
     def touch(self) -> None:
         """Say that something has changed."""
@@ -98,7 +104,7 @@ class Activity:
 
     def _rest(self, seen: int) -> None:
         with self._changed:
-            self._settled_at = seen
+            self._rested_at, self._settled_at = time.monotonic(), seen
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._changes != seen or self._closed)
 

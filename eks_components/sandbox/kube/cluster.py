@@ -315,6 +315,10 @@ class Cluster:
         """Whether the scheduler, the controllers and the models have done all that they can."""
         return self._activity.is_settled
 
+    @property
+    def active_at(self) -> float:
+        return self._activity.active_at
+
     def settle(self) -> None:
         self.wait_ready()
         self._activity.settle()

@@ -62,6 +62,11 @@ class Kube:
         joined = [node for cluster in homes for node in cluster.nodes(key)]
         return joined + self._strays.get(key, [])
 
+    @property
+    def active_at(self) -> float:
+        """When any cluster was last unsettled, on the monotonic clock."""
+        return max((cluster.active_at for cluster in self._live()), default=0)
+
     def close(self) -> None:
         with self._lock:
             for cluster in self._live():

@@ -157,7 +157,7 @@ class Control:
         self._cloud.patience = seconds
 
     def out_of_patience(self, waited: float) -> bool:
-        return self._cloud.out_of_patience(time.monotonic() - waited)
+        return self._cloud.out_of_patience(max(time.monotonic() - waited, self._cloud.kube.active_at))
 
     def journal(self, since: int) -> list[client.Call]:
         return self._journal.calls[since:]

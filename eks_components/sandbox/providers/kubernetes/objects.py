@@ -2,13 +2,19 @@
 
 import time
 
-from eks_components.sandbox.providers.kubernetes import ownership
+from eks_components.sandbox.cloud.client import CloudClient
+from eks_components.sandbox.providers.kubernetes import ownership, readiness
 from eks_components.sandbox.providers.kubernetes.client import ApiError, Client
 from eks_components.sandbox.providers.plugin import Engine, ProviderError
 from eks_components.sandbox.providers.values import Properties, lookup
 
 _CREATE_BACKOFF = (0.1, 0.2, 0.4, 0.8, 1.6)
 _DELETE_TIMEOUT = 300
+_READY_TIMEOUT = 600
+_POLL_SECONDS = (0.05, 0.1, 0.2)
+_LONGEST_POLL_SECONDS = 0.5
+_PROPAGATION = {"orphan": "Orphan", "background": "Background"}
+_NAMED_PODS = 3
 
 
 def annotation(body: Properties, name: str) -> str | None:
@@ -77,14 +83,46 @@ class Objects:
         if live := self.get(body):
             self.apply(ownership.identity(live), manager)
 
+    def when_ready(self, body: Properties, live: Properties, timeout: float) -> Properties:
+        """The object once it is ready. `body` holds the annotations that say what to wait for."""
+        if annotation(body, "skipAwait") == "true":
+            return live
+        rule = readiness.rule_for(live, annotation(body, "waitFor"))
+        cloud, start = CloudClient(self._engine.env["AWS_ENDPOINT_URL"]), time.monotonic()
+        limit, pauses = timeout or _timeout(body, _READY_TIMEOUT), iter(_POLL_SECONDS)
+        while rule and (missing := rule(live, self.get)):
+            waited = time.monotonic() - start
+            if waited > limit or (not readiness.is_warming_up(live) and cloud.out_of_patience(waited)):
+                raise ProviderError(f"timed out waiting to be Ready: {missing}{self._waiting_pods(live)}")
+            self._engine.sleep(next(pauses, _LONGEST_POLL_SECONDS))
+            if (newer := self.get(live)) is None:
+                raise ProviderError("it was deleted before it was Ready")
+            live = newer
+        return live
+
+    def _waiting_pods(self, live: Properties) -> str:
+        labels = lookup(live, "spec", "selector", "matchLabels")
+        if not labels:
+            return ""
+        path = self._client.kind("v1", "Pod").path(live["metadata"].get("namespace"))
+        selector = ",".join(f"{key}={value}" for key, value in labels.items())
+        reasons = [
+            f"\n[Pod {identify(pod)}]: {message}"
+            for pod in self._client.request("GET", path, labelSelector=selector)["items"]
+            if (message := readiness.condition(pod, "PodScheduled").get("message"))
+        ]
+        return "".join(reasons[:_NAMED_PODS])
+
     def delete(self, body: Properties, timeout: float) -> None:
-        # Foreground, the real default, needs a garbage collector, and the sandbox's clusters run none.
+        # Foreground, the real default, needs the garbage collector, which learns of a new kind only slowly.
+        usual = "Foreground" if body["apiVersion"] in ("apps/v1", "batch/v1") else "Background"
+        policy = _PROPAGATION.get((annotation(body, "deletionPropagationPolicy") or "").lower(), usual)
         try:
-            self._client.request("DELETE", self._path(body), {"propagationPolicy": "Background"})
+            self._client.request("DELETE", self._path(body), {"propagationPolicy": policy})
         except ApiError as error:
             if error.status != 404:
                 raise
-        deadline = time.monotonic() + (timeout or _delete_timeout(body))
+        deadline = time.monotonic() + (timeout or _timeout(body, _DELETE_TIMEOUT))
         while annotation(body, "skipAwait") != "true" and (live := self.get(body)):
             if time.monotonic() > deadline:
                 finalizers = live["metadata"].get("finalizers", [])
@@ -99,11 +137,11 @@ class Objects:
         return kind.path(metadata.get("namespace"), metadata["name"] if named else "")
 
 
-def _delete_timeout(body: Properties) -> float:
+def _timeout(body: Properties, default: float) -> float:
     try:
-        return float(annotation(body, "timeoutSeconds") or 0) or _DELETE_TIMEOUT
+        return float(annotation(body, "timeoutSeconds") or 0) or default
     except ValueError:
-        return _DELETE_TIMEOUT
+        return default
 
 
 def _write_query(manager: str, dry_run: bool) -> dict[str, str | None]:

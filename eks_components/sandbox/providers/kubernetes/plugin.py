@@ -19,6 +19,7 @@ from eks_components.sandbox.providers.plugin import (
     Engine,
     InvalidInputs,
     Options,
+    PartialFailure,
     Plugin,
     ProviderError,
     State,
@@ -102,7 +103,9 @@ class KubernetesPlugin(Plugin):
             if options.preview and _hidden_by_preview(error):
                 return State("", inputs, inputs)
             raise _failed(inputs, "created", error) from None
-        return State("" if options.preview else identify(live), _outputs(live, manager), inputs)
+        if options.preview:
+            return State("", _outputs(live, manager), inputs)
+        return self._when_ready(live, manager, inputs, options)
 
     def update(self, urn: Urn, state: State, inputs: Properties, options: Options) -> State:
         if urn.token == RELEASE:
@@ -123,7 +126,20 @@ class KubernetesPlugin(Plugin):
             if isinstance(error, Unreachable) and options.preview:
                 return State(state.id, state.outputs | inputs, inputs)
             raise _failed(body, "updated", error) from None
-        return State(state.id, _outputs(live, manager), inputs)
+        if options.preview:
+            return State(state.id, _outputs(live, manager), inputs)
+        return self._when_ready(live, manager, inputs, options)
+
+    def _when_ready(self, live: Properties, manager: str, inputs: Properties, options: Options) -> State:
+        try:
+            live = self._cluster().when_ready(inputs, live, options.timeout)
+        except ProviderError as error:
+            problem = "the Kubernetes API server reported that it failed to fully initialize or become live"
+            state = State(identify(live), _outputs(live, manager), inputs)
+            raise PartialFailure(
+                f'resource "{state.id}" was written, but {problem}: {error}', state
+            ) from None
+        return State(identify(live), _outputs(live, manager), inputs)
 
     def read(self, urn: Urn, state: State) -> State | None:
         if urn.token == RELEASE:
