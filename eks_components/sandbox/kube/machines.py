@@ -68,7 +68,8 @@ class Machines:
         """Their pods go with them. EKS first asks those on a managed node to leave, but does not wait."""
         ids = [node.machine.instance_id for node in nodes]
         names = list(self.registered(ids))
-        if managed := [node.machine.instance_id for node in nodes if node.machine.managed]:
+        managed = [node.machine.instance_id for node in nodes if node.machine.managed]
+        if managed and len(nodes) < len(self._nodes):  # With the last nodes, asking changes nothing.
             self.cordon(managed, True)
             self.drain(managed)
         for id_ in ids:

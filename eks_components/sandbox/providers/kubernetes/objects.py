@@ -14,7 +14,7 @@ _READY_TIMEOUT = 600
 _POLL_SECONDS = (0.05, 0.1, 0.2)
 _LONGEST_POLL_SECONDS = 0.5
 _PROPAGATION = {"orphan": "Orphan", "background": "Background"}
-_NAMED_PODS = 3
+_REASONS = 3  # Of each kind, in an error.
 
 
 def annotation(body: Properties, name: str) -> str | None:
@@ -93,25 +93,32 @@ class Objects:
         while rule and (missing := rule(live, self.get)):
             waited = time.monotonic() - start
             if waited > limit or (not readiness.is_warming_up(live) and cloud.out_of_patience(waited)):
-                raise ProviderError(f"timed out waiting to be Ready: {missing}{self._waiting_pods(live)}")
+                reasons = [missing, *self._warnings(live), *self._waiting_pods(live)]
+                raise ProviderError("timed out waiting to be Ready: " + "\n".join(reasons))
             self._engine.sleep(next(pauses, _LONGEST_POLL_SECONDS))
             if (newer := self.get(live)) is None:
                 raise ProviderError("it was deleted before it was Ready")
             live = newer
         return live
 
-    def _waiting_pods(self, live: Properties) -> str:
+    def _warnings(self, live: Properties) -> list[str]:
+        path = self._client.kind("v1", "Event").path(live["metadata"].get("namespace"))
+        selector = f"type=Warning,involvedObject.uid={live['metadata']['uid']}"
+        events = self._client.request("GET", path, fieldSelector=selector)["items"]
+        return [event["message"] for event in events[-_REASONS:]]
+
+    def _waiting_pods(self, live: Properties) -> list[str]:
         labels = lookup(live, "spec", "selector", "matchLabels")
         if not labels:
-            return ""
+            return []
         path = self._client.kind("v1", "Pod").path(live["metadata"].get("namespace"))
         selector = ",".join(f"{key}={value}" for key, value in labels.items())
         reasons = [
-            f"\n[Pod {identify(pod)}]: {message}"
+            f"[Pod {identify(pod)}]: {message}"
             for pod in self._client.request("GET", path, labelSelector=selector)["items"]
             if (message := readiness.condition(pod, "PodScheduled").get("message"))
         ]
-        return "".join(reasons[:_NAMED_PODS])
+        return reasons[:_REASONS]
 
     def delete(self, body: Properties, timeout: float) -> None:
         # Foreground, the real default, needs the garbage collector, which learns of a new kind only slowly.
