@@ -7,7 +7,14 @@ from eks_components.components.compute.fargate_profile import FargateProfile
 from eks_components.components.compute.managed import ManagedNodeGroup
 from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.compute.self_managed import SelfManagedNodeGroup
+from eks_components.components.controllers.autoscaler import ClusterAutoscaler
+from eks_components.components.controllers.chart import Chart
+from eks_components.components.controllers.community import CertManager, ExternalDns, MetricsServer
 from eks_components.components.controllers.karpenter import Karpenter
+from eks_components.components.controllers.load_balancer import LoadBalancerController
+from eks_components.components.controllers.node_pool import NodePool
+from eks_components.components.controllers.storage import Storage
+from eks_components.components.controllers.teams import Teams
 from eks_components.components.core.ref import ClusterRef
 from eks_components.components.iam.access_entry import AccessEntry
 from eks_components.components.iam.node_role import NodeRole
@@ -20,16 +27,25 @@ __all__ = [
     "AccessEntry",
     "Addon",
     "AwsAuth",
+    "CertManager",
+    "Chart",
     "Cluster",
+    "ClusterAutoscaler",
     "ClusterRef",
+    "ExternalDns",
     "FargateProfile",
     "Karpenter",
+    "LoadBalancerController",
     "ManagedNodeGroup",
+    "MetricsServer",
     "Network",
     "NodeGroup",
+    "NodePool",
     "NodeRole",
     "Platform",
     "Role",
     "SelfManagedNodeGroup",
+    "Storage",
+    "Teams",
     "WorkloadIdentity",
 ]

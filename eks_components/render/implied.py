@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from eks_components.render.merge import merged
-from eks_components.spec import AddonSpec, ClusterSpec, FargateProfileSpec, SelectorSpec
+from eks_components.spec import AddonSpec, ClusterSpec, FargateProfileSpec, NodeGroupSpec, SelectorSpec, homes
 from eks_components.spec.addons import DEFAULT_ADDONS, EARLY_ADDONS, POD_IDENTITY_AGENT
 from eks_components.spec.base import unchecked
 from eks_components.spec.scheduling import (
@@ -42,7 +42,24 @@ def default_addons(spec: ClusterSpec) -> list[str]:
         spec.karpenter,
     ]
     needs_agent = any(identity and identity.mode == "pod_identity" for identity in identities)
+    needs_agent |= any(each.account and each.mode(spec) == "pod_identity" for each in homes.tenants(spec))
     return [name for name in DEFAULT_ADDONS if not unwanted.get(name)] + [POD_IDENTITY_AGENT] * needs_agent
+
+
+def with_drivers(spec: ClusterSpec) -> ClusterSpec:
+    """`spec`, as if it listed the add-ons that `storage` needs. One that it does list keeps its settings."""
+    tolerations = homes.tolerations(spec)
+    placement = {"controller": {"tolerations": tolerations}} if tolerations else {}
+    own = {name: spec.addons.get(name, AddonSpec()) for name in homes.drivers(spec)}
+    drivers = {name: unchecked(addon, values=merged(placement, addon.values)) for name, addon in own.items()}
+    return unchecked(spec, addons={**spec.addons, **drivers}) if drivers else spec
+
+
+def node_group(spec: ClusterSpec, key: str) -> NodeGroupSpec:
+    """Cluster Autoscaler finds a group by its tags, which EKS gives only to a managed one."""
+    group = spec.node_groups[key]
+    needs_tags = spec.cluster_autoscaler and group.kind == "self_managed" and group.autoscaler_tags is None
+    return unchecked(group, autoscaler_tags=True) if needs_tags else group
 
 
 def has_windows(spec: ClusterSpec) -> bool:

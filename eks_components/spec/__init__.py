@@ -20,6 +20,15 @@ from eks_components.spec.compute import (
     KarpenterSpec,
     SelectorSpec,
 )
+from eks_components.spec.controllers import (
+    CertManagerSpec,
+    ChartSpec,
+    ClusterAutoscalerSpec,
+    ExternalDnsSpec,
+    LoadBalancerControllerSpec,
+    MetricsServerSpec,
+    StorageSpec,
+)
 from eks_components.spec.error import SpecError
 from eks_components.spec.iam import AddonIdentitySpec, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
@@ -34,7 +43,9 @@ from eks_components.spec.node_group import (
     TaintSpec,
     VolumeSpec,
 )
+from eks_components.spec.node_pool import NodePoolSpec
 from eks_components.spec.reader import load_spec, merge_specs, parse_spec, spec_from_config
+from eks_components.spec.team import TeamSpec
 from eks_components.spec.timeouts import TimeoutsSpec
 
 Settings.checks = CHECKS
@@ -46,10 +57,14 @@ __all__ = [
     "AddonSpec",
     "AutoModeSpec",
     "AwsAuthSpec",
+    "CertManagerSpec",
+    "ChartSpec",
+    "ClusterAutoscalerSpec",
     "ClusterSpec",
     "ControlPlaneSpec",
     "EncryptionSpec",
     "EndpointSpec",
+    "ExternalDnsSpec",
     "FargateProfileSpec",
     "HybridNodesSpec",
     "ImportSpec",
@@ -57,12 +72,15 @@ __all__ = [
     "KubeconfigSpec",
     "KubeletSpec",
     "LaunchTemplateSpec",
+    "LoadBalancerControllerSpec",
     "LogsSpec",
     "MappingSpec",
     "MetadataSpec",
+    "MetricsServerSpec",
     "NetworkSpec",
     "NodeGroupSpec",
     "NodeMappingSpec",
+    "NodePoolSpec",
     "OidcLoginSpec",
     "PlacementSpec",
     "ReservationSpec",
@@ -72,7 +90,9 @@ __all__ = [
     "SelectorSpec",
     "SpecError",
     "SpotSpec",
+    "StorageSpec",
     "TaintSpec",
+    "TeamSpec",
     "TimeoutsSpec",
     "VolumeSpec",
     "WorkloadIdentitySpec",

@@ -18,6 +18,15 @@ from eks_components.spec.base import (
 )
 from eks_components.spec.changes import Replaces, ReplacesCluster, Rolls, Updates
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, HybridNodesSpec, KarpenterSpec
+from eks_components.spec.controllers import (
+    CertManagerSpec,
+    ChartSpec,
+    ClusterAutoscalerSpec,
+    ExternalDnsSpec,
+    LoadBalancerControllerSpec,
+    MetricsServerSpec,
+    StorageSpec,
+)
 from eks_components.spec.defaults import (
     DEFAULTS,
     all_with_defaults,
@@ -30,6 +39,8 @@ from eks_components.spec.drafts import accepted, under
 from eks_components.spec.iam import RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, IpFamily, NetworkSpec, SecurityGroupSpec
 from eks_components.spec.node_group import NodeGroupSpec
+from eks_components.spec.node_pool import NodePoolSpec
+from eks_components.spec.team import TeamSpec
 from eks_components.spec.timeouts import TimeoutsSpec
 
 LogType = Literal["api", "audit", "authenticator", "controllerManager", "scheduler"]
@@ -186,6 +197,8 @@ class ClusterSpec(ControlPlaneSpec):
     """Fargate profiles, by key."""
     karpenter: KarpenterSpec | None = None
     """Karpenter."""
+    node_pools: dict[str, NodePoolSpec] = {}
+    """Node pools, by name: Karpenter's if it is installed, else Auto Mode's."""
     other_nodes: Updates[bool] = False
     """Says that Linux nodes which this spec does not start will join, as from another stack. Karpenter, Pod
     Identity and add-ons are then not refused for want of a place to run.
@@ -194,6 +207,22 @@ class ClusterSpec(ControlPlaneSpec):
     """Add-ons, by name. `vpc-cni`, `kube-proxy` and `coredns` are on by default."""
     workload_identities: dict[str, WorkloadIdentitySpec] = {}
     """Roles for pods, by key."""
+    load_balancer_controller: LoadBalancerControllerSpec | None = None
+    """The AWS Load Balancer Controller."""
+    cluster_autoscaler: ClusterAutoscalerSpec | None = None
+    """Cluster Autoscaler."""
+    storage: StorageSpec | None = None
+    """Volume drivers and storage classes."""
+    external_dns: ExternalDnsSpec | None = None
+    """external-dns."""
+    cert_manager: CertManagerSpec | None = None
+    """cert-manager."""
+    metrics_server: MetricsServerSpec | None = None
+    """metrics-server."""
+    teams: dict[str, TeamSpec] = {}
+    """Teams, by the name of their namespace."""
+    charts: dict[str, ChartSpec] = {}
+    """Other Helm charts, by the name of their release."""
     overrides: Updates[dict[str, v.Data]] = {}
     """Provider arguments that the spec does not model, by resource address."""
     keep: Updates[dict[str, list[v.Text]]] = {}

@@ -11,6 +11,7 @@ from eks_components.spec.access import NamespacePattern
 from eks_components.spec.base import ON_OR_ABSENT, Settings
 from eks_components.spec.changes import Replaces, ReplacesCluster, Updates
 from eks_components.spec.iam import RoleChoice, RoleSpec
+from eks_components.spec.installed import Installed
 
 ProfileName = Annotated[str, v.name(100, f"(?!eks-){v.EKS_NAME[0]}", f"{v.EKS_NAME[1]}, but not with eks-")]
 RemoteRanges = Annotated[v.Unique[Annotated[str, v.ipv4_range(8, 32)]], Field(max_length=15)]
@@ -56,14 +57,16 @@ class AutoModeSpec(Settings):
     """The node role that is made when there is no `role_arn`."""
 
 
-class KarpenterSpec(RoleChoice):
-    """What Karpenter needs in AWS; you install its chart. `karpenter: true` takes these defaults.
+class KarpenterSpec(RoleChoice, Installed):
+    """Karpenter. `karpenter: true` takes these defaults, and so makes only what it needs in AWS.
 
     `role` and `role_arn` are those of the nodes that it starts.
     """
 
     switch = ON_OR_ABSENT
 
+    install: Updates[bool] = False
+    """Install its CRDs and its chart too."""
     namespace: Replaces[v.Namespace] = "kube-system"
     """Namespace of the controller."""
     service_account: Replaces[v.ServiceAccount] = "karpenter"

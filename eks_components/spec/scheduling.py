@@ -26,9 +26,12 @@ def auto_mode_alone(spec: ClusterSpec) -> bool:
 
 def _has_other_nodes(spec: ClusterSpec) -> bool:
     """Nodes of which the spec says nothing more. Karpenter's do not count: it needs DNS to start any."""
+    return spec.auto_mode is not None or nodes_join_from_elsewhere(spec)
+
+
+def nodes_join_from_elsewhere(spec: ClusterSpec) -> bool:
     node_entries = any(entry.type != "STANDARD" for entry in spec.access_entries.values())
-    admitted = spec.auto_mode or spec.hybrid_nodes or spec.aws_auth.node_roles or node_entries
-    return spec.other_nodes or bool(admitted)
+    return spec.other_nodes or bool(spec.hybrid_nodes or spec.aws_auth.node_roles or node_entries)
 
 
 def _selectors(spec: ClusterSpec) -> list[SelectorSpec]:

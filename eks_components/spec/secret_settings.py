@@ -53,7 +53,7 @@ _PLACEHOLDERS = {
     "trust_anchor_arn": "arn:{partition}:rolesanywhere:{region}:{account}:trust-anchor/{hex}",
     "user_data_template": _SCRIPT,
     "username": _TEXT,
-    "AddonSpec.values": _TEXT,
+    "values": _TEXT,
     "FargateProfileSpec.subnet_ids": "subnet-0{hex}",
     "KubeconfigSpec.profile": _TEXT,
     "KubeconfigSpec.proxy_url": "https://secret-{hex}.invalid",

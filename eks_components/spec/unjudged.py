@@ -21,7 +21,7 @@ _NAMES_OF_EXISTING = ("ssh_key", "group_name")
 _OWN_LINE = ("imports", "keep", "launch_template", "overrides")
 _FREE_FORM = ("labels", "resource_tags", "tags", "values")
 # No rule would say anything else of a plan if it knew these things better.
-_NO_RULE_READS = re.compile(r"(admins|access_entries|aws_auth|kubeconfig|network)\b|.*\.subnet_ids")
+_NO_RULE_READS = re.compile(r"(admins|access_entries|aws_auth|kubeconfig|network|teams)\b|.*\.subnet_ids")
 _SCRIPTS = ("pre_script", "post_script", "user_data_template")
 
 
@@ -86,7 +86,8 @@ def _not_run(spec: ClusterSpec) -> Iterator[Unjudged]:
         f"node_groups.{k}.{name}" for k, group in groups for name in _SCRIPTS if getattr(group, name)
     ]:
         yield Unjudged(", ".join(scripts), "the sandbox's nodes run no script.")
-    if absent := [name for name in ("karpenter", "hybrid_nodes", "oidc_login") if getattr(spec, name)]:
+    idle = ["karpenter"] * bool(spec.karpenter and not spec.karpenter.install)
+    if absent := [*idle, *(name for name in ("hybrid_nodes", "oidc_login") if getattr(spec, name))]:
         yield Unjudged(", ".join(absent), "the AWS resources are made, but no node or person uses them.")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from ipaddress import ip_interface, ip_network
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
+import durationpy
 from pulumi import Output
 from pydantic import AfterValidator, BeforeValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
 from pydantic_core import PydanticCustomError
@@ -148,6 +149,15 @@ def _tag_text(text: str, longest: int = 256) -> str | None:
     return _length_complaint(text, longest)
 
 
+def _number_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def seconds(duration: str) -> float:
+    """Of a `Duration`."""
+    return float(durationpy.from_str(duration).total_seconds())
+
+
 def _free_form(outputs: bool) -> BeforeValidator:
     """Any JSON-like data. Unquoted scalars get their types here, as no field gives them one."""
 
@@ -209,6 +219,12 @@ NO_NUL = rule(lambda text: "has a NUL character. Remove it." if "\0" in text els
 Script = Annotated[Id, NO_NUL]
 Version = Annotated[str, rule(_version)]
 Duration = Annotated[str, shape(r"(\d+(\.\d+)?[hms])+", "a duration", "Give one like 45m or 1h30m.")]
+Quantity = Annotated[
+    str,
+    BeforeValidator(_number_as_text),
+    shape(r"\d+(\.\d+)?([KMGTPE]i|[mkMGTPE])?", "a quantity", "Give one like 20, 500m or 64Gi."),
+]
+Quantities = dict[Text, Quantity]
 AccountId = Annotated[str, shape(r"\d{12}", "an account id", "Give all 12 digits, in quotes.")]
 Cidr = Annotated[str, rule(cidr_complaint)]
 Zone = Annotated[

@@ -25,6 +25,7 @@ _INVOKE = re.compile(r"pulumi\.runtime\.invoke\('([^']+)'")
 _OWN_DYNAMIC = (
     "AccessWait",
     "Applied",
+    "Cleanup",
     "Drain",
     "DrainCheck",
     "Identity",

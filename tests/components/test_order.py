@@ -41,6 +41,11 @@ B = {"node_groups": {"b": SPEC["node_groups"]["b"]}}
 JOBS, APP, STORAGE = ({key: SPEC[key]} for key in ("fargate_profiles", "workload_identities", "addons"))
 OUR_VPC, ROWS = {"network": SPEC["network"]}, {"auth_mode": "CONFIG_MAP"}
 NO_ADDONS = {"cni": "other", "addons": {"kube-proxy": False, "coredns": False}}
+BALANCER, CLASSES = {"load_balancer_controller": True}, {"storage": True}
+CHART = {"charts": {"web": {"chart": "./web", "namespace": "web"}}}
+AUTO_POOL = {"auto_mode": True, "node_pools": {"apps": {}}}
+ELSEWHERE = {"other_nodes": True, "addons": {"coredns": False}}
+RELEASE, POOL, CLASS = ("Release",), ("kubernetes:karpenter.sh/v1:NodePool",), ("StorageClass",)
 
 
 class Wait(NamedTuple):
@@ -107,6 +112,42 @@ EDGES = {
     "a self-managed group before CoreDNS": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), B, OWN, DNS),
     "Fargate before CoreDNS": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), JOBS, FARGATE, DNS),
     "nodes before other add-ons": (Wait(Stage.LATE_ADDONS, Stage.COMPUTE), A | STORAGE, MANAGED, EBS),
+    "pools before add-ons": (
+        Wait(Stage.LATE_ADDONS, Stage.NODE_POOLS),
+        AUTO_POOL | {"metrics_server": True},
+        POOL,
+        ("eks.Addon",),
+    ),
+    "aws-auth before controllers": (
+        Wait(Stage.CONTROLLERS, Stage.ACCESS),
+        ROWS | ELSEWHERE | BALANCER,
+        AUTH,
+        RELEASE,
+    ),
+    "the CNI before controllers": (
+        Wait(Stage.CONTROLLERS, Stage.EARLY_ADDONS),
+        ELSEWHERE | BALANCER,
+        CNI,
+        RELEASE,
+    ),
+    "nodes before controllers": (
+        Wait(Stage.CONTROLLERS, Stage.COMPUTE),
+        A | NO_ADDONS | BALANCER,
+        MANAGED,
+        RELEASE,
+    ),
+    "pools before controllers": (Wait(Stage.CONTROLLERS, Stage.NODE_POOLS), AUTO_POOL | CHART, POOL, RELEASE),
+    "CoreDNS before controllers": (Wait(Stage.CONTROLLERS, Stage.LATE_ADDONS), A | BALANCER, DNS, RELEASE),
+    "identities before charts": (Wait(Stage.CHARTS, Stage.IDENTITIES), A | APP | CHART, IDENTITY, RELEASE),
+    "classes before charts": (Wait(Stage.CHARTS, Stage.CONTROLLERS), A | CLASSES | CHART, CLASS, RELEASE),
+    "pools before workloads": (Wait(Stage.WORKLOADS, Stage.NODE_POOLS), AUTO_POOL, POOL, WORKLOAD),
+    "the webhook before workloads": (
+        Wait(Stage.WORKLOADS, Stage.CONTROLLERS),
+        A | BALANCER,
+        RELEASE,
+        WORKLOAD,
+    ),
+    "charts before workloads": (Wait(Stage.WORKLOADS, Stage.CHARTS), A | CHART, RELEASE, WORKLOAD),
     "aws-auth before workloads": (Wait(Stage.WORKLOADS, Stage.ACCESS), ROWS, AUTH, WORKLOAD),
     "the CNI before workloads": (Wait(Stage.WORKLOADS, Stage.EARLY_ADDONS), {}, CNI, WORKLOAD),
     "nodes before workloads": (Wait(Stage.WORKLOADS, Stage.COMPUTE), A | NO_ADDONS, MANAGED, WORKLOAD),

@@ -10,8 +10,8 @@ from tests.support.repository import ROOT, examples
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The examples of the other pages are run by the tests of their subjects.
-WITH_PROGRAMS = ["README.md", "docs/library.md"]
-WITH_SPECS = ["docs/recipes.md", "docs/library.md", "docs/changing.md"]
+WITH_PROGRAMS = ["docs/applications.md", "README.md", "docs/library.md"]
+WITH_SPECS = ["docs/applications.md", "docs/recipes.md", "docs/library.md", "docs/changing.md"]
 
 
 def blocks(pages, language):

@@ -52,12 +52,13 @@ ACCESS = "admins creator_admin access_entries aws_auth.accounts kubeconfig.role_
 PODS = "cni prefix_delegation network.pod_*"
 WITH_CNI = {"cni": None}
 NEW_VPC = {"network": None}, {"network": {"zones": 2}}
+APPLICATIONS = "node_pools* load_b* cluster_auto* storage* external* cert_* metrics* teams* charts*"
 BY_THE_LIBRARY = "network* logs* encryption* role* security_group.*"
 
 CLUSTERS = {
     "defaults": _cluster("tags resource_tags protect permissions_boundary", DEFAULTS, *NEW_VPC),
     "own VPC and role": _cluster(
-        "*", {}, but=f"{BY_THE_LIBRARY} node_groups.* addons.* aws_auth* auto_mode* karpenter*"
+        "*", {}, but=f"{BY_THE_LIBRARY} node_groups.* addons.* aws_auth* auto_mode* karpenter* {APPLICATIONS}"
     ),
     "new VPC with no NAT": _cluster("network.endpoints endpoint.p*c", *NEW_VPC, {"network": {"nat": "none"}}),
     "logs": _cluster("logs*", {"logs": None}),
@@ -83,6 +84,18 @@ SECTIONS = {
     "new role": _cluster("role*", {"role_arn": None}),
     "new security group": _cluster("security_group.*", {"security_group": None}),
     "Auto Mode with no pools": _cluster("auto_mode.role_arn", WITH_CNI, {"auto_mode": {"node_pools": []}}),
+    "controllers": _cluster(APPLICATIONS, ONE_GROUP, {"irsa": True}, but="node_pools* *.role.* charts.after"),
+    "controllers' roles": _cluster(
+        "load_b*.role.* cluster_auto*.role.* external*.role.* cert_*.role.* charts.role.* charts.after",
+        ONE_GROUP,
+        {"cert_manager": {"zones": ["Z1"]}, "charts": {"b": {"chart": "./b", "namespace": "b"}}},
+    ),
+    "Karpenter's pools": _cluster(
+        "node_pools* karpenter.version karpenter.repository karpenter.values",
+        ONE_GROUP,
+        {"karpenter": {"install": True}},
+    ),
+    "Auto Mode's pools": _cluster("node_pools* load_b*.install", WITH_CNI, {"auto_mode": {}, "addons": None}),
     "protected": _cluster("protect", {"deletion_protection": True}),
 }
 GROUPS = {

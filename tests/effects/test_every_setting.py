@@ -37,6 +37,10 @@ LATER = {
         "self?managed*",
         f"{HERE}test_a_template_with_an_image_is_not_taken_to_follow_the_control_plane",
     ),
+    "node_pools.drain_timeout": (
+        "*",
+        "tests/controllers/test_pools.py::test_the_clean_up_of_a_pool_waits_as_long_as_it_says",
+    ),
     "hand_over": (
         "*",
         "tests/components/test_lockouts.py::test_the_deployer_is_not_locked_out_unless_they_hand_over",

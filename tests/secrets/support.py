@@ -81,9 +81,15 @@ _NEEDS = {
         },
     ),
     r"karpenter\..*": ({}, {"node_groups": {"web": {}}}),
+    r"karpenter\.values": ({"install": True}, {}),
+    r"^node_pools\..*": ({}, {"node_groups": {"web": {}}, "karpenter": {"install": True}}),
+    r"^(load_balancer_controller|cluster_autoscaler|metrics_server)\..*": ({}, {"node_groups": {"web": {}}}),
+    r"^external_dns\..*": ({}, {"node_groups": {"web": {}}, "external_dns": {"zones": ["Z1"]}}),
+    r"^cert_manager\..*": ({}, {"node_groups": {"web": {}}, "cert_manager": {"zones": ["Z1"]}}),
+    r"^charts\..*": ({}, {"node_groups": {"web": {}}, "charts": {"k": {"chart": "./k", "namespace": "k"}}}),
     r"^(resource_)?tags": ({}, {"karpenter": True, "node_groups": {"web": {}, "own": _SELF_MANAGED}}),
     r"inline_policies": ({"inline_policies": {"k": _POLICY}}, {}),
-    r"k\.labels": ({"autoscaler_tags": True}, {}),
+    r"groups\.k\.labels": ({"autoscaler_tags": True}, {}),
 }
 
 

@@ -54,10 +54,12 @@ class Addon(Component):
         identity = spec.identity or self._usual_identity()
         if identity:
             wiring.pods.add_identity(name, identity, on_every_node=addon in ON_EVERY_NODE)
-        self.role = role = identity_role(self, cluster, identity) if identity else None
+        self.role = role = identity_role(self, cluster, identity, self._documents()) if identity else None
         by_agent = bool(identity and identity.mode == "pod_identity")
         edges: list[Resource | None] = [
             *wiring.before(stage),
+            *(wiring.webhooks if stage is Stage.LATE_ADDONS else ()),  # It may have a Service.
+            *self._needs(),
             role,  # Its pods need the policies.
             wiring.addons.get(POD_IDENTITY_AGENT)
             if by_agent
@@ -87,6 +89,14 @@ class Addon(Component):
         wiring.add(stage, self.resource)
         self.version = self.resource.addon_version
         self.register_outputs({"version": self.version})
+
+    def _documents(self) -> dict[str, Any]:
+        """For a subclass: inline policies of its identity's role."""
+        return {}
+
+    def _needs(self) -> list[Resource]:
+        """For a subclass: more that its pods need."""
+        return []
 
     def _usual_identity(self) -> AddonIdentitySpec | None:
         addon, cluster, wiring = self._addon, self._cluster, wiring_of(self._cluster)

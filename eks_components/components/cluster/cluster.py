@@ -118,7 +118,7 @@ class Cluster(Component):
             for key, entry in self.access.entries.items()
         }
         self.hybrid_role = roles.hybrid_role(site, ref)
-        roles.auto_mode_entry(site, ref, self.auto_mode_role)
+        self.auto_mode_entry = roles.auto_mode_entry(site, ref, self.auto_mode_role)
         if not defer_login:  # What is attached by hand later cannot be waited for, so it waits.
             wiring.add(Stage.CONTROL_PLANE, *attach_login(site, ref))
 

@@ -38,12 +38,13 @@ def auto_mode_role(site: Site) -> Role | None:
     return _role(site, f"{site.name}-auto-mode", site.spec.auto_mode, purpose)
 
 
-def auto_mode_entry(site: Site, ref: ClusterRef, role: Role | None) -> None:
+def auto_mode_entry(site: Site, ref: ClusterRef, role: Role | None) -> AccessEntry | None:
     """EKS makes the node role's entry only for its built-in pools."""
     auto_mode = site.spec.auto_mode
     if role and auto_mode and not auto_mode.node_pools:
         entry = AccessEntrySpec(principal=role.arn, type="EC2", policies=[AccessPolicySpec(name="AutoNode")])
-        AccessEntry(role.logical_name, ref, entry, opts=child_of(site.owner))
+        return AccessEntry(role.logical_name, ref, entry, opts=child_of(site.owner))
+    return None
 
 
 def hybrid_role(site: Site, ref: ClusterRef) -> Role | None:

@@ -1,35 +1,42 @@
-"""All that Karpenter needs in AWS. `values` is for its Helm chart, which you install."""
+"""All that Karpenter needs in AWS, and with `install` its CRDs and its chart."""
 
 import json
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pulumi_aws as aws
 from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.cluster.aws_auth import AwsAuth
 from eks_components.components.compute.base import Compute
+from eks_components.components.controllers import hosting
+from eks_components.components.controllers.installation import Installation, pinned_version
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import child_of, overwriting
-from eks_components.components.core.outputs import after, refuse
+from eks_components.components.core.outputs import after
 from eks_components.components.core.ref import wiring_of
+from eks_components.components.core.wiring import Stage
 from eks_components.components.iam.node_role import NodeRole
 from eks_components.components.iam.workload_identity import WorkloadIdentity
 from eks_components.components.network import discovery
-from eks_components.render import karpenter, names
+from eks_components.render import chart_values, karpenter, names
 from eks_components.render.merge import merged
 from eks_components.render.subnets import KARPENTER_ENDPOINTS
 from eks_components.spec import KarpenterSpec, WorkloadIdentitySpec
 from eks_components.spec.base import unchecked
+from eks_components.spec.charts import KARPENTER
+
+if TYPE_CHECKING:
+    from pulumi_kubernetes.helm.v3 import Release
 
 
 class Karpenter(Compute):
     """An EC2NodeClass takes `node_role_name` as its role, and `discovery_tags` as its selectors.
 
     With no way to the internet it takes `instance_profile_name` in place of the role. `placement` are chart
-    values that say where the controller runs.
+    values that say where the controller runs. `version` is the chart's, if the caller has pinned it.
     """
 
     kind = "Karpenter"
@@ -43,9 +50,13 @@ class Karpenter(Compute):
         role: NodeRole | None = None,
         aws_auth: AwsAuth | None = None,
         placement: Mapping[str, Any] | None = None,
+        version: Output[str] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
         cluster, spec = ref_of(name, cluster), spec_of(name, KarpenterSpec, spec)
+        if spec.install:
+            hosting.need_a_home(name, cluster, spec.namespace, KARPENTER.labels, pools=False)
+            hosting.mode_for(name, cluster, spec.namespace, KARPENTER.labels, spec.mode)
         super().__init__(name, cluster, spec, "linux", role, aws_auth, opts)
         self._tags = cluster.defaults.all_tags() or None
         entry = self.role.access_entry(cluster)
@@ -57,7 +68,7 @@ class Karpenter(Compute):
 
         irsa_role = self.controller.role_arn if spec.mode == "irsa" else None
         isolated = spec.isolated or cluster.vpc_endpoints is not None
-        profile = self._instance_profile() if isolated else None
+        profile = self._instance_profile() if isolated or spec.install else None
         parts = (
             karpenter.chart_values(
                 cluster.name, cluster.endpoint, self.queue.name, spec.service_account, irsa_role
@@ -67,15 +78,21 @@ class Karpenter(Compute):
             placement or {},
         )
         # The chart is installed after all that its nodes need, and removed before it.
-        needs = (*self.edges, entry, self.controller, *events, profile, *self._endpoints(spec))
-        self.values = after(reduce(merged, parts), [r for r in needs if r])
+        endpoints = hosting.endpoints(name, cluster, KARPENTER_ENDPOINTS, spec.mode)
+        needs = [r for r in (*self.edges, entry, self.controller, *events, profile, *endpoints) if r]
+        values = reduce(merged, parts)
+        self.values = after(values, needs)
+        self.release: Release | None = None
+        self.ready: list[Resource] = []  # What a node pool waits for.
+        if spec.install:
+            self._install(spec, values, version, needs)
         self.instance_profile_name = profile.name if profile else None
         self.node_role_name = self.role.name
         self.discovery_tags = {karpenter.DISCOVERY_TAG: cluster.name}
         self.register_outputs({"values": self.values, "node_role_name": self.node_role_name})
 
     def _instance_profile(self) -> aws.iam.InstanceProfile:
-        """The controller would make its own, but cannot reach IAM."""
+        """The controller would make its own, but may not reach IAM, and one of its own can be left behind."""
         profile = aws.iam.InstanceProfile(
             self.logical_name,
             name_prefix=names.prefix(self.logical_name, names.INSTANCE_PROFILE_LIMIT),
@@ -85,20 +102,33 @@ class Karpenter(Compute):
         )
         return plain_mocks.complete(profile)
 
-    def _endpoints(self, spec: KarpenterSpec) -> list[Resource]:
-        present, add_endpoints = self.cluster.vpc_endpoints, wiring_of(self.cluster).add_endpoints
-        if present is None:
-            return []
-        needed = (*KARPENTER_ENDPOINTS, "sts" if spec.mode == "irsa" else "eks-auth")
-        if add_endpoints:
-            return add_endpoints(needed)
-        if missing := [service for service in needed if service not in present]:
-            refuse(
-                self.logical_name,
-                f"the VPC has no NAT gateway, and no endpoint for {', '.join(missing)}. In the cluster's "
-                f"stack, set `network.endpoints: [{', '.join([*present, *missing])}]` and deploy that first.",
+    def _install(
+        self, spec: KarpenterSpec, values: Any, version: Output[str] | None, needs: list[Resource]
+    ) -> None:
+        name, cluster, wiring = self.logical_name, self.cluster, wiring_of(self.cluster)
+        site = Installation(self, cluster)
+        version = version or pinned_version(self, name, "karpenter", spec.version, cluster)
+        # Auto Mode owns two of the CRDs, so there the chart adds only those that are missing.
+        has_crd_chart = cluster.auto_mode_pools is None
+        if has_crd_chart:  # Helm never upgrades the CRDs in the controller's own chart.
+            crds = site.release(
+                f"{name}-crd",
+                "karpenter-crd",
+                "kube-system",
+                chart_values.source("karpenter-crd", spec.repository or KARPENTER.repository),
+                version,
+                chart_values.KEEP_CRDS,
+                take_ownership=True,
             )
-        return []
+            needs = [*needs, crds]
+        if wiring.pods.selected(spec.namespace, KARPENTER.labels):
+            values = merged(values, chart_values.KARPENTER_ON_FARGATE)
+        self.release = site.controller(
+            KARPENTER, spec, self.controller, version, values, needs, skip_crds=has_crd_chart
+        )
+        self.ready = [self.release, site.cleanup(name, "karpenter", [self.release, *needs])]
+        site.join(Stage.CONTROLLERS, self.ready)
+        wiring.karpenter = self
 
     def _queue(self) -> tuple[aws.sqs.Queue, list[Resource]]:
         name = self.logical_name
@@ -137,11 +167,16 @@ class Karpenter(Compute):
     def _controller(self, spec: KarpenterSpec) -> WorkloadIdentity:
         facts = Output.all(self.lookups.place, self.cluster.name, self.role_arn, self.queue.arn)
         policy = facts.apply(lambda values: karpenter.controller_policy(*values))
-        role = spec.controller_role
-        if role.default_policies:
-            role = unchecked(role, inline_policies={"karpenter": policy, **role.inline_policies})
+        role, rights = spec.controller_role, {"karpenter": policy}
+        if role.default_policies and not spec.install:
+            role = unchecked(role, inline_policies={**rights, **role.inline_policies})
         identity = WorkloadIdentitySpec(
             namespace=spec.namespace, service_account=spec.service_account, mode=spec.mode
         )
-        name = f"{self.logical_name}-controller"
-        return WorkloadIdentity(name, self.cluster, unchecked(identity, role=role), opts=child_of(self))
+        return WorkloadIdentity(
+            f"{self.logical_name}-controller",
+            self.cluster,
+            unchecked(identity, role=role),
+            rights=rights if spec.install else None,
+            opts=child_of(self),
+        )

@@ -1,5 +1,6 @@
 """Which pods this program gives to Fargate, and which it gives AWS permissions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pulumi import Resource
@@ -18,6 +19,10 @@ class Pods:
 
     def on_fargate(self, namespace: str) -> bool:
         return takes_namespace(self._selectors, namespace)
+
+    def selected(self, namespace: str, labels: Mapping[str, str]) -> bool:
+        """Whether Fargate takes the pods with these labels."""
+        return any(selector.covers(namespace, labels) for selector in self._selectors)
 
     def has_role(self, namespace: str, service_account: str) -> bool:
         return any(key[:2] == (namespace, service_account) for key in self._accounts)

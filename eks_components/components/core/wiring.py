@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from pulumi import Input, Output, Resource
+from pulumi import Input, Output, ProviderResource, Resource
 
 from eks_components.components.core.lookups import Lookups
+from eks_components.components.core.outputs import refuse
 from eks_components.components.core.pods import Pods
 from eks_components.spec import KubeconfigSpec
 
@@ -24,8 +25,11 @@ class Stage(Enum):
     GROUNDWORK = auto()  # Routes, security group rules, and the guard of shared node roles.
     EARLY_ADDONS = auto()
     COMPUTE = auto()
-    LATE_ADDONS = auto()
+    NODE_POOLS = auto()
+    LATE_ADDONS = auto()  # But CoreDNS comes before Karpenter, which needs it, and so before its pools.
     IDENTITIES = auto()
+    CONTROLLERS = auto()  # With storage classes and teams.
+    CHARTS = auto()
     WORKLOADS = auto()
 
 
@@ -42,15 +46,22 @@ WAITS_FOR: Mapping[Stage, tuple[Stage, ...]] = {
     Stage.LATE_ADDONS: (
         Stage.CONTROL_PLANE,
         Stage.COMPUTE,  # An add-on turns active only when its pods run.
+        Stage.NODE_POOLS,  # Theirs may be the only nodes that it can run on.
     ),
     Stage.IDENTITIES: (Stage.CONTROL_PLANE,),
+    # Their pods need nodes and DNS to start, and to remove what they have made.
+    Stage.CONTROLLERS: (Stage.ACCESS, Stage.EARLY_ADDONS, Stage.COMPUTE, Stage.NODE_POOLS, Stage.LATE_ADDONS),
+    Stage.CHARTS: (Stage.IDENTITIES, Stage.CONTROLLERS),  # And for all that a controller does.
     # They need access, nodes and DNS to start, and to be removed cleanly.
     Stage.WORKLOADS: (
         Stage.ACCESS,
         Stage.EARLY_ADDONS,
         Stage.COMPUTE,
+        Stage.NODE_POOLS,
         Stage.LATE_ADDONS,
         Stage.IDENTITIES,  # A pod gets its credentials as it is made, or never.
+        Stage.CONTROLLERS,  # Their webhooks and classes, and they alone can lift their finalizers.
+        Stage.CHARTS,  # Their CRDs.
     ),
 }
 
@@ -88,10 +99,21 @@ class Wiring:
     entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.
     principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
     role_users: dict[str, dict[str, Any]] = field(default_factory=dict)  # Compute that may share a role.
+    # The load balancer controller. Its webhook refuses each new Service until its pods are Ready.
+    webhooks: list[Resource] = field(default_factory=list)
+    karpenter: Resource | None = None  # If this program installs it.
+    kubernetes: ProviderResource | None = None  # The one that controllers share.
     node_rows: NodeRows | None = None
     pods: Pods = field(default_factory=Pods)
 
     _stages: dict[Stage, list[Resource]] = field(default_factory=lambda: defaultdict(list), init=False)
+
+    _claims: dict[str, str] = field(default_factory=dict, init=False)
+
+    def claim(self, what: str, name: str) -> None:
+        """Two components must not make one object in the cluster: removing either would delete it."""
+        if (other := self._claims.setdefault(what, name)) != name:
+            refuse(name, f"{other} already makes {what}. Keep one of them.")
 
     def add(self, stage: Stage, *resources: Resource) -> None:
         self._stages[stage] += resources

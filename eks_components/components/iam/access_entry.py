@@ -51,16 +51,21 @@ class AccessEntry(Component):
             tags=cluster.defaults.all_tags() or None,
             opts=child_of(self, depends_on=wiring.before(Stage.ACCESS)),
         )
-        self.resources: list[CustomResource] = [
-            self.resource,
-            *(self._associate(cluster, policy) for policy in spec.policies),
-        ]
+        self.spec = spec
+        self.resources: list[CustomResource] = [self.resource]
+        self.policies: dict[str, AccessPolicySpec] = {}  # By their full names.
+        for policy in spec.policies:
+            self.associate(cluster, policy)
         if isinstance(spec.principal, str):
             wiring.entries[spec.principal] = self
         self.arn = self.resource.access_entry_arn
         self.register_outputs({"arn": self.arn})
 
-    def _associate(self, cluster: ClusterRef, policy: AccessPolicySpec) -> CustomResource:
+    def associate(self, cluster: ClusterRef, policy: AccessPolicySpec) -> None:
+        self.policies[iam.access_policy_name(policy.name)] = policy
+        self.resources.append(self._association(cluster, policy))
+
+    def _association(self, cluster: ClusterRef, policy: AccessPolicySpec) -> CustomResource:
         return aws.eks.AccessPolicyAssociation(
             cluster.per_generation(f"{self.logical_name}-{iam.access_policy_name(policy.name)}"),
             cluster_name=self.resource.cluster_name,

@@ -18,8 +18,14 @@ from eks_components.spec.addons import POD_IDENTITY_AGENT
 
 
 def identity_role(
-    owner: Component, cluster: ClusterRef, spec: AddonIdentitySpec, documents: Mapping[str, Any] | None = None
+    owner: Component,
+    cluster: ClusterRef,
+    spec: AddonIdentitySpec,
+    documents: Mapping[str, Any] | None = None,
+    *,
+    for_one_cluster: bool = False,
 ) -> Role:
+    """`for_one_cluster` says that `documents` name the cluster."""
     name, wiring = owner.logical_name, wiring_of(cluster)
     trust: Any = iam.pod_identity_trust()
     if spec.mode == "irsa":
@@ -35,7 +41,10 @@ def identity_role(
         fix += ", or use the Platform's `add_workload_identity`, which does." if wiring.platform else "."
         refuse(name, f"Pod Identity needs its agent on the nodes. {fix}")
     # An IRSA role trusts one cluster, and the old one's pods need theirs until it is deleted.
-    role_name = cluster.per_generation(name) if spec.mode == "irsa" and not spec.role.name else name
+    stays = (spec.mode == "irsa" or for_one_cluster) and not spec.role.name
+    role_name = cluster.per_generation(name) if stays else name
+    if for_one_cluster and spec.role.name:  # Both clusters use it for a while, so it has a policy for each.
+        documents = {cluster.per_generation(key): document for key, document in (documents or {}).items()}
     purpose = Purpose(trust, documents=documents or {})
     return Role(
         role_name, spec.role, purpose, arn=spec.role_arn, defaults=cluster.defaults, opts=child_of(owner)
@@ -56,15 +65,16 @@ class WorkloadIdentity(Component):
         cluster: ClusterLike,
         spec: WorkloadIdentitySpec | Dict,
         *,
+        rights: Mapping[str, Any] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        """`rights` are the inline policies of one of the library's controllers, for this cluster alone."""
         cluster, spec = ref_of(name, cluster), spec_of(name, WorkloadIdentitySpec, spec)
         wiring, target = wiring_of(cluster), spec.target_role_arn
         super().__init__(name, opts, wiring.lookups)
         wiring.pods.add_identity(name, spec)
-        self.role = identity_role(
-            self, cluster, spec, None if target is None else {"chain": iam.chaining_policy(target)}
-        )
+        documents = rights if target is None else {"chain": iam.chaining_policy(target)}
+        self.role = identity_role(self, cluster, spec, documents, for_one_cluster=rights is not None)
         ready: list[Resource] = [self.role]
         if spec.mode == "pod_identity":
             association = aws.eks.PodIdentityAssociation(

@@ -31,6 +31,7 @@ from eks_components.components.platform import overrides, specs
 from eks_components.components.platform.addresses import Addresses
 from eks_components.components.platform.implied_parts import parts
 from eks_components.components.platform.node_roles import NodeRoles
+from eks_components.components.platform.readiness import Readiness
 from eks_components.render import implied, karpenter
 from eks_components.spec import (
     AccessEntrySpec,
@@ -40,6 +41,7 @@ from eks_components.spec import (
     NodeGroupSpec,
     RoleSpec,
     WorkloadIdentitySpec,
+    homes,
 )
 from eks_components.spec.addons import EARLY_ADDONS, POD_IDENTITY_AGENT
 from eks_components.spec.base import unchecked
@@ -68,6 +70,7 @@ class Platform(Component):
         self.fargate_profiles: dict[str, FargateProfile] = {}
         self.workload_identities: dict[str, WorkloadIdentity] = {}
 
+        self._readiness = Readiness(self, spec)
         self.cluster = cluster = Cluster(
             name,
             spec.control_plane(),
@@ -99,7 +102,7 @@ class Platform(Component):
 
     @property
     def kubeconfig(self) -> Output[str]:
-        """What uses it waits for access, and for the nodes, add-ons and identities declared so far."""
+        """What uses it waits for access, and for all the nodes, add-ons and controllers declared so far."""
         return after(self.cluster.kubeconfig, self._wiring.before(Stage.WORKLOADS))
 
     def kubernetes_provider(self) -> pulumi_kubernetes.Provider:
@@ -173,7 +176,7 @@ class Platform(Component):
     def _parts(self) -> None:
         """All that the spec has beside the control plane, in the order in which it is built."""
         name, spec, ref = self.logical_name, self.spec, self.ref
-        addons, profiles, self._pins = parts(self, self.cluster, spec)
+        addons, profiles, self._pins = parts(self, self.cluster, implied.with_drivers(spec))
         self._roles = roles = NodeRoles(name, ref, spec, self._after_verdict())
         groups = {key: roles.of_group(key, group) for key, group in spec.node_groups.items()}
         fargate = {key: roles.of_profile(key, profile) for key, profile in profiles.items()}
@@ -189,18 +192,35 @@ class Platform(Component):
         self._node_groups(groups)
         for key, profile in profiles.items():
             self._fargate_profile(key, profile, fargate[key])
+        self._on_compute({key: addon for key, addon in addons.items() if key not in EARLY_ADDONS}, nodes)
+
+    def _on_compute(self, addons: dict[str, AddonSpec], karpenter_nodes: NodeRole | None) -> None:
+        """Each of these waits for those before it that it needs."""
+        spec, ref, ready = self.spec, self.ref, self._readiness
+        by_karpenter = homes.installs_karpenter(spec)
+        self.node_pools = {} if by_karpenter else ready.node_pools(ref)
+        if dns := addons.pop("coredns", None):
+            self._addon("coredns", dns)
         self.karpenter = spec.karpenter and Karpenter(
-            f"{name}-karpenter",
+            f"{self.logical_name}-karpenter",
             ref,
             _less_role(spec.karpenter),
-            role=nodes,
+            role=karpenter_nodes,
             placement=karpenter.group_values(spec),
+            version=ready.versions.get("karpenter"),
             opts=child_of(self),
         )
+        if by_karpenter:
+            self.node_pools = ready.node_pools(ref)
         for key in spec.workload_identities:
             self._workload_identity(key)
-        for addon in (addon for addon in addons if addon not in EARLY_ADDONS):
-            self._addon(addon, addons[addon])
+        for addon, settings in addons.items():
+            self._addon(addon, settings)
+        self.addons |= ready.addons(ref)
+        self.cluster_autoscaler = ready.cluster_autoscaler(ref)
+        self.load_balancer_controller = ready.load_balancer_controller(ref)
+        self.storage, self.teams = ready.storage(ref), ready.teams(ref)
+        self.charts = ready.charts(ref)
 
     def _after_verdict(self, *others: Resource) -> ResourceOptions:
         """Nothing changes until the cluster's `Identity` guard has accepted the settings."""
@@ -238,7 +258,7 @@ class Platform(Component):
         draining.follow(self, self.ref, members, of_spec=True, may_have_dropped=self.cluster.live is not None)
 
     def _node_group(self, key: str, role: NodeRole) -> NodeGroup:
-        name, spec = f"{self.logical_name}-{key}", self.spec.node_groups[key]
+        name, spec = f"{self.logical_name}-{key}", implied.node_group(self.spec, key)
         kind = ManagedNodeGroup if spec.kind == "managed" else SelfManagedNodeGroup
         own = unchecked(_less_role(spec), after=[])
         # An update that could not drain what it removes makes no group.

@@ -56,20 +56,20 @@ def only_standard_entries_take_details(entry: AccessEntrySpec) -> Found:
             yield wrong(entry, "principal", f"is not a role, as type {entry.type} needs. Give the node role.")
 
 
-def _service_linked(path: KeyPath, arn: object) -> Found:
+def service_linked(path: KeyPath, arn: object) -> Found:
     if isinstance(arn, str) and ":role/aws-service-role/" in arn:
         yield Problem(path, f"{show(arn)} is a service-linked role, which EKS gives no entry. Remove it.")
 
 
 @checks.of(AccessEntrySpec)
 def principal_is_not_service_linked(entry: AccessEntrySpec) -> Found:
-    return _service_linked(("principal",), entry.principal)
+    return service_linked(("principal",), entry.principal)
 
 
 @checks.of(ControlPlaneSpec)
 def admins_are_not_service_linked(spec: ControlPlaneSpec) -> Found:
     for path, arn in each(spec, "admins", lambda arn: arn):
-        yield from _service_linked(path, arn)
+        yield from service_linked(path, arn)
 
 
 @checks.of(AccessEntrySpec)
@@ -140,7 +140,7 @@ def api_mode_has_no_aws_auth(spec: ClusterSpec) -> Found:
         yield from no_effect(spec, "aws_auth", f"in `auth_mode` API, where EKS ignores the ConfigMap. {fix}")
 
 
-def _node_roles(spec: ControlPlaneSpec) -> Iterator[tuple[KeyPath, Any, str]]:
+def node_roles(spec: ControlPlaneSpec) -> Iterator[tuple[KeyPath, Any, str]]:
     """Each role that the user supplies for compute, with the kind of entry or row that it gets."""
     kinds = each(spec, "node_groups", lambda g: (g.role_arn, "Windows" if g.os == "windows" else "Linux"))
     found = [((*path, "role_arn"), arn, f"{kind} nodes") for path, (arn, kind) in kinds]
@@ -157,7 +157,7 @@ def _node_roles(spec: ControlPlaneSpec) -> Iterator[tuple[KeyPath, Any, str]]:
 @checks.of(ControlPlaneSpec)
 def a_role_serves_one_kind_of_node(spec: ControlPlaneSpec) -> Found:
     first: dict[Hashable, str] = {}
-    for path, arn, kind in _node_roles(spec):
+    for path, arn, kind in node_roles(spec):
         if (other := first.setdefault(principal(arn), kind)) != kind:
             yield Problem(
                 path, f"{show(arn)} also serves {other}, and {kind} need other access. Give each a role."
@@ -165,7 +165,7 @@ def a_role_serves_one_kind_of_node(spec: ControlPlaneSpec) -> Found:
 
 
 def _distinct_node_roles(spec: ControlPlaneSpec) -> list[tuple[KeyPath, Any]]:
-    return list({principal(arn): (path, arn) for path, arn, _ in reversed(list(_node_roles(spec)))}.values())
+    return list({principal(arn): (path, arn) for path, arn, _ in reversed(list(node_roles(spec)))}.values())
 
 
 @checks.of(ControlPlaneSpec)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from eks_components.errors import KeyPath, Problem, dotted_key
+from eks_components.spec import homes
 from eks_components.spec.addons import ON_EVERY_NODE
 from eks_components.spec.base import Settings, sections
 from eks_components.spec.checks.common import Checks, Found, each, no_effect, not_both, repeats, value_or
@@ -130,6 +131,11 @@ def one_role_for_a_service_account(spec: ClusterSpec) -> Found:
     """One of each mode is allowed: that is how a workload moves from IRSA to Pod Identity."""
     accounts = [
         ((*path, "service_account"), account) for path, mode, account in _identities(spec) if mode != "irsa"
+    ]
+    accounts += [
+        (tenant.path, f"{tenant.namespace}/{tenant.account}")
+        for tenant in homes.tenants(spec)
+        if tenant.account and tenant.mode(spec) != "irsa"
     ]
     return repeats(accounts, "EKS allows one association for a service account. Merge their policies.")
 

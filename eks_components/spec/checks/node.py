@@ -9,10 +9,12 @@ from eks_components.spec.node_group import KubeletSpec, NodeGroupSpec, TaintSpec
 from eks_components.spec.outputs import known_text
 from eks_components.spec.scope import bootstraps_itself
 from eks_components.spec.user_data import MAX_USER_DATA_BYTES, PLACEHOLDER, PLACEHOLDERS, leaves, too_large
+from eks_components.spec.values import Id
 
 checks = Checks()
 
 MAX_MANAGED_TAINTS = 50
+OWN_PREFIX = "Use a prefix of your own, such as example.com/."
 _EKS_KEY_LIMIT = 63  # With its prefix, where Kubernetes counts only the name.
 
 _WORD = r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
@@ -33,7 +35,7 @@ _BOOTSTRAP_CALL = re.compile(
 )
 
 
-def _syntax(key_path: KeyPath, key: str, value_path: KeyPath, value: str | None) -> Found:
+def label_syntax(key_path: KeyPath, key: str, value_path: KeyPath, value: str | None) -> Found:
     """Kubelet exits on a label or taint that Kubernetes would refuse."""
     if len(key) > 317 or not re.fullmatch(f"({_DOMAIN}/)?{_WORD}", key):
         yield Problem(
@@ -49,17 +51,27 @@ def _eks_key_length(path: KeyPath, key: str) -> Found:
         yield Problem(path, f"{show(key)} has {len(key)} characters, {limit}. Shorten it.")
 
 
+def _stops_kubelet(key: str) -> bool:
+    return bool(_RESERVED_BY_KUBELET.match(key) and not _ALLOWED_BY_KUBELET.fullmatch(key))
+
+
+def label_problems(key: str, value: Id) -> Found:
+    """Of a label on any node."""
+    path = ("labels", key)
+    yield from label_syntax(path, key, path, known_text(value))
+    if _stops_kubelet(key):
+        reason = "is reserved: kubelet would exit, and no node would join."
+        yield Problem(path, f"{show(key)} {reason} {OWN_PREFIX}")
+
+
 @checks.of(NodeGroupSpec)
 def labels_are_allowed(group: NodeGroupSpec) -> Found:
     managed = value_or(group, "kind", None) == "managed"
-    fix = "Use a prefix of your own, such as example.com/."
     for key, value in group.labels.items():
         path = ("labels", key)
-        yield from _syntax(path, key, path, known_text(value))
-        if _RESERVED_BY_KUBELET.match(key) and not _ALLOWED_BY_KUBELET.fullmatch(key):
-            yield Problem(path, f"{show(key)} is reserved: kubelet would exit, and no node would join. {fix}")
-        elif managed and key.startswith(_RESERVED_BY_EKS):
-            yield Problem(path, f"{show(key)} is reserved on a managed group. {fix}")
+        yield from label_problems(key, value)
+        if managed and key.startswith(_RESERVED_BY_EKS) and not _stops_kubelet(key):
+            yield Problem(path, f"{show(key)} is reserved on a managed group. {OWN_PREFIX}")
         if managed:
             yield from _eks_key_length(path, key)
         if managed and value == "":
@@ -70,7 +82,7 @@ def labels_are_allowed(group: NodeGroupSpec) -> Found:
 
 @checks.of(TaintSpec)
 def taint_is_well_formed(taint: TaintSpec) -> Found:
-    return _syntax(("key",), taint.key, ("value",), taint.value)
+    return label_syntax(("key",), taint.key, ("value",), taint.value)
 
 
 @checks.of(NodeGroupSpec)

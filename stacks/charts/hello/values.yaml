@@ -1,0 +1,3 @@
+image: public.ecr.aws/nginx/nginx:stable
+replicas: 2
+nodeSelector: {}
