@@ -20,6 +20,8 @@ def json_schema() -> Schema:
     _widen_section(schema, ClusterSpec)
     fields = schema["properties"]
     fields[DEFAULTS] = {"description": fields[DEFAULTS]["description"], "$ref": "#/$defs/NodeGroupSpec"}
+    capacity = schema["$defs"]["NodePoolSpec"]["properties"]["capacity"]  # One alone needs no list.
+    capacity["type"].append("string")
     fields["addons"] |= {"type": ["object", "array", "null"], "items": {"type": "string"}}
     fields["extends"] = {
         "description": "A file of settings to start from, or a list of them. Relative to this file.",

@@ -115,7 +115,7 @@ REFUSED = [
 
 ACCEPTED = [
     f"{INSTALLED}, node_pools: {{p: {{capacity: SPOT, limits: {{cpu: 200, memory: 0.5Ti}}}}}}",
-    f"{INSTALLED}, node_pools: {{p: {{instance_types: [m7g.large, m7i.large], release_version: 1.34.1-20251120}}}}",
+    f"{INSTALLED}, node_pools: {{p: {{instance_types: [a1.large, m5.large], release_version: v20251120}}}}",
     f"{BALANCER}: true, irsa: true, {SYSTEM}",
     f"{BALANCER}: true, storage: true, auto_mode: true",
     f"{NODES}, storage: true, addons: {{aws-ebs-csi-driver: {{version: latest}}}}",
