@@ -6,7 +6,7 @@ import secrets
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -219,10 +219,17 @@ class Cluster:
         if self.on_change:
             self.on_change()
 
+    def evicting(self, namespace: str, pod: str) -> AbstractContextManager[None]:
+        """No pod starts while a drain is on its first pass. One that only asks again holds up nothing."""
+        return (
+            nullcontext() if self.evictions.was_refused(namespace, pod) else self._kubelets.holding_starts()
+        )
+
     def eviction_answered(self, namespace: str, pod: str, refusal: bytes | None) -> None:
-        """No pod starts while a drain is still on its first pass, or still getting pods to leave."""
-        if refusal is None or self.evictions.note(namespace, pod, refusal):
+        if refusal is None:
             self._kubelets.put_off_starts()
+        else:
+            self.evictions.note(namespace, pod, refusal)
 
     def version_info(self) -> Json:
         version = self.settings.version

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from eks_components.sandbox.errors import SandboxError
 from eks_components.sandbox.kube import activity, pods, volumes
 from eks_components.sandbox.kube.api import ApiError
 from eks_components.sandbox.kube.control_plane import ApiServer, Programs
@@ -57,7 +58,8 @@ class Controllers:
         yield from (Path(f"/proc/self/task/{mirror.thread.native_id}") for mirror in self._mirrors)
 
     def react(self) -> bool:
-        volumes.sync(self._api, self._claims, self._volumes, self._nodes)
+        with suppress(ApiError):  # A user's webhook objects.
+            volumes.sync(self._api, self._claims, self._volumes, self._nodes)
         return self._kubelets.sync(self.pods.all(), self._running_nodes(), self._lock)
 
     def may_wait_for_a_timer(self) -> bool:
@@ -65,12 +67,21 @@ class Controllers:
         return any(_may_wait_for_a_timer(pod, has_nodes) for pod in self.pods.all())
 
     def when_quiet(self) -> None:
+        self._check_running()
         self._end_orphans()
         for model in list(self.models):
             try:
                 model()
             except ApiError as error:  # A user's write came between. That brings another round.
                 traceback.print_exception(error)
+
+    def _check_running(self) -> None:
+        """A cluster whose scheduler has died is quiet too."""
+        assert self._managers
+        ended = [name for name, process in self._managers.processes.items() if process.poll() is not None]
+        ended += [f"the watch of {mirror.path}" for mirror in self._mirrors if not mirror.thread.is_alive()]
+        if ended:
+            raise SandboxError(f"{ended[0]} has ended.")
 
     def _end_orphans(self) -> None:
         """Pods that the scheduler bound to a node as it went, or whose Node object somebody deleted."""

@@ -47,14 +47,16 @@ class Evictions:
                     self._refused[pod["metadata"]["uid"]] = refused[-1]
         return Round(evicted, refused)
 
-    def note(self, namespace: str, name: str, answer: bytes) -> bool:
-        """A client was refused. Returns whether that was the first refusal for the pod."""
+    def note(self, namespace: str, name: str, answer: bytes) -> None:
+        """A client was refused."""
+        if pod := self._pods.get(name, namespace):
+            self._refused[pod["metadata"]["uid"]] = _refusal(
+                namespace, name, answer.decode("latin-1"), "client"
+            )
+
+    def was_refused(self, namespace: str, name: str) -> bool:
         pod = self._pods.get(name, namespace)
-        if pod is None:
-            return False
-        is_first = pod["metadata"]["uid"] not in self._refused
-        self._refused[pod["metadata"]["uid"]] = _refusal(namespace, name, answer.decode("latin-1"), "client")
-        return is_first
+        return pod is not None and pod["metadata"]["uid"] in self._refused
 
     def refused(self) -> list[Refusal]:
         """The last refusal for each pod that is still there."""

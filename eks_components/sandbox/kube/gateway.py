@@ -9,6 +9,7 @@ import re
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from http import HTTPStatus
 from typing import Any, Protocol
@@ -38,6 +39,7 @@ class Backend(Protocol):
 
     def admit(self, token: str) -> Identity | None: ...
     def written(self, path: str) -> None: ...
+    def evicting(self, namespace: str, pod: str) -> AbstractContextManager[None]: ...
     def eviction_answered(self, namespace: str, pod: str, refusal: bytes | None) -> None: ...
     def version_info(self) -> Json: ...
 
@@ -95,24 +97,17 @@ class _Request(Handler):
         if _NEEDS_A_KUBELET.match(path):
             self._fail(HTTPStatus.NOT_IMPLEMENTED, "The sandbox's nodes are models: no container runs.")
             return
+        is_write = self.command != "GET" and "dryRun" not in query
+        eviction = _EVICTION.fullmatch(path) if is_write else None
         try:
-            response = self._api.pool.urlopen(
-                self.command,
-                self.path,
-                body=body or None,
-                headers=self._headers_for(identity),
-                redirect=False,
-                preload_content=False,
-                decode_content=False,
-            )
-            is_write = self.command != "GET" and "dryRun" not in query
+            with self._backend.evicting(eviction[1], eviction[2]) if eviction else nullcontext():
+                response = self._pass_on(body, identity)
             succeeded = response.status < HTTPStatus.MULTIPLE_CHOICES
             content: Iterable[bytes] = response.stream(decode_content=False)
-            if is_write and (eviction := _EVICTION.fullmatch(path)):
+            if eviction and (succeeded or response.status in evictions.REFUSED):
                 content = list(content)
-                if succeeded or response.status in evictions.REFUSED:
-                    refusal = None if succeeded else b"".join(content)
-                    self._backend.eviction_answered(eviction[1], eviction[2], refusal)
+                refusal = None if succeeded else b"".join(content)
+                self._backend.eviction_answered(eviction[1], eviction[2], refusal)
             if is_write and succeeded:
                 # Before the answer, so that the caller's next request meets the write's effects.
                 self._backend.written(path)
@@ -124,6 +119,17 @@ class _Request(Handler):
             self.close_connection = True
 
     do_DELETE = do_GET = do_PATCH = do_POST = do_PUT = forward
+
+    def _pass_on(self, body: bytes, identity: Identity | None) -> urllib3.BaseHTTPResponse:
+        return self._api.pool.urlopen(
+            self.command,
+            self.path,
+            body=body or None,
+            headers=self._headers_for(identity),
+            redirect=False,
+            preload_content=False,
+            decode_content=False,
+        )
 
     def _headers_for(self, identity: Identity | None) -> urllib3.HTTPHeaderDict:
         """With no identity the token goes on as it came: the server knows service accounts, and says 401."""

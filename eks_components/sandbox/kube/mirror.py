@@ -13,7 +13,7 @@ from eks_components.sandbox.kube.model import Json
 class Mirror:
     def __init__(self, api: Api, path: str, on_change: Callable[[], None]) -> None:
         self._api = api
-        self._path = path
+        self.path = path
         self._on_change = on_change
         self._objects: dict[tuple[str, str], Json] = {}
         self.thread = threading.Thread(target=self._follow, daemon=True)
@@ -30,14 +30,14 @@ class Mirror:
                 self._watch(self._list())
 
     def _list(self) -> str:
-        listing = self._api.request("GET", self._path)
+        listing = self._api.request("GET", self.path)
         kind = {"apiVersion": listing["apiVersion"], "kind": listing["kind"].removesuffix("List")}
         self._objects = {_key(item): kind | item for item in listing["items"]}
         self._on_change()
         return str(listing["metadata"]["resourceVersion"])
 
     def _watch(self, since: str) -> None:
-        for event in self._api.watch(self._path, since):
+        for event in self._api.watch(self.path, since):
             match event.get("type"):
                 case "ADDED" | "MODIFIED":
                     self._objects[_key(event["object"])] = event["object"]

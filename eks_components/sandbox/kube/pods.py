@@ -2,9 +2,10 @@
 
 import ipaddress
 import itertools
+import threading
 import time
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from eks_components.sandbox.kube.api import Api, ApiError, path_of
 from eks_components.sandbox.kube.model import Json
@@ -69,9 +70,19 @@ class Kubelets:
         self._addresses = (str(first + number) for number in itertools.count())
         self._acted_on: set[str] = set()  # Resource versions: the watch has yet to show what came of it.
         self._starts_from = 0.0
+        self._holders: set[int] = set()
 
     def put_off_starts(self) -> None:
         self._starts_from = time.monotonic() + START_AFTER_EVICTION_SECONDS
+
+    @contextmanager
+    def holding_starts(self) -> Iterator[None]:
+        self._holders.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self.put_off_starts()
+            self._holders.remove(threading.get_ident())
 
     def sync(self, pods: list[Json], nodes: Mapping[str, Node], lock: AbstractContextManager[object]) -> bool:
         """Returns whether some pod has yet to start. The lock is taken for each pod in turn."""
@@ -87,22 +98,22 @@ class Kubelets:
     def _sync_pod(self, pod: Json, node: Node) -> bool:
         is_deleted, runs = "deletionTimestamp" in pod["metadata"], node.status.ready
         if is_deleted and node.status.authorized:
-            self._acted_on.add(pod["metadata"]["resourceVersion"])
             self._api.kill(pod)
+            self._acted_on.add(pod["metadata"]["resourceVersion"])
         elif has_ended(pod) or runs == is_ready(pod):
             pass
         elif not runs:
             self._report(pod, {"conditions": _conditions(False, "Ready")})
-        elif time.monotonic() < self._starts_from:
+        elif self._holders or time.monotonic() < self._starts_from:
             return True
         else:
             self._report(pod, self._started(pod, node))
         return False
 
     def _report(self, pod: Json, status: Json) -> None:
-        self._acted_on.add(pod["metadata"]["resourceVersion"])
         changes = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status}
         self._api.request("PATCH", f"{path_of(pod)}/status", changes, "strategic-merge-patch+json")
+        self._acted_on.add(pod["metadata"]["resourceVersion"])
 
     def _started(self, pod: Json, node: Node) -> Json:
         """A Job's pod has done its work as soon as it starts."""
