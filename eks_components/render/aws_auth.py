@@ -38,6 +38,7 @@ class Rows:
     users: Sequence[Row] = ()
     accounts: Sequence[str] = ()
     made: Sequence[str] = ()  # ARNs of the node roles that are deleted after their groups.
+    lent: Sequence[str] = ()  # And of the user's own roles that the program's groups have.
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ def _row(key: str, arn: str, username: str | None, groups: Sequence[str]) -> Row
     return {key: arn, **({"username": username} if username else {}), "groups": list(groups)}
 
 
-def roles_on_their_way_out(ours: Rows, live: Content) -> list[str]:
-    """Names of the node roles that we made, and no longer want a row for."""
-    gone = set(_read_owned(live.annotations).get("made", [])) - {_principal(row) for row in ours.nodes}
+def roles_on_their_way_out(ours: Rows, live: Content, origin: str = "made") -> list[str]:
+    """Names of the node roles that were `made` or `lent`, and that we no longer want a row for."""
+    gone = set(_read_owned(live.annotations).get(origin, [])) - {_principal(row) for row in ours.nodes}
     return sorted(map(_role_name, gone))
 
 
@@ -72,12 +73,12 @@ def _role_name(arn: str) -> str:
     return arn.rpartition("/")[2].lower()
 
 
-def merge(ours: Rows, live: Content, existing_roles: Sequence[str] = ()) -> Content:
+def merge(ours: Rows, live: Content, needed_roles: Sequence[str] = ()) -> Content:
     """What to write. A row of others is kept; one of ours that is no longer wanted is dropped.
 
     A node row is dropped one update late: the engine updates this ConfigMap before it deletes the
-    group, whose nodes need their access until they have drained. If we made its role and that is among
-    `existing_roles`, the deletion has not finished, and the row stays longer.
+    group, whose nodes need their access until they have drained. If its role is among `needed_roles`, the
+    deletion has not finished, and the row stays longer.
     """
     nodes = sorted({_principal(row): row for row in ours.nodes}.values(), key=_principal)
     if twice := _repeated([*nodes, *ours.roles, *ours.users]):
@@ -89,9 +90,12 @@ def merge(ours: Rows, live: Content, existing_roles: Sequence[str] = ()) -> Cont
         "mapAccounts": list(ours.accounts),
     }
     wanted = {_principal(row) for rows in sections.values() for row in rows}
-    existing = set(map(_role_name, existing_roles))
-    undeleted = {arn for arn in was.get("made", []) if _role_name(arn) in existing} - wanted
-    retiring = (set(was.get("nodes", [])) - wanted) | undeleted
+    needed = set(map(_role_name, needed_roles))
+    undeleted, in_use = (
+        {arn for arn in was.get(origin, []) if _role_name(arn) in needed} - wanted
+        for origin in ("made", "lent")
+    )
+    retiring = (set(was.get("nodes", [])) - wanted) | undeleted | in_use
     not_kept = wanted | (set(was.get("others", [])) - retiring)
     for key, rows in sections.items():
         rows += [row for row in _read_rows(live.data, key) if _principal(row) not in not_kept]
@@ -102,6 +106,8 @@ def merge(ours: Rows, live: Content, existing_roles: Sequence[str] = ()) -> Cont
         "made": sorted({without_path(arn).lower() for arn in ours.made} | undeleted),
         "others": sorted((wanted - node_arns) | retiring),
     }
+    if lent := {without_path(arn).lower() for arn in ours.lent} | in_use:
+        owned["lent"] = sorted(lent)
     # An emptied section is written as `[]`: left out, it would stay as its other owners have it.
     data = {
         key: _dump(rows) for key, rows in sections.items() if rows or key in live.data or key == "mapRoles"

@@ -240,6 +240,19 @@ EDGES = {
         MANAGED,
         ("eks.NodeGroup", "*-c"),
     ),
+    "the check of a removal's drain before new groups": (
+        Link("DrainCheck", "cluster-drain"),
+        A,
+        ("DrainCheck", "cluster-drain"),
+        MANAGED,
+    ),
+    "the check of a replacement's drain before the template": (
+        Link("DrainCheck", "*-b-drain"),
+        B,
+        ("DrainCheck", "*-b-drain"),
+        ("ec2.LaunchTemplate",),
+    ),
+    "the drain before the uncordon, so after it in a removal": (Link("Drain"), A, ("Drain",), ("Uncordon",)),
     "an add-on's policies before it": (
         Link("Role", "*ebs*"),
         A | STORAGE,

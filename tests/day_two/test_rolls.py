@@ -9,7 +9,7 @@ from tests.support.specs import NETWORK, SELF_MANAGED
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 FIRST, SECOND = NETWORK["subnet_ids"]
-GROUP = {**SELF_MANAGED, "instance_types": ["m6i.large", "m5.large"], "subnet_ids": [FIRST]}
+GROUP = {**SELF_MANAGED, "instance_types": ["m6i.large", "m5.large"], "subnet_ids": [FIRST], "drain": False}
 SPOT = {"capacity": "spot"}
 
 
@@ -50,4 +50,17 @@ def test_a_roll_that_failed_to_start_is_started_by_the_next_update(live, edit, w
         assert live.instances() == nodes
     live.change("--refresh", node_groups={"a": edit})
     assert wanted.items() <= machine(live).items()
+    assert done(live.change()) == []
+
+
+@pytest.mark.soak
+def test_with_a_drain_each_such_change_gives_a_successor_as_do_nodes_that_were_left_behind(live):
+    live.change(node_groups={"a": {"instance_refresh": False, "ssh_key": "new"}})
+    for edit, wanted in (
+        ({"drain": None, "instance_refresh": None}, {"KeyName": "new"}),
+        (SPOT, {"InstanceLifecycle": "spot"}),
+        ({"subnet_ids": [SECOND]}, {"SubnetId": SECOND}),
+    ):
+        assert "Draining node group cluster-a" in live.change(node_groups={"a": edit}).output
+        assert wanted.items() <= machine(live).items()
     assert done(live.change()) == []

@@ -169,6 +169,7 @@ VALUES = {
     "min_size": [2],
     "desired_size": [3],
     "max_size": [9],
+    "drain_timeout": ["45m"],
     "max_unavailable": [2],
     "max_unavailable_percent": [50],
     "TaintSpec.key": ["other"],

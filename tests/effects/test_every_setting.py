@@ -23,6 +23,7 @@ FIELDS = list(walk())
 # The first part is a glob for the contexts in which that is so.
 HERE = "tests/effects/test_later_changes.py::"
 GUARDS = "tests/components/test_guards.py::"
+DRAIN = "tests/day_two/test_drain.py::"
 LATER = {
     "allow_rollback": ("*", f"{GUARDS}test_a_rollback_is_allowed_on_request_once_the_nodes_have_gone_back"),
     "node_groups.release_version": (
@@ -45,6 +46,8 @@ LATER = {
         "*",
         "tests/components/test_lockouts.py::test_the_deployer_is_not_locked_out_unless_they_hand_over",
     ),
+    "node_groups.drain": ("*", f"{DRAIN}test_an_unreachable_cluster_stops_what_would_drain_and_nothing_else"),
+    "node_groups.drain_timeout": ("*", f"{DRAIN}test_a_budget_that_allows_nothing_keeps_every_old_group"),
     "other_nodes": ("*", f"{HERE}test_other_nodes_lets_in_what_the_spec_has_no_place_for"),
     "protect": ("protected", f"{HERE}test_protect_holds_when_deletion_protection_is_lifted"),
 }

@@ -37,14 +37,15 @@ def test_a_removed_groups_row_outlives_it_by_one_update():
     assert arns(merge(Rows(), once)) == []
 
 
-def test_the_row_of_a_role_that_we_made_stays_until_the_role_is_deleted():
-    content = merge(Rows(nodes=[NODES], made=[role("path/nodes")]), EMPTY)
+@pytest.mark.parametrize("origin", ["made", "lent"])
+def test_the_row_of_a_groups_role_stays_while_the_role_is_needed(origin):
+    content = merge(Rows(nodes=[NODES], **{origin: [role("path/nodes")]}), EMPTY)
     for _attempt in range(3):
-        assert roles_on_their_way_out(Rows(), content) == ["nodes"]
+        assert roles_on_their_way_out(Rows(), content, origin) == ["nodes"]
         content = merge(Rows(), content, ["Nodes"])
         assert arns(content) == ["nodes"]
     content = merge(Rows(), content, [])
-    assert (arns(content), roles_on_their_way_out(Rows(), content)) == ([], [])
+    assert (arns(content), roles_on_their_way_out(Rows(), content, origin)) == ([], [])
 
 
 def test_writing_again_changes_nothing():

@@ -1,17 +1,15 @@
 """The aws-auth ConfigMap: written before any compute, always in place, keeping the rows of others."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import pulumi
-import pulumi_aws as aws
 import pulumi_kubernetes as k8s
 from pulumi import CustomResource, Input, Output, Resource, ResourceOptions
 
-from eks_components.components.cluster import access_guards, entries
+from eks_components.components.cluster import access_guards, entries, old_roles
 from eks_components.components.cluster.cluster import Cluster
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import ClusterLike, Dict, expect, ref_of, spec_of
@@ -68,7 +66,7 @@ class AwsAuth(Component):
         rows, stranger = self._rows(), self._stranger()
         # Someone with no access cannot read the live rows. They may deploy, if ours are unchanged.
         fixed: dict[str, Input[str]] = {
-            "aws_auth": text(rows.apply(asdict)).apply(names.digest),
+            "aws_auth": text(rows.apply(_as_recorded)).apply(names.digest),
             "generation": str(cluster.spec.generation),
         }
         refusal = stranger and f"it rewrites aws-auth, and {_no_access(stranger)}"
@@ -122,12 +120,14 @@ class AwsAuth(Component):
         def rows(values: list[Any]) -> Rows:
             node_arns, role_arns, user_arns = values
             roles, users = zip(role_arns, spec.roles, strict=True), zip(user_arns, spec.users, strict=True)
+            of_groups = list(zip(node_arns, self._node_roles, strict=False))
             return Rows(
                 nodes=[aws_auth.node_row(arn, kind) for arn, kind in zip(node_arns, kinds, strict=True)],
                 roles=[aws_auth.role_row(arn, row.username, row.groups) for arn, row in roles],
                 users=[aws_auth.user_row(arn, row.username, row.groups) for arn, row in users],
                 accounts=spec.accounts,
-                made=[arn for arn, role in zip(node_arns, self._node_roles, strict=False) if role.resource],
+                made=[arn for arn, role in of_groups if role.resource],
+                lent=[arn for arn, role in of_groups if not role.resource],
             )
 
         arns = (self.node_role_arns, [row.arn for row in spec.roles], [row.arn for row in spec.users])
@@ -135,11 +135,11 @@ class AwsAuth(Component):
 
     def _content(self, values: list[Any]) -> Output[Content]:
         ours, live = values
-        existing: Output[Any] = Output.from_input([])
-        if leaving := aws_auth.roles_on_their_way_out(ours, live):
-            pattern = f"(?i)^({'|'.join(map(re.escape, leaving))})$"
-            existing = self.lookups.ask(aws.iam.get_roles_output, name_regex=pattern).apply(lambda a: a.names)
-        return existing.apply(lambda found: _merge(ours, live, found or []))
+        made, lent = (aws_auth.roles_on_their_way_out(ours, live, origin) for origin in ("made", "lent"))
+        needed = Output.all(
+            old_roles.existing(made, self.lookups), old_roles.in_use(lent, self._cluster.name, self.lookups)
+        )
+        return needed.apply(lambda found: _merge(ours, live, [*found[0], *found[1]]))
 
     def _live(self, anchor: CustomResource) -> Output[Content]:
         """A read fails if there is no ConfigMap, so an empty patch makes sure of one first.
@@ -193,6 +193,11 @@ def _cluster_of(name: str, given: ClusterLike) -> Cluster:
     return wiring.owner
 
 
+def _as_recorded(rows: Rows) -> dict[str, Any]:
+    """Stacks store a digest of this, so a new field must stay out of it."""
+    return {key: value for key, value in asdict(rows).items() if key != "lent"}
+
+
 def _held(data: Any, metadata: Any) -> Content:
     return Content(dict(data or {}), dict((metadata or {}).get("annotations") or {}))
 
@@ -221,8 +226,8 @@ def _no_access(arn: str) -> str:
     return f"{arn} has no access to the cluster. List it in `admins` or `aws_auth`, or deploy as an admin."
 
 
-def _merge(ours: Rows, live: Content, existing_roles: list[str]) -> Content:
+def _merge(ours: Rows, live: Content, needed_roles: list[str]) -> Content:
     try:
-        return aws_auth.merge(ours, live, existing_roles)
+        return aws_auth.merge(ours, live, needed_roles)
     except InputError as error:
         raise spec_error([Problem((), str(error))]) from None

@@ -1,11 +1,12 @@
 """The place of the drain around node groups: a check before them, and a `Drain` and an `Uncordon` after."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pulumi
-from pulumi import CustomResource, Input, Output
+from pulumi import CustomResource, Output
 
 from eks_components.components.actions.drain.resources import Drain, DrainCheck, Uncordon
 from eks_components.components.compute.live_groups import Found, strays
@@ -14,6 +15,7 @@ from eks_components.components.core import kubeconfig
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import if_known, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
+from eks_components.components.core.secrecy import hidden
 from eks_components.render import names
 from eks_components.render.live_groups import Declared
 from eks_components.render.scaling import GROUP_TAG
@@ -34,14 +36,19 @@ def check(
     owner: Component,
     cluster: ClusterRef,
     groups: Mapping[str, NodeGroupSpec],
-    watched: Mapping[str, Input[str]] | None = None,
+    replacing: Mapping[str, Any] | None = None,
 ) -> DrainCheck:
-    """What `groups` must wait for. A change in `watched` replaces them, as does another kind or name."""
+    """What `groups` must wait for. A change in `replacing` replaces them, as does another kind or name."""
     described = {}
     for name, spec in groups.items():
         naming = names.of_group(name, spec.kind, spec.name, spec.name_prefix)
-        itself = {"kind": spec.kind, "naming": str(naming)}
-        described[name] = {"naming": naming, "drain": spec.drain, "watched": {**itself, **(watched or {})}}
+        itself = {"kind": spec.kind, "naming": naming}
+        watched = (
+            Output.from_input(hidden({**itself, **replacing})).apply(_digests)
+            if replacing
+            else _digests(itself)
+        )
+        described[name] = {"naming": naming, "drain": spec.drain, "watched": watched}
     return DrainCheck(
         f"{owner.logical_name}-drain", **_common(owner, cluster), groups=described, opts=child_of(owner)
     )
@@ -74,7 +81,7 @@ def follow(
         name,
         {
             **common,
-            "owner": owner.urn.future(),  # As an Output it would wait for all of its children.
+            "owner": Output.from_input(owner.urn.future()),  # As an Output it would wait for all of its children.
             "stack": _stack(),
             "of_spec": of_spec,
             "groups": {member.declared.name: _described(member) for member in members},
@@ -87,6 +94,10 @@ def follow(
     _stop_if_left_out(drain, members)
     props = {**common, "names": [member.name for member in members], "existed": existed}
     Uncordon(name, props, child_of(owner, depends_on=[drain]))  # It must have changed before a drain starts.
+
+
+def _digests(values: Mapping[str, Any]) -> dict[str, str]:
+    return {key: names.digest(json.dumps(value, sort_keys=True)) for key, value in values.items()}
 
 
 def _common(owner: Component, cluster: ClusterRef) -> dict[str, Any]:

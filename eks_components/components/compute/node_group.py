@@ -151,7 +151,7 @@ class NodeGroup(Compute):
 
     def _gates(self, replacing: Mapping[str, Any], template: Mapping[str, Any]) -> list[Resource]:
         """What stops a replacement that could not end well, before it begins."""
-        return [draining.check(self, self.cluster, {self.logical_name: self.spec}, digests(replacing))]
+        return [draining.check(self, self.cluster, {self.logical_name: self.spec}, replacing)]
 
     def _security_group_ids(self) -> list[Any]:
         name, spec, cluster = self.logical_name, self.spec, self.cluster
@@ -252,10 +252,6 @@ class NodeGroup(Compute):
             lambda a: a[0] and not a[1] and a[2] not in a[3].names
         )
         stop_unless_started(self.logical_name, self.resource, given, half_made)
-
-
-def digests(arguments: Mapping[str, Any]) -> dict[str, Output[str]]:
-    return {key: text(value).apply(names.digest) for key, value in arguments.items()}
 
 
 def _version_text(version: Any) -> str:

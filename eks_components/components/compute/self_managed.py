@@ -12,11 +12,11 @@ from pulumi import Input, Output, Resource
 
 from eks_components.components.compute import stalled_roll
 from eks_components.components.compute.live_groups import Found
-from eks_components.components.compute.node_group import NodeGroup, digests
+from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import child_of, timeouts
 from eks_components.components.core.locks import Fixed, Lock
-from eks_components.components.core.outputs import gated
+from eks_components.components.core.outputs import checked, gated, refuse, text
 from eks_components.components.guards import Pin
 from eks_components.render import names, scaling
 from eks_components.render.merge import present
@@ -25,6 +25,10 @@ from eks_components.render.scaling import DESIRED_SIZE_TAG
 from eks_components.spec import images
 
 _ROLLING = ["launchTemplate", "mixedInstancesPolicy", "vpcZoneIdentifiers", "defaultCooldown"]
+_NAME_TAKEN = (
+    "in a new group that cannot be named {} too. Change or remove its `name`. Or set `drain: false`, and its "
+    "nodes roll with no drain."
+)
 
 
 class SelfManagedNodeGroup(NodeGroup):
@@ -83,18 +87,15 @@ class SelfManagedNodeGroup(NodeGroup):
         return self.spec.drain and self.spec.instance_refresh
 
     def _gates(self, replacing: Mapping[str, Any], template: Mapping[str, Any]) -> list[Resource]:
-        name, exact = self.logical_name, self.spec.name
         if not self._rolls_by_successor:
             return super()._gates({}, template)
         rolling = {**replacing, **template}
         gates = super()._gates(rolling, template)
-        if exact:
-            refusal = (
-                f"changing it gives {name} new nodes, in a new group that cannot be named {exact} too. "
-                "Change or remove its `name`. Or set `drain: false`, and its nodes roll with no drain."
-            )
-            fixed = Fixed(digests(rolling), refusal, scope=exact)
-            gates.append(Lock(f"{name}-name", fixed, opts=child_of(self)))
+        if exact := self.spec.name:
+            name = self.logical_name
+            refusal = f"changing it gives {name} new nodes, {_NAME_TAKEN.format(exact)}"
+            digests = {key: text(value).apply(names.digest) for key, value in rolling.items()}
+            gates.append(Lock(f"{name}-name", Fixed(digests, refusal, scope=exact), opts=child_of(self)))
         return gates
 
     def _machine(self, mixed: bool) -> dict[str, Any]:
@@ -166,7 +167,12 @@ class SelfManagedNodeGroup(NodeGroup):
         return {"strategy": "Rolling", "preferences": preferences, "triggers": triggers}
 
     def _roll_again(self, live: Found) -> Any:
-        return stalled_roll.trigger(self.lookups, live.marked) if live.marked else None
+        def has_a_way(trigger: int | None) -> None:
+            if trigger is not None and self._rolls_by_successor and live.marked == self.spec.name:
+                differ = "its nodes differ from its settings, so it needs new ones"
+                refuse(self.logical_name, f"{differ}, {_NAME_TAKEN.format(live.marked)}")
+
+        return checked(stalled_roll.trigger(self.lookups, live.marked), has_a_way) if live.marked else None
 
     def _tags(
         self, cluster_name: str, tags: dict[str, str], for_autoscaler: dict[str, str], mark: str

@@ -119,7 +119,7 @@ class ClusterRef:
             if isinstance(value, str) and key not in ("ip_family", "auth_mode"):
                 stated[key] = Output.from_input(value)
         stated["generation"] = int(stated["generation"])  # The engine has only floats.
-        say_it_stays(f"{values['logical_name']}-{names.digest(values['endpoint'])}", stated["endpoint"])
+        say_it_stays(values["logical_name"], stated["endpoint"], values["endpoint"])
         login = _login(values.get("kubeconfig") if kubeconfig is None else kubeconfig)
         return cls(**stated, defaults=defaults, _wiring=Wiring(name=values["logical_name"], login=login))
 

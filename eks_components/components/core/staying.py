@@ -8,12 +8,12 @@ from pulumi import Input, Resource, ResourceOptions
 
 from eks_components.components.actions.drain.resources import DrainCheck
 
-_SAID: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+_SAID: WeakKeyDictionary[Any, dict[str, list[Resource | str]]] = WeakKeyDictionary()
 
 
-def say_it_stays(name: str, endpoint: Input[str], parent: Resource | None = None) -> None:
+def say_it_stays(name: str, endpoint: Input[str], cluster: Resource | str) -> None:
     """Or the removal of the program's last group would look like a destroy, which drains nothing."""
-    said = _SAID.setdefault(parent or pulumi.runtime.get_root_resource(), set())
-    if name not in said:
-        said.add(name)
-        DrainCheck(name, endpoint=endpoint, opts=ResourceOptions(parent=parent))
+    said = _SAID.setdefault(pulumi.runtime.get_root_resource(), {}).setdefault(name, [])
+    if cluster not in said:
+        said.append(cluster)  # Two may share a name, under different parents.
+        DrainCheck(f"{name}-stays-{len(said)}", endpoint=endpoint, opts=ResourceOptions())

@@ -4,6 +4,7 @@ Stacks store the import path of each provider class: never move or rename one.
 """
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from pulumi import Input, Output, ResourceOptions, dynamic
@@ -16,7 +17,6 @@ from eks_components.components.props import Props, plain
 from eks_components.render import names
 from eks_components.render.transitions import UNKNOWN
 
-_MOST_REMEMBERED = 200
 _NOTICE = "warning: This change drains node group {}, so it needs to reach the cluster endpoint."
 
 
@@ -45,22 +45,27 @@ class DrainProvider(dynamic.ResourceProvider):
         old = old if old.get("endpoint") == new["endpoint"] else {}
         memory.has_spec |= new["of_spec"]
         memory.staying |= {f"{g.key}?" if g.name == UNKNOWN else g.name: g for g in groups_of(new)}
-        leaving = [group for group in groups_of(old) if group.name not in _names(new)]
-        memory.leaving |= {group.name: group for group in leaving}
+        live = {each["name"]: each for each in new["others"]} if new["others"] != UNKNOWN else {}
+        # What a failed update left is known too, so whichever old `Drain` goes first drains it all.
+        earlier = [Group(**group) for group in old.get("left", []) if group["name"] in live]
+        left = [group for group in (*earlier, *groups_of(old)) if group.name not in _names(new)]
+        memory.leaving |= {group.name: group for group in left}
 
-        seen = [*old.get("seen", []), *(group.name for group in leaving)]
+        judged = [name for name in old.get("judged", []) if name in live]
+        known = {*judged, *_names(new), *(group.name for group in left)}
         others = [
             each
-            for each in (new["others"] if new["others"] != UNKNOWN else [])
-            if each["name"] not in (*seen, *_names(new)) and (each["is_own"] or each["is_marked"] or is_first)
+            for name, each in live.items()
+            if name not in known and (each["is_own"] or each["is_marked"] or is_first)
         ]
         if not is_second:
             own = [Group(each["key"], each["name"], each["kind"]) for each in others if each["is_own"]]
-            for key in sorted({group.key for group in map(memory.as_now, leaving + own) if group.drain}):
+            for key in sorted({group.key for group in map(memory.as_now, left + own) if group.drain}):
                 procedure.say(_NOTICE.format(key))
-        seen = [*seen, *(each["name"] for each in others)][-_MOST_REMEMBERED:]
         inputs = {key: value for key, value in news.items() if key != "others"}
-        return dynamic.CheckResult({**inputs, "unrecorded": others, "seen": seen}, [])
+        inputs["unrecorded"], inputs["left"] = others, [asdict(group) for group in left]
+        inputs["judged"] = [*judged, *(each["name"] for each in others)]
+        return dynamic.CheckResult(inputs, [])
 
     def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
         new = plain(_news)

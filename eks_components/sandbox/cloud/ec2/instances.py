@@ -56,6 +56,13 @@ def hardware(instance_type: str) -> Hardware:
     return Hardware("arm64" if shape[2].startswith("g") else "x86_64")
 
 
+def _profile(region: Region, named: Json | None) -> Json | None:
+    """A template may give a name. An instance always shows the ARN."""
+    if named and (profile := region.iam.instance_profiles.get(named.get("Name"))):
+        return {"Arn": profile.arn}
+    return named
+
+
 @ROUTES.serves("ec2")
 def describe_instances(call: Call) -> Json:
     records = [
@@ -64,6 +71,7 @@ def describe_instances(call: Call) -> Json:
             "InstanceType": instance.type,
             "ImageId": instance.image_id,
             "KeyName": instance.data.get("KeyName"),
+            "IamInstanceProfile": _profile(call.region, instance.data.get("IamInstanceProfile")),
             "MetadataOptions": instance.data.get("MetadataOptions"),
             "InstanceLifecycle": "spot" if instance.spot else None,
             "State": {"Code": 16, "Name": "running"},
