@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from eks_components.components.actions.drain.clock import PATIENCE
 from tests.day_two.live import Live
 from tests.day_two.pods import BUDGET, WEB, cordoned, cordons, hold, let_go, running
 from tests.support.runs import done
@@ -51,6 +52,7 @@ def test_an_unreachable_cluster_stops_what_would_drain_and_nothing_else(sandbox)
     empty = {"min_size": 0, "desired_size": 0}
     live = Live(sandbox, node_groups={"a": {}, "b": SELF_MANAGED, "empty": empty}).created()
     live.cloud.cut_endpoint()
+    live.stack.env[PATIENCE] = "1s"
 
     for edit in ({"a": OTHER_TYPE}, {"b": {"ssh_key": "new"}}, {"a": None}):
         with live.changing_nothing():

@@ -59,10 +59,9 @@ def test_a_new_instance_type_is_ready_before_the_old_nodes_go(live):
     assert [(node.instance_type, node.ready) for node in nodes] == [("m6i.xlarge", True)] * 2
     assert live.instances("second") == others
     edit = "instance_types: [m6i.large] -> [m6i.xlarge]"
-    assert step.message.splitlines() == [
-        f"replaces node group third, because of node_groups.third.{edit}",
-        f"rolls node group fourth (1 node), because of node_groups.fourth.{edit}",
-    ]
+    for key in ("third", "fourth"):
+        assert f"replaces node group {key}, because of node_groups.{key}.{edit}" in step.message.splitlines()
+    assert sorted(step.drained) == ["node group fourth", "node group third"]
 
 
 def test_a_destroy_takes_the_groups_before_all_that_their_nodes_need(live):

@@ -77,7 +77,7 @@ def test_new_releases_change_nothing_until_they_are_asked_for(live):
     step = live.change(
         node_group_defaults={"release_version": "latest"}, addons={"coredns": {"version": "latest"}}
     )
-    assert step.rolled == ["node group managed", "node group own"]
+    assert (step.rolled, step.replaced) == (["node group managed"], ["node group own"])
     assert all(old.isdisjoint(new) for old, new in zip(old_images, images(live), strict=True))
     assert coredns(live) != old_coredns
 
@@ -89,6 +89,7 @@ def test_new_releases_change_nothing_until_they_are_asked_for(live):
 
 def test_resource_tags_roll_no_node_and_the_preview_of_tags_says_that_they_do(live):
     nodes = live.instances()
+    assert "replace" not in live.preview(resource_tags={"owner": "core"}).output
     step = live.change(resource_tags={"owner": "core"})
     assert (live.instances(), step.warnings) == (nodes, [])
     assert live.cluster["tags"]["owner"] == "core"
@@ -97,6 +98,6 @@ def test_resource_tags_roll_no_node_and_the_preview_of_tags_says_that_they_do(li
     for key in GROUPS:
         assert f"This edit of `tags` rolls the nodes of cluster-{key}" in output
     step = live.change(tags={"cost": "42"})
-    assert step.rolled == ["node group managed", "node group own"]
+    assert (step.rolled, step.replaced) == (["node group managed"], ["node group own"])
     assert "because of tags.cost: unset -> 42" in step.message
-    assert len(step.warnings) == 2
+    assert sum("`tags`" in warning for warning in step.warnings) == 2

@@ -56,7 +56,7 @@ def test_a_policy_that_moves_to_another_key_and_spelling_stays_attached(live):
 def test_new_node_roles_take_over_with_no_node_losing_its_policies_or_access(live):
     step = live.change(node_group_defaults={"role": {"path": "/nodes/"}})
     assert ":role/nodes/" in group(live, "a")["nodeRole"]
-    assert ("node group a" in step.replaced, step.rolled) == (True, ["node group b"])
+    assert {"node group a", "node group b"} <= set(step.replaced)
     assert all(node.ready for node in live.nodes())
 
 

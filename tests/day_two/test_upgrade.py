@@ -28,19 +28,25 @@ def versions(live):
 
 
 def test_an_upgrade_goes_control_plane_early_add_ons_groups_as_ordered_late_add_ons(live, upgrade):
-    stages = ["Cluster *", "Addon *-kube-proxy", "Group cluster-b", "NodeGroup cluster-a", "Addon *-coredns"]
+    stages = [
+        "update Cluster *",
+        "update Addon *-kube-proxy",
+        "create-replacement Group cluster-b",
+        "update NodeGroup cluster-a",
+        "update Addon *-coredns",
+    ]
     for first, second in pairwise(stages):
-        assert ends_before(upgrade, f"update {first}", f"update {second}"), (first, second)
-    assert {line.split()[0] for line in done(upgrade)} == {"update"}
+        assert ends_before(upgrade, first, second), (first, second)
+    assert [line for line in done(upgrade) if not line.startswith("update")] == ["replace Group cluster-b"]
     assert versions(live) == {"a": {"1.34"}, "b": {"1.34"}, "old": {"1.31"}}
 
 
 def test_the_verdict_of_an_upgrade_names_the_groups_that_roll(upgrade):
-    assert upgrade.message.splitlines()[:3] == [
+    assert {
+        "replaces node group b, because of version: 1.33 -> 1.34",
         "rolls node group a (1 node), because of version: 1.33 -> 1.34",
-        "rolls node group b (1 node), because of version: 1.33 -> 1.34",
         "updates the cluster (version: 1.33 -> 1.34)",
-    ]
+    } <= set(upgrade.message.splitlines())
 
 
 def test_an_upgrade_that_would_leave_running_nodes_four_versions_behind_is_refused(live):

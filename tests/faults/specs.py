@@ -10,6 +10,7 @@ def every_kind(revision):
     text = str(revision)
     statement = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": f"arn:aws:s3:::bucket-{text}/*"}
     rule = {"port": 8080, "cidr": "10.9.0.0/16"}
+    own = {"kind": "self_managed", "placement": {"strategy": "spread"}, "drain": False}  # Or it is replaced.
     return edited(
         SMALL,
         {
@@ -29,7 +30,7 @@ def every_kind(revision):
             "role": {"inline_policies": {"read": {"Version": "2012-10-17", "Statement": [statement]}}},
             "access_entries": {"ops": {"principal": role("ops"), "groups": [f"ops-{text}"]}},
             "oidc_login": {"sso": {"issuer_url": "https://sso.example.com", "client_id": "eks"}},
-            "node_groups": {"a": {}, "own": {"kind": "self_managed", "placement": {"strategy": "spread"}}},
+            "node_groups": {"a": {}, "own": own},
             "fargate_profiles": {"jobs": {"selectors": [{"namespace": "jobs"}]}},
             "karpenter": True,
             # To tell its call from others.

@@ -185,7 +185,7 @@ def test_aws_auth_keeps_its_rows_through_kills_while_it_is_written_and_while_a_g
 
 @pytest.mark.soak
 def test_a_self_managed_group_that_was_changed_but_not_rolled_is_rolled_by_the_next_run(victim):
-    spec = edited(ONE_GROUP, {"node_groups": {"a": SELF_MANAGED}})
+    spec = edited(ONE_GROUP, {"node_groups": {"a": SELF_MANAGED | {"drain": False}}})
     it = victim(spec=spec)
     it.converge("up")
     it.stack.set_spec(edited(spec, {"version": "1.34"}))

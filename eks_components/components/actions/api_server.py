@@ -9,7 +9,10 @@ from eks_components.components.actions.failure import Stopped
 
 Object = dict[str, Any]
 
-_REQUEST_SECONDS = (5.0, 40.0)  # To connect, and to answer. A webhook may take 30.
+_CONNECT_SECONDS = 5.0
+_ANSWER_SECONDS = 40.0  # A webhook may take 30.
+_REVIEW_SECONDS = 10.0
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 _PAUSE_SECONDS = 0.5
 _PAGE = 500
 _BUSY = (502, 503, 504)
@@ -67,7 +70,7 @@ class ApiServer:
         resource, _, part = resource.partition("/")
         wanted = {"verb": verb, "group": group, "resource": resource, "subresource": part}
         review = {"spec": {"resourceAttributes": wanted}}
-        answer = self.post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
+        answer = self.post(_REVIEWS, review)
         return bool(answer["status"]["allowed"])
 
     def _unless_gone(self, method: str, path: str, body: Object | None, query: Object) -> Object | None:
@@ -102,8 +105,9 @@ class ApiServer:
             body=body,
             auth_settings=["BearerToken"],
         )
+        timeout = (_CONNECT_SECONDS, _REVIEW_SECONDS if path == _REVIEWS else _ANSWER_SECONDS)
         try:
-            answer = self._client.call_api(*request, _request_timeout=_REQUEST_SECONDS)
+            answer = self._client.call_api(*request, _request_timeout=timeout)
             text = answer.read()
         except (ApiException, HTTPError) as error:
             cause = getattr(error, "reason", error)

@@ -81,7 +81,9 @@ def follow(
         name,
         {
             **common,
-            "owner": Output.from_input(owner.urn.future()),  # As an Output it would wait for all of its children.
+            "owner": Output.from_input(
+                owner.urn.future()
+            ),  # As an Output it would wait for all of its children.
             "stack": _stack(),
             "of_spec": of_spec,
             "groups": {member.declared.name: _described(member) for member in members},
