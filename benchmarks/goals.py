@@ -71,17 +71,22 @@ def sdk_imports() -> str:
 def start(scratch: Path, rounds: int) -> Iterator[Row]:
     bad = scratch / "bad.yaml"
     bad.write_text(REFERENCE.read_text().replace("min_size: 2", "min_size: 9"))
+    groups = YAML(typ="safe").load(REFERENCE)["node_groups"]
+    edits = {"disk_gb": 70, "max_size": 20, "node_repair": True, "tags": {"a": "b"}}
+    edited = variant(scratch / "edited.json", groups | {"system": groups["system"] | edits})
     imports = sdk_imports()
     jobs = {
         "`plan`": partial(process, [COMMAND, "plan", REFERENCE]),
         "importing the SDK": partial(process, [sys.executable, "-c", imports]),
         "refusing a bad spec": partial(process, [COMMAND, "plan", bad], expect=2),
         "`--help`": partial(process, [COMMAND, "--help"]),
+        "`diff` of four edits": partial(process, [COMMAND, "diff", REFERENCE, edited]),
     }
     medians(jobs, 1)  # Fills the caches.
     costs = medians(jobs, rounds)
     yield from (shown(name, cost) for name, cost in costs.items())
-    plan, sdk, _, usage = costs.values()
+    plan, sdk, _, usage, diff = costs.values()
+    yield compared("`diff` / `plan`", diff / plan, 2.5)
     yield compared("`plan` / importing the SDK", plan / sdk, 1.3)
     yield Row("`plan`, peak memory", f"{plan.memory:.0f} MB", "300 MB", plan.memory < 300)
     yield compared("`--help` / `plan`", usage / plan, 0.2)

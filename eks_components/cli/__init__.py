@@ -16,6 +16,7 @@ from eks_components.cli import (
     adopt,
     check,
     convert,
+    diff,
     init,
     plan,
     policy,
@@ -39,6 +40,7 @@ app = typer.Typer(
 app.command("init")(init.command)
 app.command("plan")(plan.command)
 app.command("check")(check.command)
+app.command("diff")(diff.command)
 app.command("policy")(policy.command)
 # The flags that follow its CMD are CMD's own.
 app.command("sandbox", cls=sandbox.Command, context_settings={"allow_interspersed_args": False})(

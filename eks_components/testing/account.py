@@ -37,6 +37,8 @@ class Account:
     """The outputs of what the plan has made so far, by id, so that a lookup agrees with them."""
     subnets: dict[str, int] = field(default_factory=dict)
     """The existing subnets that were looked up, numbered so that each has a zone of its own."""
+    deployer: str | None = None
+    """The ARN of the caller's role or user."""
 
     @property
     def partition(self) -> str:

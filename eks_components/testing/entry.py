@@ -12,6 +12,7 @@ from eks_components.facts.regions import DEFAULT_REGION
 from eks_components.spec import ClusterSpec, load_spec, parse_spec
 from eks_components.testing import catalog, spelling
 from eks_components.testing.account import DEFAULT_ACCOUNT, Account
+from eks_components.testing.deployed import Deployed
 from eks_components.testing.mocks import LookupAnswer, Mocks, OutputsAnswer
 from eks_components.testing.project import Project
 from eks_components.testing.records import is_token
@@ -39,6 +40,10 @@ class Options(TypedDict, total=False):
     """By stack name: the outputs that a `StackReference` finds."""
     previous: Plan
     """An earlier plan. Dynamic resources meet it as their state, so that guards judge the change."""
+    deployed: bool
+    """Lookups find what `previous` made, and a resource that is replaced gets a new id. For `diff`."""
+    deployer: str
+    """The ARN of the caller's role or user."""
     run_dynamic: bool
     """True runs every dynamic provider in full. Default: only this library's run, and only their `check`."""
 
@@ -94,14 +99,21 @@ def _plan(program: Program, root: Path, options: Options) -> Plan:
     config = _qualified(options.get("config", {}), project)
     config["aws:region"] = options.get("region") or config.get("aws:region", DEFAULT_REGION)
     previous = options.get("previous")
+    account = Account(
+        options.get("account", DEFAULT_ACCOUNT),
+        config["aws:region"],
+        subnets=dict(previous.subnets) if previous and options.get("deployed") else {},
+        deployer=options.get("deployer"),
+    )
     mocks = Mocks(
-        Account(options.get("account", DEFAULT_ACCOUNT), config["aws:region"]),
+        account,
         preview=options.get("preview", False),
         outputs=options.get("outputs", {}),
         lookups=options.get("lookups", {}),
         stacks=options.get("stacks", {}),
         previous={resource.urn: resource for resource in previous.resources} if previous else {},
         run_dynamic=options.get("run_dynamic", False),
+        deployed=Deployed(previous.resources if previous else []) if options.get("deployed") else None,
     )
     result = run(program, Deployment(project, options.get("stack", "dev"), config, str(root), mocks))
     _check_answers(options, result)

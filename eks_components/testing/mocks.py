@@ -8,6 +8,7 @@ from eks_components.facts.wire import UNKNOWN
 from eks_components.render.merge import merged
 from eks_components.testing import dynamic
 from eks_components.testing.account import Account
+from eks_components.testing.deployed import Deployed
 from eks_components.testing.placeholder_lookups import answer
 from eks_components.testing.placeholder_outputs import auto_name, outputs_of
 from eks_components.testing.records import Lookup, Resource, has_unknown, is_token
@@ -25,6 +26,7 @@ class Mocks:
     stacks: Mapping[str, Mapping[str, Any]]
     previous: Mapping[str, Resource]
     run_dynamic: bool
+    deployed: Deployed | None = None
 
     def create(self, resource: Resource, provider: Resource | None) -> None:
         """Fill in the id and outputs of a resource that the program manages."""
@@ -36,8 +38,10 @@ class Mocks:
             if not self.preview:
                 resource.id = resource.id or resource.name
         else:
-            resource.outputs = self._placeholders(resource, provider)
+            seed = self.deployed.meet(resource, provider) if self.deployed else resource
+            resource.outputs = self._placeholders(seed, provider)
             resource.id = resource.outputs.pop("id")
+            resource.outputs |= self.deployed.outputs(resource) if self.deployed else {}
             if self.preview and not resource.import_id:
                 resource.id, resource.outputs = "", _as_previewed(resource, provider)
         self._override(resource)
@@ -55,6 +59,7 @@ class Mocks:
 
     def look_up(self, lookup: Lookup, provider: Resource | None) -> dict[str, Any]:
         result = answer(lookup, self._account_of(lookup.args, provider))
+        result |= self.deployed.answer(lookup, self.account) if self.deployed else {}
         return _overridden(result, self.lookups, lookup.token, lookup)
 
     def _placeholders(self, resource: Resource, provider: Resource | None) -> dict[str, Any]:

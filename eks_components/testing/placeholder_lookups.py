@@ -36,7 +36,7 @@ def _partition(_: Values, account: Account) -> Values:
 
 
 def _caller(_: Values, account: Account) -> Values:
-    arn = account.arn("sts", "assumed-role/deployer/session")
+    arn = account.deployer or account.arn("sts", "assumed-role/deployer/session")
     return {"id": account.id, "accountId": account.id, "arn": arn, "userId": "AROAEXAMPLE:session"}
 
 

@@ -64,6 +64,11 @@ class Resource:
     declared_at: tuple[str, int] | None = None
     """The file and line of the program's own code that led to it."""
 
+    was: "Resource | None" = None
+    """Its earlier self, in a plan whose `previous` is `deployed`."""
+    replaced_by: tuple[str, ...] = ()
+    """In such a plan, the inputs whose change replaces it."""
+
     def __repr__(self) -> str:
         return f"{dotted(self.type)} {self.name!r}"
 

@@ -28,6 +28,8 @@ class Plan:
     outputs: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     config: Mapping[str, str] = field(default_factory=dict)
+    subnets: Mapping[str, int] = field(default_factory=dict)
+    """The existing subnets that were looked up, each with the number of its imaginary zone."""
 
     def __repr__(self) -> str:
         return f"<Plan of {len(self.resources)} resources>"

@@ -86,7 +86,7 @@ async def _deploy(program: Program, deployment: Deployment) -> Plan:
         await asyncio.sleep(0)
     if monitor.errors:
         raise InputError("\n".join(monitor.errors))
-    return replace(monitor.result(), config=deployment.config)
+    return replace(monitor.result(), config=deployment.config, subnets=deployment.mocks.account.subnets)
 
 
 def _input_error_behind(error: BaseException | None) -> InputError | None:

@@ -15,6 +15,7 @@ COMMANDS = (
     "init",
     "plan",
     "check",
+    "diff",
     "policy",
     "sandbox",
     "rehearse",

@@ -102,6 +102,10 @@ def use_the_core(environment):
     with (project / "Pulumi.dev.yaml").open("a") as stack:
         stack.write("    endpoint: {public: true}\n")
     assert "advisory" in cli("check", "Pulumi.dev.yaml", "--strict", cwd=project, expect=1).stdout
+    assert (
+        "refuses name_prefix"
+        in cli("diff", "Pulumi.dev.yaml", "Pulumi.prod.yaml", cwd=project, expect=1).stdout
+    )
     assert "node_groups" in json.loads(cli("schema").stdout)["properties"]
 
     (environment.directory / "bad.yaml").write_text(
@@ -113,7 +117,7 @@ def use_the_core(environment):
     assert "name: converted" in cli("convert", "eksctl.yaml").stdout
     shutil.copy(ROOT / "tests/adopt/terraform/new.state.json", environment.directory / "terraform.tfstate")
     assert "imports:" in cli("adopt", "terraform.tfstate").stdout
-    return {"init", "plan", "check", "schema", "convert", "adopt"}
+    return {"init", "plan", "check", "diff", "schema", "convert", "adopt"}
 
 
 def add_the_extras(environment):
