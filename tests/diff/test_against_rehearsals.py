@@ -92,7 +92,7 @@ def next_spec(random, spec, wide):
 @pytest.mark.parametrize(
     ("seed", "steps", "wide"),
     [
-        (1, 1, False),
+        (5, 1, False),
         *(pytest.param(FIRST_SEED + n, 6, bool(n % 3), marks=pytest.mark.soak) for n in range(6)),
     ],
 )

@@ -8,7 +8,10 @@ import pytest
 
 from tests.support.repository import COMMAND, ROOT
 
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+PART_ONE, PART_TWO = (
+    re.findall(r"```(\w+)\n(.*?)```", part, re.S)
+    for part in (ROOT / "docs/tutorial.md").read_text().split("\n## Part two")
+)
 PROMPT = re.compile(r"^(\(sandbox\) )?\$ (.*)\n", re.M)
 
 
@@ -33,6 +36,9 @@ class Reader:
         """The end of the file that its first line names."""
         name, _, shown = block.removeprefix("# ").partition("\n")
         assert re.sub(r"(?m)^ *#.*\n", "", (self.directory / name).read_text()).endswith(shown)
+
+    def python(self, block):
+        (self.directory / block.split()[1]).write_text(block)
 
     def diff(self, block):
         name, _, lines = block.removeprefix("--- ").partition("\n")
@@ -67,6 +73,16 @@ class Reader:
 @pytest.mark.long
 def test_a_reader_gets_from_init_to_a_rehearsed_change(tmp_path):
     reader = Reader(tmp_path)
-    for kind, block in BLOCKS:
+    for kind, block in PART_ONE:
         getattr(reader, kind)(block)
     assert (tmp_path / "shop/deployed.yaml").read_text() != (tmp_path / "shop/Pulumi.dev.yaml").read_text()
+
+
+@pytest.mark.long
+def test_a_team_changes_its_base_reviews_both_stacks_and_mends_a_broken_rule(tmp_path, monkeypatch):
+    (tmp_path / "gitconfig").write_text("[user]\nname = test\nemail = test@example.com\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    reader = Reader(tmp_path)
+    for kind, block in PART_TWO:
+        getattr(reader, kind)(block)
+    assert "m6i.xlarge" in (tmp_path / "fleet/base.yaml").read_text()
