@@ -40,6 +40,8 @@ ALL = [
     _any({"logs": {"retention_days": 7}}, {"logs": {"retention_days": None}}, {"logs": {"keep": True}}),
     _any({"irsa": True}, {"irsa": None}),
     _any({"karpenter": True}, {"karpenter": None}),
+    _any({"storage": {"ebs": True}}, {"storage": None}, {"load_balancer_controller": True}),
+    _any(*({"teams": {"pay": {"principals": [role("pay")], "access": level}}} for level in ("View", "Edit"))),
     _any({"prefix_delegation": True}, {"prefix_delegation": None}),
     _any({"zonal_shift": True}, {"support": "standard"}, {"protect": True}, {"protect": None}),
     _any(

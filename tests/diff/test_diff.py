@@ -8,7 +8,9 @@ import pytest
 
 from eks_components import cli
 from eks_components.rehearsal.diff import trials
-from tests.support.repository import ROOT, examples
+from eks_components.rehearsal.specs import Home
+from eks_components.spec.source import Source
+from tests.support.repository import ROOT, STACKS, examples, stack_file
 from tests.support.specs import SMALL, edited, role
 
 OLD = edited(SMALL, {"node_groups": {"web": {}, "own": {"kind": "self_managed"}}})
@@ -139,6 +141,26 @@ def test_guards_that_look_at_the_live_cluster_refuse_too(diff):
         rows(diff({"admins": [role("b")]}, "--json", "--deployer", role("b"), old=both))["admins"][0]
         == "deletes"
     )
+
+
+@pytest.mark.parametrize("provisioner", [{"karpenter": {"install": True}}, {"auto_mode": {"node_pools": []}}])
+def test_a_pool_rolls_when_its_nodes_would_drift(diff, provisioner):
+    old = edited(OLD, {**provisioner, **groups(own=None), "node_pools": {"a": {}, "b": {}, "c": {}}})
+    pools = {"a": {"disk_gb": 90, "labels": {"x": "y"}}, "b": {"weight": 5}, "c": None}
+    found = rows(diff({"node_pools": pools}, "--json", old=old))
+    assert {setting: (effect, subject[-2:]) for setting, (effect, subject) in found.items()} == {
+        "node_pools.c": ("deletes", " c"),
+        "node_pools.a.disk_gb": ("rolls", " a"),
+        "node_pools.a.labels.x": ("rolls", " a"),
+        "node_pools.b.weight": ("updates", " b"),
+    }
+    assert len(rows(diff({"version": "1.34"}, "--json", old=old))["version"]) == len(["rolls", WEB, *pools])
+
+
+@pytest.mark.parametrize("name", STACKS)
+def test_a_shipped_stack_planned_over_itself_changes_nothing(name):
+    source = Source.read(stack_file(name))
+    assert trials.Trials(source, source, Home(None, None, None)).of([]) == trials.Trial()
 
 
 def test_text_and_markdown_say_who_gains_access_and_what_is_drained(diff):

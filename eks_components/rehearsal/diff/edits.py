@@ -42,6 +42,10 @@ class Edit:
         return ":" in self.path[0]
 
 
+OF_ORDER = Edit(("the order of keys",), _ABSENT, None, None)
+"""Stands for the only difference that two equal specs can have."""
+
+
 def written(spec: ClusterSpec) -> dict[str, Any]:
     data = as_written(spec)
     for name in (name for name in data if holds_entries((name,))):

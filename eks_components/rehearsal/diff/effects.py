@@ -7,7 +7,7 @@ from typing import Any
 from eks_components.errors import InputError
 from eks_components.facts import tokens
 from eks_components.rehearsal.arguments import changed_arguments
-from eks_components.rehearsal.nouns import counted, noun_of
+from eks_components.rehearsal.nouns import NAMED, counted, noun_of
 from eks_components.rehearsal.particulars import is_between_groups, particulars
 from eks_components.rehearsal.report import Stops, Verb
 from eks_components.sandbox import Operation
@@ -20,6 +20,7 @@ Key = tuple[str, str]
 GROUP = noun_of(tokens.NODE_GROUP)
 _PLATFORM = "cluster"
 _GROUPS = (tokens.NODE_GROUP, tokens.AUTO_SCALING_GROUP)
+_POOL = "kubernetes:karpenter.sh/v1:NodePool"
 _TAGS = (tokens.EC2_TAG, tokens.GROUP_TAG)
 _DEFAULT_TAGS = "aws:defaultTags"
 _ROLL_MANAGED = ("version", "releaseVersion", "launchTemplate")
@@ -45,16 +46,21 @@ class Effect:
         return f"the {self.key[0]}" if self.name == _PLATFORM else " ".join(self.key)
 
     @property
+    def is_main(self) -> bool:
+        """Whether a report names it, however much else changes."""
+        return self.type in (*NAMED, _POOL)
+
+    @property
     def stops(self) -> Stops:
         if self.verb not in ("deletes", "replaces", "rolls"):
             return "nothing"
-        has_nodes = self.type in (*_GROUPS, tokens.FARGATE_PROFILE)
+        has_nodes = self.type in (*_GROUPS, tokens.FARGATE_PROFILE, _POOL)
         return "the cluster" if self.type == tokens.CLUSTER else "nodes" if has_nodes else "nothing"
 
 
 def effects(old: Plan, new: Plan) -> dict[Key, Effect]:
     """`new` was planned as an update of `old`. Raises `InputError` for what the engine would refuse."""
-    kept = {each.was.urn for each in new.resources if each.was}
+    kept = {(each.was or each).urn for each in new.resources}
     gone = [each for each in old.resources if each.urn not in kept]
     for each in (*gone, *(r for r in new.resources if r.replaced_by and r.was and r.was.protect)):
         if each.protect and each.custom:
@@ -63,7 +69,7 @@ def effects(old: Plan, new: Plan) -> dict[Key, Effect]:
                 "`deletion_protection` off first."
             )
     found: dict[Key, Effect] = {}
-    for effect in (*_of_new(new), *(_of_gone(old, each) for each in gone if _is_real(each))):
+    for effect in (*_of_new(new), *_of_pools(new), *(_of_gone(old, each) for each in gone if _is_real(each))):
         if effect.type in _TAGS:  # To a user these are no resources, and a new group's are no news.
             effect = _TAGGING
         earlier = found.get(effect.key)
@@ -83,6 +89,8 @@ def _is_real(resource: Resource) -> bool:
 
 def _name(plan: Plan, resource: Resource) -> str:
     """A group stays the same group across a change of its kind or generation."""
+    if resource.type == _POOL:
+        return str(resource.inputs["metadata"]["name"])
     named = plan[resource.parent] if resource.type in _GROUPS and resource.parent else resource
     return named.name.removeprefix(f"{_PLATFORM}-")
 
@@ -106,6 +114,28 @@ def _of_new(plan: Plan) -> Iterator[Effect]:
         verb, detail = _verb(new)
         if verb and not (new.type == tokens.LAUNCH_TEMPLATE and verb == "updates" and _has_new_version(new)):
             yield Effect(verb, new.type, name, detail, lines, new.inputs)
+
+
+def _of_pools(plan: Plan) -> Iterator[Effect]:
+    """Karpenter and Auto Mode replace the nodes that no longer match their pool, class or cluster."""
+    cluster = plan.one(tokens.CLUSTER)
+    if not cluster.was or cluster.replaced_by:
+        return
+    is_upgraded = _differs(cluster, "version")
+    before, now = (
+        each.inputs.get("computeConfig", {}).get("nodePools", []) for each in (cluster.was, cluster)
+    )
+    for name in (name for name in before if is_upgraded or name not in now):  # Auto Mode's own.
+        yield Effect("rolls" if name in now else "deletes", _POOL, name)
+    for pool in (each for each in plan.resources if each.type == _POOL and each.was and not each.replaced_by):
+        classes = [each for each in plan.children(plan[str(pool.parent)]) if each.type.endswith("NodeClass")]
+        has_drifted = _differs(pool, "spec.template") or any(_differs(each, "spec") for each in classes)
+        if has_drifted or (is_upgraded and any(each.type.endswith(":NodeClass") for each in classes)):
+            yield Effect("rolls", _POOL, _name(plan, pool))
+
+
+def _differs(new: Resource, path: str) -> bool:
+    return not new.was or differs(new.was.inputs, new.inputs, path)
 
 
 def _has_new_version(template: Resource) -> bool:

@@ -10,7 +10,7 @@ from eks_components.rehearsal.diff import blame, limits
 from eks_components.rehearsal.diff.edits import Edit, written
 from eks_components.rehearsal.diff.effects import GROUP, Effect, Key
 from eks_components.rehearsal.diff.trials import Trials
-from eks_components.rehearsal.nouns import NAMED, counted
+from eks_components.rehearsal.nouns import counted
 from eks_components.rehearsal.report import Change, Step, Verb, by_harm
 from eks_components.rehearsal.specs import Home
 from eks_components.spec import ClusterSpec
@@ -117,7 +117,7 @@ def _worst(edit: Edit, effects: list[Effect]) -> tuple[str, list[str]]:
     )
     alike = ("deletes", "replaces", "creates") if is_swap else (worst.verb,)
     reached = [each for each in effects if each.verb in alike or each.stops != "nothing"]
-    subjects = [each.subject for each in [each for each in reached if each.type in NAMED] or reached]
+    subjects = [each.subject for each in [each for each in reached if each.is_main] or reached]
     return "replaces" if is_swap else _IN_A_ROW.get(worst.verb, worst.verb), subjects
 
 
@@ -132,9 +132,9 @@ def _changes(
             causes[key] = _joined(first, effect), [*texts, told[edit]]
     lines: dict[object, tuple[list[Effect], list[str]]] = {}
     for effect, texts in causes.values():
-        line = (effect.verb, effect.subject if effect.type in NAMED else "", *texts)
+        line = (effect.verb, effect.subject if effect.is_main else "", *texts)
         lines.setdefault(line, ([], texts))[0].append(effect)
-    for effects, texts in sorted(lines.values(), key=lambda line: line[0][0].type not in NAMED):
+    for effects, texts in sorted(lines.values(), key=lambda line: not line[0][0].is_main):
         first, more = effects[0], tuple(dict.fromkeys(line for each in effects for line in each.particulars))
         subject, detail = (first.subject, first.detail) if len(effects) == 1 else (_counted(effects), "")
         yield Change(first.verb, subject, detail, tuple(texts), more, first.stops)

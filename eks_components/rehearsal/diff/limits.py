@@ -23,6 +23,10 @@ def of(old: Source, new: Source, trials: Trials, has_region: bool) -> Iterator[U
         ]:
             yield Unjudged(", ".join(edited), each.reason)
     yield from unjudged.in_edit(old.spec, new.spec)
+    if local := [f"charts.{key}.chart" for key, chart in new.spec.charts.items() if chart.is_local]:
+        yield Unjudged(
+            ", ".join(local), "both sides have this folder as it is now, so its edits do not show."
+        )
     latest = [
         dotted_key(path)
         for path, value in leaves(new.spec.model_dump())

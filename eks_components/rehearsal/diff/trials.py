@@ -40,6 +40,8 @@ class Trials:
         self._written, self._new = edits.written(old.spec), new.spec
         self.edits = edits.of_specs(old.spec, new.spec)
         self.edits += edits.of_configs(self._before.values, self._after.values)
+        if not self.edits and repr(self._written) != repr(edits.written(new.spec)):
+            self.edits = [edits.OF_ORDER]
         self._old = plan_source(old, **self._options(self._before.values))
         self.affordable = _EFFORT // len(self._old.resources)
         self._done: dict[frozenset[Edit], Trial] = {}
