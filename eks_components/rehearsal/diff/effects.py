@@ -130,7 +130,7 @@ def _of_pools(plan: Plan) -> Iterator[Effect]:
     for pool in (each for each in plan.resources if each.type == _POOL and each.was and not each.replaced_by):
         classes = [each for each in plan.children(plan[str(pool.parent)]) if each.type.endswith("NodeClass")]
         has_drifted = _differs(pool, "spec.template") or any(_differs(each, "spec") for each in classes)
-        if has_drifted or (is_upgraded and any(each.type.endswith(":NodeClass") for each in classes)):
+        if has_drifted or is_upgraded:
             yield Effect("rolls", _POOL, _name(plan, pool))
 
 
