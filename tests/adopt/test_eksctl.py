@@ -248,15 +248,55 @@ nodeGroups: [{name: b, instanceType: t3.large, cpuCredits: unlimited, maxInstanc
     }
 
 
+def test_karpenter_and_the_controllers_with_a_service_account_are_installed(converted):
+    spec, notes = converted("""
+managedNodeGroups: [{name: a, privateNetworking: true}]
+karpenter: {version: v1.8.0, createServiceAccount: true}
+iam:
+  withOIDC: true
+  serviceAccounts:
+    - metadata: {name: balancers, namespace: edge}
+      wellKnownPolicies: {awsLoadBalancerController: true}
+      roleName: balancers
+      attachPolicyARNs: ["arn:aws:iam::aws:policy/AWSWAFReadOnlyAccess"]
+  podIdentityAssociations:
+    - {serviceAccountName: scaler, createServiceAccount: true, wellKnownPolicies: {autoScaler: true}}
+""")
+    balancers, scaler = spec.load_balancer_controller, spec.cluster_autoscaler
+    assert (balancers.namespace, balancers.service_account, balancers.mode) == ("edge", "balancers", "irsa")
+    assert (balancers.role.name, list(balancers.role.policies)) == ("balancers", ["AWSWAFReadOnlyAccess"])
+    assert (scaler.service_account, scaler.role.inline_policies, spec.workload_identities) == (
+        "scaler",
+        {},
+        {},
+    )
+    assert "installs the controller too" in notes["iam.serviceAccounts[0].wellKnownPolicies"]
+    releases = {r.inputs["name"]: r.inputs for r in plan_spec(spec).resources if r.type.endswith(":Release")}
+    assert (releases["karpenter"]["version"], releases["karpenter"]["namespace"]) == ("1.8.0", "karpenter")
+    assert {"aws-load-balancer-controller", "cluster-autoscaler"} < releases.keys()
+
+
+def test_a_role_for_a_controller_that_you_install_gets_only_its_policy(converted):
+    spec, _ = converted("""
+managedNodeGroups: [{name: a, iam: {withAddonPolicies: {albIngress: true}}}]
+iam:
+  withOIDC: true
+  serviceAccounts:
+    - {metadata: {name: balancers}, roleOnly: true, wellKnownPolicies: {awsLoadBalancerController: true}}
+""")
+    assert spec.load_balancer_controller is None
+    for role in (spec.node_groups["a"].role, spec.workload_identities["balancers"].role):
+        assert "elasticloadbalancing:CreateLoadBalancer" in str(role.inline_policies)
+
+
 REFUSED = {
     "02-custom-vpc-cidr-no-nodes.yaml": "vpc.autoAllocateIPv6",
     "10-encrypted-volumes.yaml": "a key is not looked up",
     "13-iamserviceaccounts.yaml": "Add `roleOnly: true`",
     "17-permissions-boundary.yaml": "Add `roleOnly: true`",
     "20-bottlerocket.yaml": "names nobody who may connect",
-    "23-kubeflow-spot-instance.yaml": "withAddonPolicies.albIngress",
     "24-nodegroup-subnets.yaml": "a subnet is not looked up",
-    "29-cluster-with-karpenter.yaml": "installs no chart",
+    "29-cluster-with-karpenter.yaml": "karpenter.version",
     "32-windows-nodes-with-containerd.yaml": "overrideBootstrapCommand",
     "33-local-zones.yaml": "no subnets in Local Zones",
     "35-iamidentitymappings.yaml": "needs a Kubernetes Role",

@@ -83,7 +83,14 @@ def group(fields):
             "Add `roleOnly: true`",
             "iam: {withOIDC: true, serviceAccounts: [{metadata: {name: web}, roleOnly: true}]}",
         ),
-        ("karpenter: {version: 1.8.0}", "karpenter.version", "`karpenter: {}`", "karpenter: {}"),
+        ("karpenter: {version: v0.20.0}", "karpenter.version", "too old", "karpenter: {version: v1.8.0}"),
+        (
+            "iam: {podIdentityAssociations: [{serviceAccountName: dns, createServiceAccount: true, "
+            "wellKnownPolicies: {externalDNS: true}}]}",
+            "iam.podIdentityAssociations[0].createServiceAccount",
+            "`external_dns: {zones: [ID]}`",
+            "",
+        ),
         (
             f"addons: [{{name: adot, serviceAccountRoleARN: {ROLE}}}]",
             "addons[0].serviceAccountRoleARN",

@@ -47,7 +47,7 @@ FILES = {
 NEVER_HAS_EFFECT = """
     addons.owners addons.publishers addons.types *.status *.status.* metadata.annotations.* metadata.region
     iamIdentityMappings.noDuplicateARNs nodeGroups.updateConfig.* *.placement.spreadLevel *.withLocal
-    vpc.manageSharedNodeSecurityGroupRules vpc.controlPlaneOnPrivateSubnets
+    vpc.manageSharedNodeSecurityGroupRules vpc.controlPlaneOnPrivateSubnets karpenter.createServiceAccount
 """
 # These count only beside a switch or a part that some of the files lack.
 NEEDS_ANOTHER = """

@@ -88,6 +88,20 @@ def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
     assert {node.instance_type for node in nodes(sandbox).values() if node.kind == "managed"} == {"m7i.large"}
 
 
+@pytest.mark.soak
+def test_karpenters_roles_queue_and_rules_are_adopted(sandbox):
+    tofu = Tofu(sandbox, "karpenter")
+    stack, spec, steps = take_over(sandbox, tofu)
+
+    assert spec["karpenter"]["namespace"] == "scaling"
+    (queue,) = sandbox.client("sqs").list_queues()["QueueUrls"]
+    assert queue.endswith("/Karpenter-elastic")
+    assert len(sandbox.client("events").list_rules()["Rules"]) == 5  # Three are new.
+    assert stack.preview("--refresh", check=True).changes == []
+    tofu.run("state", "rm", *released(steps))
+    assert tofu.run("state", "list").split() == ["aws_iam_policy.controller"]
+
+
 def test_the_old_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox):
     stack, spec, steps = take_over(sandbox, Tofu(sandbox, "old"))
     aws_auth = sandbox.kube_get("configmap/aws-auth")["data"]

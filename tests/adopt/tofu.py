@@ -55,3 +55,4 @@ def write_state(shape):
 if __name__ == "__main__":
     write_state("old")
     write_state("new")
+    write_state("karpenter")

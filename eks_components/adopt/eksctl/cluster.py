@@ -1,4 +1,4 @@
-"""The cluster as a whole: control plane, Fargate, Auto Mode, Karpenter and hybrid nodes."""
+"""The cluster as a whole: control plane, Fargate, Auto Mode and hybrid nodes."""
 
 from typing import get_args
 
@@ -6,6 +6,7 @@ from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.eksctl.access import access_settings, oidc_login
 from eks_components.adopt.eksctl.addons import addon_settings
 from eks_components.adopt.eksctl.context import Context
+from eks_components.adopt.eksctl.controllers import karpenter_settings
 from eks_components.adopt.eksctl.groups import all_groups, node_groups
 from eks_components.adopt.eksctl.identities import workload_identities
 from eks_components.adopt.eksctl.network import Subnets, network_settings
@@ -34,15 +35,16 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
     name = metadata.required("name")
     region = _region(metadata)
     network, subnets = network_settings(config, region)
+    auto_mode = _auto_mode(config.section("autoModeConfig"))
     context = Context(
         name,
         region,
         irsa=iam.flag("withOIDC"),
         ipv6=network.get("ip_family") == "ipv6",
+        auto_mode=auto_mode is not None,
         vpc_cidr=network["network"].get("cidr"),
     )
     groups = node_groups(config, subnets, context)
-    auto_mode = _auto_mode(config.section("autoModeConfig"))
     metadata.no_effect("annotations", "eksctl ignores them.")
     config.section("vpc").spare("sharedNodeSecurityGroup", "no group gets it.")
     return compact(
@@ -62,11 +64,12 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
         scaling_tier=config.section("controlPlaneScalingConfig").text("tier"),
         auto_mode=auto_mode,
         hybrid_nodes=_hybrid_nodes(config.section("remoteNetworkConfig")),
-        karpenter=_karpenter(config.section("karpenter"), context) if "karpenter" in config else None,
+        karpenter=karpenter_settings(config.section("karpenter"), context) if "karpenter" in config else None,
         node_groups=groups,
         fargate_profiles=_fargate_profiles(config, subnets),
-        **addon_settings(config, context, groups, auto_mode=auto_mode is not None),
+        **addon_settings(config, context, groups, auto_mode=context.auto_mode),
         workload_identities=workload_identities(iam, context),
+        **context.controllers,
         overrides=context.overrides,
     )
 
@@ -149,18 +152,6 @@ def _hybrid_nodes(remote: Fields) -> Tree | None:
         pod_cidrs=cidrs("remotePodNetworks"),
         role_arn=iam.text("roleARN"),
     )
-
-
-def _karpenter(karpenter: Fields, context: Context) -> Tree:
-    chart = (
-        "the library makes Karpenter's roles and queue, but installs no chart. Delete this, leaving at least "
-        "`karpenter: {}`, and install the chart with the stack's output `karpenter_values`."
-    )
-    karpenter.unsupported("version", chart)
-    karpenter.refuse_if_on("createServiceAccount", chart)
-    if not karpenter.flag("withSpotInterruptionQueue", default=True):
-        karpenter.refuse("withSpotInterruptionQueue", "the library always makes the queue. Delete this.")
-    return compact(namespace="karpenter", mode="irsa" if context.irsa else None)
 
 
 def _fargate_profiles(config: Fields, subnets: Subnets) -> Tree:

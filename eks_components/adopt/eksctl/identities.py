@@ -2,6 +2,7 @@
 
 from eks_components.adopt.draft import Tree, compact, free_key
 from eks_components.adopt.eksctl.context import Context
+from eks_components.adopt.eksctl.controllers import add_controller, installed_by, other_way
 from eks_components.adopt.eksctl.policies import attached_policies, refuse_short_names, role_policies
 from eks_components.adopt.fields import Fields
 
@@ -11,6 +12,10 @@ _SERVICE_ACCOUNT_IS_YOURS = "the library makes no ServiceAccount, so create it w
 def workload_identities(iam: Fields, context: Context) -> Tree:
     found = [(account, _service_account(account, context)) for account in iam.sections("serviceAccounts")]
     for association in iam.sections("podIdentityAssociations"):
+        has_own_role = association.flag("createServiceAccount") and "roleARN" not in association
+        if has_own_role and (key := installed_by(association, context)):
+            add_controller(key, association, _association(association, context), context)
+            continue
         target = compact(target_role_arn=association.text("targetRoleARN"))
         found.append((association, pod_identity(association, context) | target))
     identities: Tree = {}
@@ -27,15 +32,20 @@ def _service_account(account: Fields, context: Context) -> Tree | None:
         account.refuse_all(f"{_SERVICE_ACCOUNT_IS_YOURS}, annotated with {role_arn}. Delete this item.")
         return None
     metadata = account.section("metadata")
-    if not account.flag("roleOnly"):
+    key = None if account.flag("roleOnly") else installed_by(account, context)
+    if not (key or account.flag("roleOnly")):
         account.refuse(
             "roleOnly",
             f"{_SERVICE_ACCOUNT_IS_YOURS}, annotated with `eks.amazonaws.com/role-arn`. "
-            "Add `roleOnly: true` to this item to convert its role.",
+            "Add `roleOnly: true` to this item to convert its role." + other_way(account),
         )
-    metadata.spare("labels annotations", "with `roleOnly` there is no ServiceAccount.")
+    if key:
+        for name in ("labels", "annotations"):
+            metadata.unsupported(name, f"the chart makes this account. Delete this, and use `{key}.values`.")
+    else:
+        metadata.spare("labels annotations", "with `roleOnly` there is no ServiceAccount.")
     account.no_effect("status", "eksctl writes it, and never reads it.")
-    return compact(
+    identity = compact(
         namespace=metadata.text("namespace") or "default",
         service_account=metadata.required("name"),
         mode="irsa",
@@ -46,10 +56,18 @@ def _service_account(account: Fields, context: Context) -> Tree | None:
             tags=account.labels("tags"),
         ),
     )
+    if key:
+        add_controller(key, account, identity, context)
+    return None if key else identity
 
 
 def pod_identity(association: Fields, context: Context) -> Tree:
-    association.refuse_if_on("createServiceAccount", f"{_SERVICE_ACCOUNT_IS_YOURS}. Delete this.")
+    advice = f"{_SERVICE_ACCOUNT_IS_YOURS}. Delete this.{other_way(association)}"
+    association.refuse_if_on("createServiceAccount", advice)
+    return _association(association, context)
+
+
+def _association(association: Fields, context: Context) -> Tree:
     association.refuse_if_on(
         "disableSessionTags", "has no setting. Delete it, and set `disable_session_tags` in `overrides`."
     )

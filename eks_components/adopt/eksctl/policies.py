@@ -3,6 +3,8 @@
 from eks_components.adopt.draft import Tree, compact, free_key
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.fields import Fields
+from eks_components.render import controller_policies
+from eks_components.render.iam import Place
 
 _MANAGED = {
     "cloudWatch": "CloudWatchAgentServerPolicy",
@@ -58,6 +60,11 @@ def role_policies(arns: list[str], document: Tree, short_names: Fields, context:
                 managed[free_key(policy.rpartition("/")[2], managed)] = policy
         elif name in _INLINE:
             inline[name] = _document(_INLINE[name], context.partition)
+        elif name in ("albIngress", "awsLoadBalancerController"):
+            place = Place(context.partition, context.region, account="*")
+            inline["awsLoadBalancerController"] = controller_policies.load_balancer_controller(
+                place, context.name
+            )
         else:
             short_names.refuse(
                 name,

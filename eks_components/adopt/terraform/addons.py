@@ -54,6 +54,7 @@ def _values(takeover: Takeover, addon: Resource) -> Tree:
 def workload_identities(takeover: Takeover, taken: set[str]) -> Tree:
     """`taken` are the keys whose resources a new key must not collide with."""
     associations = takeover.children("aws_eks_pod_identity_association")
+    associations = [association for association in associations if not takeover.is_claimed(association)]
     has_agent = f"eks.Addon/{POD_IDENTITY_AGENT}" in takeover.claims
     if not has_agent and not takeover.is_auto_mode:
         takeover.reasons |= dict.fromkeys(associations, f"the state has no {POD_IDENTITY_AGENT} add-on")

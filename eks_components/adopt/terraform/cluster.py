@@ -13,9 +13,12 @@ from eks_components.adopt.terraform.control_plane import (
     tag_settings,
 )
 from eks_components.adopt.terraform.discovery import Group, find_groups
+from eks_components.adopt.terraform.karpenter import karpenter_settings
 from eks_components.adopt.terraform.security_groups import security_groups
 from eks_components.adopt.terraform.sharing import shared_with_others
 from eks_components.adopt.terraform.takeover import Takeover
+
+_CHARTS_STAY = "a Helm release is not imported. If its code goes, release it: it keeps running"
 
 
 def draft_spec(takeover: Takeover) -> Tree:
@@ -36,8 +39,11 @@ def draft_spec(takeover: Takeover) -> Tree:
     )
     compute = Compute(takeover, groups, network["subnet_ids"], security.shared_id)
     workloads = compute.settings() | addon_settings(takeover)
+    if karpenter := karpenter_settings(takeover, compute.roles, network["subnet_ids"], security.shared_id):
+        workloads["karpenter"] = karpenter
     taken = {address.partition("/")[2] for address in takeover.claims}
     workloads |= compact(workload_identities=workload_identities(takeover, taken))
+    takeover.reasons |= dict.fromkeys(takeover.state.of("helm_release"), _CHARTS_STAY)
     return control_plane | access_settings(takeover, compute.roles) | workloads
 
 

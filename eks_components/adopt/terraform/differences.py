@@ -22,6 +22,8 @@ _LEFT_TO_AWS = {
     "iam.Role": "managed_policy_arns",
     "kms.Key": "policy rotation_period_in_days",
     "cloudwatch.LogGroup": "log_group_class",
+    "cloudwatch.EventRule": "is_enabled",
+    "sqs.Queue": "policy redrive_policy redrive_allow_policy kms_data_key_reuse_period_seconds",
     "ec2.SecurityGroup": "ingress egress",
     "ec2.LaunchTemplate": "default_version metadata_options metadata_options.http_protocol_ipv6 "
     "metadata_options.instance_metadata_tags",
@@ -36,6 +38,9 @@ _LEFT_TO_AWS = {
 # Left out, these get the provider's default.
 _DEFAULTS: dict[str, Tree] = {
     "iam.Role": {"max_session_duration": 3600},
+    "cloudwatch.EventRule": {"event_bus_name": "default", "state": "ENABLED"},
+    "cloudwatch.EventTarget": {"event_bus_name": "default"},
+    "sqs.Queue": {"max_message_size": 262144, "visibility_timeout_seconds": 30},
     "iam.InstanceProfile": {"path": "/"},
     "kms.Key": {
         "customer_master_key_spec": "SYMMETRIC_DEFAULT",
@@ -45,7 +50,7 @@ _DEFAULTS: dict[str, Tree] = {
     "autoscaling.Group": {"health_check_grace_period": 300, "metrics_granularity": "1Minute"},
 }
 _ORDERED = frozenset({"block_device_mappings", "network_interfaces", "overrides", "tag_specifications"})
-_POLICIES = frozenset({"assume_role_policy", "policy"})
+_POLICIES = frozenset({"assume_role_policy", "event_pattern", "policy"})
 
 
 def is_only_off(planned: Any, live: Any) -> bool:

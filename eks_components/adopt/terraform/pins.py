@@ -84,6 +84,8 @@ def _plan(takeover: Takeover, spec: ClusterSpec) -> dict[str, Tree]:
 
 def _outputs(resource: Resource) -> Tree:
     outputs = compact(id=resource.text("id"), arn=resource.text("arn"), name=resource.text("name"))
+    if resource.type == "aws_sqs_queue":
+        outputs["url"] = resource.id
     if resource.type == "aws_launch_template":
         outputs["latestVersion"] = resource.number("latest_version")
     if resource.type == "aws_eks_cluster":
@@ -142,7 +144,7 @@ def _live(kind: str, resource: Resource, values: Tree | None, planned: Tree) -> 
 
 def _names(kind: str, resource: Resource, planned: Tree) -> Tree:
     """The naming arguments of a class whose name is no setting."""
-    if kind not in ("ec2.LaunchTemplate", "iam.InstanceProfile"):
+    if kind not in ("cloudwatch.EventRule", "ec2.LaunchTemplate", "iam.InstanceProfile", "sqs.Queue"):
         return {}
     wanted = {"name_prefix": None} | naming(resource)
     return {key: value for key, value in wanted.items() if planned.get(key) != value}
