@@ -135,7 +135,7 @@ class Rehearsal:
         """Lift `protect` and deletion protection, destroy the stack, and look for what is left."""
         if self.stack.resources():
             self._lift_protection()
-            self._observer.release_volumes()
+            self._observer.withdraw()
             destroy = self._change("destroy", "destroy", (), self._role or self._assumed_role())
         else:
             destroy = Step("destroy", "ok")
@@ -205,7 +205,7 @@ class Rehearsal:
     def _watched_update(self, label: str, flags: Sequence[str], role: str | None) -> Step:
         with self._observer.watching():
             if self._asked and self._applied and self._asked.generation > self._applied.generation:
-                self._observer.release_volumes()
+                self._observer.withdraw()
             step = self._change("up", label, flags, role)
             seen = self._observer.conclude(succeeded=step.result == "ok")
         return replace(step, workloads=seen.workloads, skipped=dict(seen.skipped), not_judged=seen.not_judged)

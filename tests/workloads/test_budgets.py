@@ -82,8 +82,9 @@ def test_a_budget_that_allows_nothing_stops_a_change_but_not_the_destroy(sandbox
     assert "several budgets, here shop/again and shop/twice" in step.workload("shop/twice").message
     assert step.workload("shop/db").lowest_ready == 1
     assert {node.instance_id for node in old} < {node.instance_id for node in sandbox.cloud.nodes()}
+    stack.rehearsal.stack.destroy(check=True)  # `finish` would delete the workloads first.
     report = stack.rehearsal.finish()
-    assert (report.destroy.result, report.leftovers) == ("ok", [])
+    assert report.leftovers == []
     assert report.summary == "Found: 1 failed step, 3 blocking workloads."
 
 

@@ -44,15 +44,11 @@ def apply(api: Api, workloads: Workloads) -> Counter[str]:
     return there
 
 
-def release_volumes(api: Api, workloads: Workloads) -> None:
-    """Delete the workloads that have volumes, and their claims, as a user must before a destroy."""
-    holders = [
-        manifest.body
-        for manifest in workloads.objects
-        if claims_of(pod_spec(manifest.body)) or each(at(manifest.body, "spec"), "volumeClaimTemplates")
-    ]
-    for item in holders:
-        api.delete(item)
+def remove(api: Api, workloads: Workloads) -> None:
+    """Delete the workloads, their budgets, and the claims beside them, which StatefulSets would leave."""
+    for manifest in workloads.objects:
+        if manifest.kind in ("PodDisruptionBudget", *CONTROLLERS, "Pod"):
+            api.delete(manifest.body)
     namespaces = {manifest.namespace for manifest in workloads.objects}
     for claim in api.items("PersistentVolumeClaim"):
         if claim["metadata"]["namespace"] in namespaces:

@@ -74,12 +74,13 @@ class Observer:
         observed.workloads = worst_first(observed.workloads)
         return observed
 
-    def release_volumes(self) -> None:
-        """For a cluster that is about to be deleted."""
+    def withdraw(self) -> None:
+        """Delete the given workloads, as their owner would before the cluster is deleted."""
         for cluster in self._clusters():
             if self._given and cluster.endpoint == self._home:
                 with closing(Api(cluster)) as api:
-                    applying.release_volumes(api, self._given)
+                    applying.remove(api, self._given)
+                self._home = ""
                 self._cloud.settle()
 
     def _clusters(self) -> list[Cluster]:
