@@ -1,6 +1,7 @@
 """`eks-components diff`."""
 
 import json
+import os
 import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -49,7 +50,7 @@ def command(
     from eks_components.spec.source import Source
 
     new = Source.read(specs[-1])
-    old, notes = (Source.read(specs[0]), []) if against is None else _at_revision(specs[0], against)
+    old, notes = _beside(specs[0], new) if against is None else _at_revision(specs[0], against)
 
     from eks_components.rehearsal import markdown
     from eks_components.rehearsal.diff import forecast
@@ -67,6 +68,16 @@ def command(
         print(found.step)
     if not found.step.clean:
         raise typer.Exit(FINDING)
+
+
+def _beside(file: Path, new: "Source") -> tuple["Source", list["Unjudged"]]:
+    from eks_components.spec.source import Source
+    from eks_components.spec.unjudged import Unjudged
+
+    old = Source.read(file)
+    shared = sorted(map(os.path.relpath, old.written.bases & new.written.bases))
+    reason = "both sides have this base as it is now. To see an edit of it, use --against."
+    return old, [Unjudged(path, reason) for path in shared]
 
 
 def _at_revision(file: Path, name: str) -> tuple["Source", list["Unjudged"]]:

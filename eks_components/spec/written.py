@@ -43,6 +43,8 @@ class Written:
     """What could not be read, and so may be the cause of any mistake."""
     secrets: tuple[KeyPath, ...] = ()
     """Where `node` has a placeholder for a secret."""
+    bases: frozenset[Path] = frozenset()
+    """The real path of each file that it extends."""
     is_in_one_file: bool = True
 
     def line_in_file(self, path: KeyPath) -> tuple[str, int]:
@@ -130,13 +132,16 @@ def _as_pulumi_reads(value: Any) -> Any:
 def _with_bases(top: Written, files: Files) -> Written:
     if EXTENDS not in top.node.children:
         return replace(top, node=replace(top.node, value=_settings_in(top.node.value)))
-    first, *rest = layers = [*_Bases(files).of(top, ()), top]
+    bases = _Bases(files)
+    first, *rest = layers = [*bases.of(top, ()), top]
     problems = [problem for layer in layers for problem in layer.located(layer.problems)]
     merged = _own_settings(first.node)
     for node in (_own_settings(layer.node) for layer in rest):
         problems += doubtful_nulls(merged, node)
         merged = laid_over(merged, node)
-    return replace(top, node=merged, problems=tuple(problems), is_in_one_file=False)
+    return replace(
+        top, node=merged, problems=tuple(problems), bases=frozenset(bases.read), is_in_one_file=False
+    )
 
 
 def _own_settings(node: Node) -> Node:

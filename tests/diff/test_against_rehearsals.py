@@ -112,6 +112,8 @@ def test_a_rehearsal_does_no_more_harm_than_the_diff_said(rehearse, tmp_path, se
     for number in range(1, steps + 1):
         new = saved(wanted := next_spec(random, spec, wide), f"{number}.json")
         found += surprises(old, new, step := rehearsal.deploy(new.name))
+        if step.result == "ok" and fates(step) and not wide:  # The control: a diff that misses it fails.
+            assert list(surprises(old, old, step))
         if step.result == "ok":
             old, spec = new, wanted
         elif step.result == "failed":

@@ -198,6 +198,14 @@ def test_a_stack_files_config_and_secrets_are_settings_too(diff):
     assert rows(moved) == {"aws:region": ("refused", CLUSTER)}
 
 
+def test_a_copy_of_a_stack_file_is_said_to_share_its_base(run):
+    run("init", ".")
+    Path("old.yaml").write_text(Path("Pulumi.dev.yaml").read_text())
+    out = run("diff", "old.yaml", "Pulumi.dev.yaml")[1]
+    assert out.splitlines()[1] == "  changes nothing"
+    assert "not judged: base.yaml: both sides have this base as it is now" in out
+
+
 def git(*arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
