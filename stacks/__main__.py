@@ -9,6 +9,7 @@ EXAMPLES = {
     "203.0.113.0/24": "is an example range, and would lock you out. Give the public address that you deploy "
     "from: pulumi config set --path 'cluster.endpoint.public_cidrs[0]' YOUR.ADDRESS/32",
     "111122223333": "is an example account. Give the ARNs of your own roles and users, or delete these.",
+    "Z0123456789ABCDEFGHIJ": "is an example zone. Give a hosted zone of your own, or delete `external_dns`.",
     "ami-0123456789abcdef0": "is an example image. Give an AL2023 image of your own, or delete its group.",
 }
 NO_WAY_IN = (
@@ -46,5 +47,5 @@ platform = Platform("cluster", spec)
 pulumi.export("cluster_name", platform.name)
 pulumi.export("kubeconfig", platform.kubeconfig)
 pulumi.export("cluster", platform.ref.export())
-if platform.karpenter:
+if platform.karpenter and not platform.karpenter.release:
     pulumi.export("karpenter_values", platform.karpenter.values)

@@ -63,6 +63,13 @@ def role(stack: Stack, node: Node, key: str, value: Any = None) -> Target | None
     return next(iter(stack.named(tokens.ROLE, name)), name)
 
 
+def cluster_of_object(stack: Stack, node: Node) -> Node | None:
+    """The cluster of this stack from which the provider of a Kubernetes object was made."""
+    provider = stack.provider(node)
+    sources = stack.sources(provider, "kubeconfig", tokens.CLUSTER) if provider else []
+    return sources[0] if len(sources) == 1 else None
+
+
 def policies_by_role(stack: Stack) -> dict[Target | None, list[Node]]:
     found: dict[Target | None, list[Node]] = defaultdict(list)
     for policy in stack.of_type(tokens.ROLE_POLICY_ATTACHMENT, tokens.ROLE_POLICY):
@@ -159,8 +166,7 @@ def _bootstraps_a_node(template: Node) -> bool:
 
 def _cluster_of_config_map(stack: Stack, node: Node, candidates: list[Target]) -> Target | None:
     """The cluster that its provider was made from, else the one that it waits for, else the only one."""
-    provider = stack.provider(node)
-    if provider and len(direct := stack.sources(provider, "kubeconfig", tokens.CLUSTER)) == 1:
-        return direct[0]
+    if direct := cluster_of_object(stack, node):
+        return direct
     awaited: list[Target] = [c for c in candidates if isinstance(c, Node) and stack.waits_for(node, c)]
     return next((options[0] for options in (awaited, candidates) if len(options) == 1), None)

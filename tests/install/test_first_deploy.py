@@ -13,9 +13,11 @@ OWN_RANGE = "198.51.100.7/32"
 OWN_VALUES = {
     "203.0.113.0/24": OWN_RANGE,
     "111122223333": OWN_ACCOUNT,
+    "Z0123456789ABCDEFGHIJ": "Z1",
     "ami-0123456789abcdef0": "ami-0a1b2c3d4e5f60718",
 }
 ASKS_FOR = {
+    "apps": ["203.0.113.0/24", "111122223333", "Z0123456789ABCDEFGHIJ"],
     "dev": ["203.0.113.0/24"],
     "mixed": ["203.0.113.0/24", "ami-0123456789abcdef0"],
     "private": ["111122223333", "endpoint.private_cidrs"],

@@ -7,6 +7,7 @@ import pulumi_aws as aws
 import pulumi_kubernetes as kubernetes
 import pytest
 from pulumi import Output
+from pulumi_kubernetes.apiextensions import CustomResource
 
 from eks_components.policy import RULES
 from eks_components.testing import plan
@@ -15,6 +16,7 @@ from tests.policy.support import TODAY, both_modes
 
 ISSUER = "oidc.eks.eu-west-1.amazonaws.com/id/ABC"
 CLUSTER_TAG = {"kubernetes.io/cluster/shop": "owned"}
+BALANCER = "./aws-load-balancer-controller"
 CONFIG_MAP_MODE = {"cluster": {"access_config": None}, "entry": None}
 
 
@@ -68,6 +70,49 @@ def patch(after):
     return extra(kubernetes.core.v1.ConfigMapPatch, metadata=metadata, data={"mapUsers": "[]"}, after=after)
 
 
+def beside(chart, cls, /, *, edge=False, **arguments):
+    """A release of `chart`, and `extra` in the same cluster. With `edge`, that waits for the release."""
+
+    def add(program):
+        options = {"provider": program["kubernetes"]}
+        program.add(kubernetes.helm.v3.Release, "release", chart=chart, options=options)
+        program.add(cls, "extra", **arguments, after=["release"] * edge, options=options)
+
+    return Program(extra=add)
+
+
+def custom(kind, **spec):
+    group = "karpenter.sh" if kind == "NodePool" else "karpenter.k8s.aws"
+    return {"api_version": f"{group}/v1", "kind": kind, "metadata": {"name": "a"}, "spec": spec}
+
+
+def node_class(**spec):
+    return extra(CustomResource, **custom("EC2NodeClass", **spec))
+
+
+def pool(after):
+    def add(program):
+        program.add(kubernetes.helm.v3.Release, "release", chart="./karpenter")
+        program.add(CustomResource, "class", **custom("EC2NodeClass"), after=["release"])
+        template = {"spec": {"nodeClassRef": {"name": "a"}}}
+        program.add(CustomResource, "extra", **custom("NodePool", template=template), after=after)
+
+    return Program(extra=add)
+
+
+def with_role(after):
+    def add(program):
+        program.role("pods", "pods.eks.amazonaws.com", "ReadOnlyAccess")
+        account = {"namespace": "web", "service_account": "web", "role_arn": program["pods"].arn}
+        program.add(aws.eks.PodIdentityAssociation, "identity", cluster_name=program["cluster"].id, **account)
+        values = {"serviceAccount": {"name": "web"}}
+        program.add(
+            kubernetes.helm.v3.Release, "extra", chart="./web", namespace="web", values=values, after=after
+        )
+
+    return Program(extra=add)
+
+
 def fargate(after):
     return extra(
         aws.eks.FargateProfile,
@@ -101,6 +146,23 @@ OWN_WITHOUT = {
 
 # fmt: off
 MISTAKES = [
+    case("services-wait-for-load-balancer-controller", "extra", "blocks the VPC",
+         beside(BALANCER, kubernetes.networking.v1.Ingress, spec={"ingress_class_name": "alb"})),
+    case("services-wait-for-load-balancer-controller", "extra", "webhook may refuse",
+         beside(BALANCER, kubernetes.core.v1.Service, spec={"type": "ClusterIP"})),
+    case("node-pools-wait-for-karpenter", "extra", "Add `release`",
+         beside("./karpenter-1.14.1.tgz", CustomResource, **custom("EC2NodeClass"))),
+    case("node-pools-wait-for-karpenter", "extra", "Add `class`", pool(after=["release"])),
+    case("releases-wait-for-their-role", "extra", "Add `identity`", with_role(after=[])),
+    case("releases-wait-for-their-role", "extra", "Add `pods-policy`", with_role(after=["identity"])),
+    case("pinned-chart-version", "extra", "Set its `version`",
+         extra(kubernetes.helm.v3.Release, chart="oci://example.com/web", version="^1.2")),
+    case("pinned-node-image", "extra", "Name a release",
+         node_class(amiSelectorTerms=[{"alias": "al2023@latest"}])),
+    case("node-class-hardened", "extra", "IMDSv1", node_class(metadataOptions={"httpTokens": "optional"})),
+    case("node-class-hardened", "extra", "not encrypted", node_class(blockDeviceMappings=[{"ebs": {}}])),
+    case("volumes-encrypted", "extra", "not encrypted",
+         extra(kubernetes.storage.v1.StorageClass, provisioner="ebs.csi.aws.com")),
     case("compute-waits-for-aws-auth", "managed", "Add `aws-auth` to its depends_on",
          change("managed", after=["cni", "managed-policy"])),
     case("compute-waits-for-aws-auth", "own", "Add `aws-auth`", change("own", after=OWN_WITHOUT["aws-auth"])),
@@ -243,6 +305,10 @@ HARMLESS = {
     "extended support": change("cluster", version="1.32"),
     "a version newer than the calendar": change("cluster", version="1.99"),
     "account ids with and without quotes": auth(mapAccounts='- "000000000000"\n- 012345670123'),
+    "a Service after the controller": beside(BALANCER, kubernetes.core.v1.Service, edge=True),
+    "an Ingress of another class": beside(BALANCER, kubernetes.networking.v1.Ingress),
+    "a pool after its class": pool(after=["class"]),
+    "a release after its role": with_role(after=["identity", "pods-policy"]),
     "a named group": binding("viewers"),
     "one service account": irsa({"StringEquals": {f"{ISSUER}:sub": "system:serviceaccount:a:b"}}),
 }

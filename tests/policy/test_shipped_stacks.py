@@ -15,7 +15,7 @@ def test_a_shipped_stack_passes_the_mandatory_rules_and_prod_passes_all(stack, p
     plan_project(ROOT, stack=stack, preview=preview).assert_policies_pass(today=TODAY, strict=stack == "prod")
 
 
-@pytest.mark.parametrize(("stack", "advice"), [("dev", []), ("private", ["no-system-masters"])])
+@pytest.mark.parametrize(("stack", "advice"), [("dev", []), ("apps", []), ("private", ["no-system-masters"])])
 def test_only_a_relaxed_stack_gets_advice(stack, advice):
     assert [v.policy for v in plan_project(ROOT, stack=stack).check(today=TODAY)] == advice
 

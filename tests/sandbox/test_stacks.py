@@ -141,7 +141,24 @@ def check_auto(it):
     assert it.nodes_running("kube-system", "karpenter") == [it.node_with(COMPUTE_TYPE, "auto")]
 
 
+def check_apps(it):
+    get = it.sandbox.kube_get
+    assert get("deployment/hello", "shop")["status"]["readyReplicas"] == 2
+    assert {
+        node["metadata"]["labels"].get("karpenter.sh/nodepool") for node in it.nodes_running("shop", "hello")
+    } == {"apps"}
+    (address,) = get("ingress/hello", "shop")["status"]["loadBalancer"]["ingress"]
+    (balancer,) = it.sandbox.client("elbv2").describe_load_balancers()["LoadBalancers"]
+    assert (balancer["DNSName"], balancer["Scheme"]) == (address["hostname"], "internal")
+    assert get("storageclass/gp3")["parameters"] == {"type": "gp3", "encrypted": "true"}
+    assert get("resourcequota/team", "shop")["spec"]["hard"] == {"cpu": "20", "memory": "64Gi"}
+    team = "arn:aws:iam::111122223333:role/shop"
+    assert it.may(team, "create", "deployments", "-n", "shop")
+    assert not it.may(team, "create", "deployments", "-n", "default")
+
+
 CHECKS = {
+    "apps": check_apps,
     "auto": check_auto,
     "dev": check_dev,
     "fargate": check_fargate,

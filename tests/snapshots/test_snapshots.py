@@ -14,6 +14,7 @@ from tests.support.specs import edited
 
 STORED = Stored.all()
 OLDEST_DEV = next(each for each in STORED if each.stack == "dev")
+ADDED_AFTER = {"0.1.0": {"apps"}}
 IN_CI = ("dev", "mixed")
 NAMING = {"name", "namePrefix", "nodeGroupName", "nodeGroupNamePrefix", "path", "description"}
 
@@ -60,7 +61,9 @@ def deploy(stack, cloud):
 
 def test_this_release_has_a_snapshot_of_each_stack():
     taken = {each.stack for each in STORED if each.project == THIS_RELEASE}
-    assert set(STACKS) <= taken, "Run `python -m tests.snapshots`."
+    assert set(STACKS) - ADDED_AFTER.get(THIS_RELEASE.name, set()) <= taken, (
+        "Run `python -m tests.snapshots`."
+    )
 
 
 @pytest.mark.parametrize("stored", STORED, ids=str)

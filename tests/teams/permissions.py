@@ -78,7 +78,13 @@ SWEEP = [
     "ec2:DescribeSecurityGroups",
     "eks:ListClusters",
 ]
-EXPECTED = {*NOT_SEEN, *SWEEP, *(action for actions in LOOKUPS.values() for action in actions)}
+CLEANUP = [
+    "ec2:DescribeInstances",
+    "elasticloadbalancing:DescribeLoadBalancers",
+    "elasticloadbalancing:DescribeTags",
+    "elasticloadbalancing:DescribeTargetGroups",
+]
+EXPECTED = {*NOT_SEEN, *SWEEP, *CLEANUP, *(action for actions in LOOKUPS.values() for action in actions)}
 
 # How each spec differed on the day before, so that the second deploy makes the calls of an update.
 BEFORE = {

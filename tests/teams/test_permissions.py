@@ -19,7 +19,12 @@ def test_the_policy_fits_in_one_managed_policy():
 def test_every_action_is_one_that_aws_has():
     session = botocore.session.get_session()
     services = {action.partition(":")[0] for action in allowed()}
-    known = {f"{s}:{name}" for s in services for name in session.get_service_model(s).operation_names}
+    models = {"elasticloadbalancing": "elbv2"}
+    known = {
+        f"{s}:{name}"
+        for s in services
+        for name in session.get_service_model(models.get(s, s)).operation_names
+    }
     assert allowed() - known == {"iam:PassRole"}  # A permission with no call of its own.
     assert EXPECTED - allowed() == set()
 

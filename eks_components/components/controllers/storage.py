@@ -13,7 +13,8 @@ from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import after, refuse
 from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import Stage
-from eks_components.spec import StorageSpec
+from eks_components.render import addon_roles
+from eks_components.spec import AddonSpec, StorageSpec
 from eks_components.spec.controllers import EBS_DRIVER, EFS_DRIVER
 
 _PROVISIONERS = {EBS_DRIVER: "ebs.csi.aws.com", EFS_DRIVER: "efs.csi.aws.com"}
@@ -90,7 +91,10 @@ class Storage(Component):
         """What stands between the driver and the pods that use it."""
         name, wiring = f"{self.logical_name}-{addon}", wiring_of(self._cluster)
         if addon not in wiring.addons and self._makes_drivers:
-            Addon(name, self._cluster, addon, opts=child_of(self))
+            # Like the other parts, it takes a cluster that is declared elsewhere to have the agent.
+            by_agent = wiring.owner is None and self._cluster.oidc_provider_arn is None
+            identity = addon_roles.usual_identity(addon, "pod_identity") if by_agent else None
+            Addon(name, self._cluster, addon, AddonSpec(identity=identity), opts=child_of(self))
         needs = [wiring.addons[addon]] if addon in wiring.addons else []
         return self._site.cleanup(name, "driver", needs, _PROVISIONERS[addon])
 

@@ -1,7 +1,7 @@
 """Every rule, in the order in which findings are reported."""
 
 from eks_components.policy.rule import Rule
-from eks_components.policy.rules import access, cluster, nodes, order
+from eks_components.policy.rules import access, cluster, controllers, nodes, order
 
 RULES: tuple[Rule, ...] = (
     order.compute_waits_for_aws_auth,
@@ -11,6 +11,9 @@ RULES: tuple[Rule, ...] = (
     order.cluster_waits_for_policies,
     order.nodes_wait_for_policies,
     order.log_group_before_cluster,
+    controllers.services_wait_for_load_balancer_controller,
+    controllers.node_pools_wait_for_karpenter,
+    controllers.releases_wait_for_their_role,
     access.node_role_authorised,
     access.one_access_entry_per_principal,
     access.aws_auth_updated_in_place,
@@ -27,6 +30,10 @@ RULES: tuple[Rule, ...] = (
     nodes.disks_encrypted,
     nodes.no_ssh_from_anywhere,
     nodes.supported_node_os,
+    controllers.pinned_chart_version,
+    controllers.pinned_node_image,
+    controllers.node_class_hardened,
+    controllers.volumes_encrypted,
     cluster.public_endpoint_restricted,
     cluster.secrets_encrypted,
     cluster.audit_log_enabled,

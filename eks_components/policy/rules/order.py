@@ -38,7 +38,7 @@ def compute_waits_for_aws_auth(stack: Stack, _: Options) -> Iterator[Finding]:
                         if node.type == tokens.AUTO_SCALING_GROUP
                         else 'EKS may write aws-auth first (`configmaps "aws-auth" already exists`)'
                     )
-                    yield _missing_edge(stack, node, auth, harm)
+                    yield missing_edge(stack, node, auth, harm)
 
 
 @stack_rule()
@@ -56,7 +56,7 @@ def nodes_wait_for_access_entry(stack: Stack, _: Options) -> Iterator[Finding]:
                         if compute.node.type == tokens.AUTO_SCALING_GROUP
                         else "EKS may make the role's entry first, and this one then fails as a duplicate"
                     )
-                    yield _missing_edge(stack, compute.node, entry, harm)
+                    yield missing_edge(stack, compute.node, entry, harm)
 
 
 @stack_rule()
@@ -67,7 +67,7 @@ def cni_before_nodes(stack: Stack, _: Options) -> Iterator[Finding]:
             for node in (compute.node for compute in cluster.compute):
                 if node.type != tokens.FARGATE_PROFILE and not stack.waits_for(node, cni):
                     harm = "its nodes start without the CNI or its settings, and may never turn Ready"
-                    yield _missing_edge(stack, node, cni, harm)
+                    yield missing_edge(stack, node, cni, harm)
 
 
 @stack_rule()
@@ -79,7 +79,7 @@ def coredns_after_compute(stack: Stack, _: Options) -> Iterator[Finding]:
         for addon in (addon for addon in cluster.addons if addon.get("addonName") in _NEED_COMPUTE):
             if not any(stack.waits_for(addon, compute.node) for compute in cluster.compute):
                 harm = "its pods may have nowhere to run, and the deploy then hangs for 20 minutes"
-                yield _missing_edge(stack, addon, cluster.compute[0].node, harm)
+                yield missing_edge(stack, addon, cluster.compute[0].node, harm)
 
 
 @stack_rule()
@@ -87,7 +87,7 @@ def cluster_waits_for_policies(stack: Stack, _: Options) -> Iterator[Finding]:
     """A cluster waits for the policies of its role."""
     for node in stack.of_type(tokens.CLUSTER):
         harm = "a destroy may take EKS's right to clean up, and what EKS leaves blocks deleting the VPC"
-        yield from _unawaited_policies(stack, node, topology.role(stack, node, "roleArn"), harm)
+        yield from unawaited_policies(stack, node, topology.role(stack, node, "roleArn"), harm)
 
 
 @stack_rule()
@@ -96,10 +96,10 @@ def nodes_wait_for_policies(stack: Stack, _: Options) -> Iterator[Finding]:
     harm = "nodes may start without it, and leak network interfaces when they stop without it"
     for cluster in clusters(stack):
         for compute in cluster.compute:
-            yield from _unawaited_policies(stack, compute.node, compute.role, harm)
+            yield from unawaited_policies(stack, compute.node, compute.role, harm)
         if cluster.node and (arn := cluster.node.get("computeConfig", "nodeRoleArn")):
             role = topology.role(stack, cluster.node, "computeConfig", arn)
-            yield from _unawaited_policies(stack, cluster.node, role, harm)
+            yield from unawaited_policies(stack, cluster.node, role, harm)
 
 
 @stack_rule()
@@ -112,18 +112,18 @@ def log_group_before_cluster(stack: Stack, _: Options) -> Iterator[Finding]:
         named = stack.named(tokens.CLUSTER, name.removeprefix("/aws/eks/").removesuffix("/cluster"))
         if named and not any(stack.waits_for(cluster, group) for cluster in named):
             harm = f"EKS may create {name} first, and the program then fails because it exists"
-            yield _missing_edge(stack, named[0], group, harm)
+            yield missing_edge(stack, named[0], group, harm)
 
 
-def _unawaited_policies(stack: Stack, node: Node, role: Target | None, harm: str) -> Iterator[Finding]:
+def unawaited_policies(stack: Stack, node: Node, role: Target | None, harm: str) -> Iterator[Finding]:
     for policy in stack.derive(topology.policies_by_role).get(role, ()):
         # A policy of the user's own may name the resource itself, and then has to follow it.
         may_follow = ":iam::aws:policy/" not in text(policy.get("policyArn"))
         if not (stack.waits_for(node, policy) or (may_follow and stack.waits_for(policy, node))):
-            yield _missing_edge(stack, node, policy, harm)
+            yield missing_edge(stack, node, policy, harm)
 
 
-def _missing_edge(stack: Stack, later: Node, earlier: Node, harm: str) -> Finding:
+def missing_edge(stack: Stack, later: Node, earlier: Node, harm: str) -> Finding:
     fix = f"Add `{earlier.name}` to its depends_on"
     if stack.waits_for(earlier, later):
         fix += f", and stop `{earlier.name}` from depending on it"
