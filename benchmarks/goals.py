@@ -192,4 +192,28 @@ def workloads(scratch: Path, rounds: int) -> Iterator[Row]:
         yield Row(f"{name}, peak memory", f"{loaded.memory:.0f} MB", "4000 MB", loaded.memory < 4000)
 
 
-MEASURES = {measure.__name__: measure for measure in (start, scale, chain, preview, rehearse, workloads)}
+def from_state(scratch: Path, rounds: int) -> Iterator[Row]:
+    from eks_components.rehearsal.specs import Home, SpecFile, home_of
+    from eks_components.sandbox import Sandbox
+
+    groups, state = YAML(typ="safe").load(REFERENCE)["node_groups"], scratch / "state.json"
+    new = variant(scratch / "new.json", groups | {"system": groups["system"] | {"disk_gb": 123}})
+    home = home_of([SpecFile.read(REFERENCE).spec], Home(None, None, None))
+    with Sandbox(**{key: value for key, value in vars(home).items() if value}) as sandbox:
+        stack = sandbox.stack(spec=REFERENCE)
+        stack.up(check=True)
+        state.write_text(json.dumps(stack.export()))
+    starts = {"from nothing": [REFERENCE], "from a state": ["--from-state", state]}
+    run = partial(subprocess.run, check=True, capture_output=True)
+    jobs = {
+        name: partial(tree, partial(run, [COMMAND, "rehearse", *start, new]))
+        for name, start in starts.items()
+    }
+    costs = medians(jobs, rounds)
+    yield from (shown(f"Rehearsing a one-group change {name}", cost) for name, cost in costs.items())
+    yield compared("From a state / from nothing", costs["from a state"] / costs["from nothing"], 0.5)
+
+
+MEASURES = {
+    measure.__name__: measure for measure in (start, scale, chain, preview, rehearse, from_state, workloads)
+}

@@ -58,6 +58,9 @@ Charts = Annotated[
         help="A folder of Helm charts, as `helm pull` leaves them. Any other chart gets a stand-in.",
     ),
 ]
+FromState = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Start from this `pulumi stack export`, not from nothing.")
+]
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A cluster spec or a Pulumi stack file.")]
 SpecOrProject = Annotated[
     Path,

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -113,7 +114,7 @@ class Export:
     def region_of(self, resource: Resource) -> str | None:
         holders = (resource.get("inputs"), resource.get("outputs"), self.settings_for(resource))
         stated = [_at(holder, "region") for holder in holders]
-        found = (*stated, *(arn["region"] for arn in self._arns(resource)))
+        found = chain(stated, (arn["region"] for arn in self._arns(resource)))
         return next((r for r in found if isinstance(r, str) and re.fullmatch(REGION_PATTERN, r)), None)
 
     def account_of(self, resource: Resource) -> str | None:

@@ -71,7 +71,7 @@ class Intent:
     def edits_size(self, key: str) -> int | None:
         """The size that an edit asks a group to have."""
         spec = self._spec_unless_overridden("scaling_config", "desired_capacity")
-        if spec is None or key not in spec.node_groups:
+        if spec is None or key not in spec.node_groups or not self.earlier:
             old, new = _sizes(self.before, key), _sizes(self.after, key)
             return min(new - old, default=None)
         size = _stated_size(spec, key)

@@ -78,10 +78,13 @@ def report(report: Report) -> str:
         else:
             parts.append(step_markdown(step))
     ending = [
-        *(f"Violation: {violation.message}" for violation in report.destroy.violations),
+        *(
+            f"Violation: {violation.message}"
+            for violation in (report.destroy.violations if report.destroy else ())
+        ),
         *(f"Left over: {item}" for item in report.leftovers),
     ]
-    if ending:
+    if ending and report.destroy:
         parts += [f"### The destroy: {report.destroy.result}", bullets(ending)]
     if unjudged := [f"Not judged: {e.setting}: {e.reason}" for step in report.steps for e in step.not_judged]:
         parts += ["### What was not judged", bullets(unjudged)]

@@ -207,14 +207,15 @@ class Step:
 @dataclass(frozen=True)
 class Report:
     steps: list[Step]
-    destroy: Step
+    destroy: Step | None
+    """None if it started from a state."""
     leftovers: list[str]
     kept: list[str]
     """What remains because a setting asks for that. It is no finding."""
 
     @property
     def violations(self) -> list[Violation]:
-        return [violation for step in (*self.steps, self.destroy) for violation in step.violations]
+        return [violation for step in (*self.steps, self.destroy) if step for violation in step.violations]
 
     @property
     def clean(self) -> bool:
@@ -234,6 +235,8 @@ class Report:
 
     def ending(self) -> str:
         """The destroy, and the sum of it all."""
+        if not self.destroy:
+            return self.summary
         lines = [
             *(f"violation: {violation.message}" for violation in self.destroy.violations),
             *(f"left over: {item}" for item in self.leftovers),

@@ -17,7 +17,7 @@ from eks_components.rehearsal.specs import SpecFile
 from eks_components.rehearsal.verdict import Verdict
 from eks_components.rehearsal.workloads.observer import Observer
 from eks_components.rehearsal.workloads.selection import Workloads, read_workloads
-from eks_components.sandbox import Result, Sandbox
+from eks_components.sandbox import Result, Sandbox, SandboxError
 from eks_components.sandbox.results import Event
 from eks_components.spec import ClusterSpec, load_spec, unjudged
 from eks_components.spec.messages import nearest
@@ -86,6 +86,15 @@ class Rehearsal:
         self._retained: set[str] = set()
         self._standing_warnings: set[str] = set()
         self._state_is_stale = False
+        self._of_the_start: list[Unjudged] | None = None
+
+    def start_from(self, export: Mapping[str, Any], not_judged: Sequence[Unjudged]) -> None:
+        """Take a state whose cloud has been rebuilt in the sandbox. Such a stack is not destroyed."""
+        try:
+            self.stack.import_(export)
+        except SandboxError as error:
+            raise InputError(f"Pulumi does not take this state. {error}") from None
+        self._of_the_start = list(not_judged)
 
     def deploy(
         self,
@@ -133,6 +142,8 @@ class Rehearsal:
 
     def finish(self) -> Report:
         """Lift `protect` and deletion protection, destroy the stack, and look for what is left."""
+        if self._of_the_start is not None:
+            return Report(list(self.steps), None, [], [])
         if self.stack.resources():
             self._lift_protection()
             self._observer.withdraw()
@@ -177,10 +188,11 @@ class Rehearsal:
                 self.stack.pulumi("config", "rm", key, check=True)
 
     def _assumed_role(self) -> str | None:
-        config = self._file.config if self._file else StackConfig()
+        config = self._file.config if self._file and self._of_the_start is None else StackConfig()
         return config.role if config.account == self.sandbox.account else None
 
     def _not_judged(self) -> Iterator[Unjudged]:
+        yield from self._of_the_start or ()
         if self._file:
             yield from unjudged.in_config(self._file.config, self.stack.region, bool(self._region))
             if (account := self._file.config.account) not in (None, self.sandbox.account):

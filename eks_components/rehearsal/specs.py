@@ -100,7 +100,7 @@ def home_of(specs: Sequence[ClusterSpec], given: Home, configs: Sequence[StackCo
     stated = (config.account for config in configs if config.account and not given.deployer)
     given = Home(region, given.account or next(stated, None), given.deployer)
     values = [pair for spec in specs for pair in _texts(spec.model_dump(exclude_none=True))]
-    admins = [str(admin) for admin in specs[0].admins or ()]
+    admins = [str(admin) for admin in (specs[0].admins if specs else None) or ()]
     named = [given.deployer or "", *(text for key, text in values if _OWN.fullmatch(key)), *admins]
     arns = [match for text in named if (match := _ARN.fullmatch(text))]
     regions = [

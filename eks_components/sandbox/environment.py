@@ -74,6 +74,9 @@ class Layout:
         """The real one, which the script of that name in `bin` hides."""
         return self.tools / "bin" / name
 
+    def state_of(self, project: str, stack: str) -> Path:
+        return self.state / ".pulumi" / "stacks" / project / f"{stack}.json"
+
     def kubeconfig_of(self, region: str, cluster: str) -> Path:
         return self.root / "kubectl" / f"{region}.{cluster}"
 

@@ -99,7 +99,7 @@ class Project:
         return self.directory / f"Pulumi.{stack}.yaml"
 
     def state_file(self, stack: str) -> Path:
-        return self._layout.state / ".pulumi" / "stacks" / self.name / f"{stack}.json"
+        return self._layout.state_of(self.name, stack)
 
     def add_stack(self, stack: str, config: bytes) -> None:
         """Make a stack ready to select: its config, an empty state, and all that the config only names."""
@@ -164,17 +164,19 @@ class Project:
             for role in values.get("aws:assumeRoles") or ():
                 self._cloud.role_arn(role["roleArn"], region)  # This makes the role.
             if profile := values.get("aws:profile"):
-                self._add_profile(str(profile), region)
+                add_profile(self._layout, self._cloud, str(profile), region)
         except (CloudError, KeyError, TypeError, ValueError) as error:  # The other stacks can still be used.
             print(f"warning: {config.name}: cannot make what it names: {error}", file=sys.stderr)
 
-    def _add_profile(self, profile: str, region: str) -> None:
-        profiles = configparser.RawConfigParser()
-        profiles.read(self._layout.aws_credentials, encoding="utf-8")
-        if profile not in profiles:
-            profiles[profile] = self._cloud.credentials(region=region)
-            with self._layout.aws_credentials.open("w", encoding="utf-8") as file:
-                profiles.write(file)
+
+def add_profile(layout: Layout, cloud: CloudClient, profile: str, region: str) -> None:
+    """One that signs in as the deployer."""
+    profiles = configparser.RawConfigParser()
+    profiles.read(layout.aws_credentials, encoding="utf-8")
+    if profile not in profiles:
+        profiles[profile] = cloud.credentials(region=region)
+        with layout.aws_credentials.open("w", encoding="utf-8") as file:
+            profiles.write(file)
 
 
 def config_for_sandbox(config: bytes) -> bytes:

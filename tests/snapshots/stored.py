@@ -5,14 +5,12 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.snapshots.ids import Ids
+from eks_components.rehearsal.restore.restoring import restore
+from eks_components.rehearsal.restore.start import Start
 from tests.support.repository import PROJECT
 
 RELEASES = Path(__file__).parent / "releases"
 THIS_RELEASE = RELEASES / PROJECT["version"]
-REBUILD = Path(__file__).parent / "rebuild.py"
-
-_SECRET = "4dabf18193072939515e22adb298388d"  # The key by which Pulumi marks one.
 
 
 @dataclass(frozen=True)
@@ -45,31 +43,9 @@ class Stored:
 
     def restore(self, sandbox):
         """The stack, with its cloud, as if the release had just deployed it in this sandbox."""
-        state = self.read()
+        start = Start.read(self.file)
+        restored = restore(sandbox, start)
+        assert [str(record) for record in start.records if record.problem or record.gap.dropped] == []
         stack = sandbox.stack(program=self.project, name=self.stack)
-        stack.import_(self._rebuild_cloud(sandbox, state, stack.region).swap(state))
+        stack.import_(restored.export)
         return stack
-
-    def _rebuild_cloud(self, sandbox, state, region):
-        sandbox.client("ec2", region).describe_images()  # The sandbox makes an image when it is looked up.
-        file = sandbox.directory / f"{self}.json"
-        file.write_text(json.dumps(state := _revealed(state)))
-        builder = sandbox.stack(
-            program=REBUILD, name=f"rebuild-{self}", region=region, config={"state": str(file)}
-        )
-        builder.up("--parallel=64", check=True)
-        rebuilt = {resource["urn"].rpartition("::")[2]: resource for resource in builder.resources()}
-        ids = Ids()
-        for number, old in enumerate(state["deployment"]["resources"]):
-            if old["type"].startswith(("aws:", "kubernetes:")) and not old.get("external"):
-                new = rebuilt[str(number)]
-                ids.learn(old["outputs"] | {"id": old["id"]}, new["outputs"] | {"id": new["id"]})
-        return ids
-
-
-def _revealed(value):
-    if isinstance(value, dict):
-        if _SECRET in value:
-            return _revealed(json.loads(value["plaintext"]))
-        return {key: _revealed(item) for key, item in value.items()}
-    return [_revealed(item) for item in value] if isinstance(value, list) else value

@@ -69,6 +69,7 @@ SCALER = thing("HorizontalPodAutoscaler", minReplicas=3, scaleTargetRef={"kind":
         (web(os="al2") | {"version": "1.31"}, "1.32", [("warning", "al2")]),
         (web(kubelet={"args": ["--pod-infra-container-image=p"]}), "1.34", []),
         (web(kubelet={"args": ["--pod-infra-container-image=p"]}), "1.35", [("blocker", "kubelet-flag")]),
+        (web(kind="self_managed", drain=False), "1.33", [("warning", "budgets-ignored")]),
         (web(force_update=True), "1.33", [("warning", "budgets-ignored")]),
         (proxy(version="v1.32.0-eksbuild.2"), "1.35", [("warning", "addon-version")]),
         (proxy(version="v1.32.0-eksbuild.2"), "1.36", [("blocker", "addon-version")]),
@@ -167,3 +168,21 @@ def test_the_table_has_all_that_pluto_lists_and_is_never_later():
         is_wrong = row["kind"] == "FlowControl" or row["version"] == "resource.k8s.io/v1beta1"
         if row["component"] == "k8s" and row["removed-in"] and not is_wrong:
             assert minor(removal_of(row["version"], row["kind"]).version) <= minor(row["removed-in"]), row
+
+
+def test_pinned_controllers_are_reported_and_stepped_with_karpenter_a_step_ahead():
+    autoscaler = {"version": "9.45.0", "values": {"image": {"tag": "v1.32.1"}}}
+    planned = upgrade(
+        {"karpenter": {"install": True, "version": "1.5.0"}, "cluster_autoscaler": autoscaler}, "1.35"
+    )
+
+    specs = [step.file.spec for step in planned.steps]
+    assert [spec.karpenter.version for spec in specs] == ["1.6.0", "1.9.0", "1.9.0"]
+    assert [spec.cluster_autoscaler.version for spec in specs] == ["9.47.0", "9.51.0", "9.54.0"]
+    assert [spec.cluster_autoscaler.values["image"]["tag"][:5] for spec in specs] == [
+        "v1.33",
+        "v1.34",
+        "v1.35",
+    ]
+    assert [each.check for each in planned.findings if each.level == "blocker"] == ["chart-version"] * 3
+    assert found({"karpenter": {"install": True}, "cluster_autoscaler": True}) == []

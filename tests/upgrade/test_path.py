@@ -1,10 +1,13 @@
 """`upgrade` writes one spec for each minor version, in the user's own text."""
 
 import json
+import subprocess
 
 import pytest
 
 from eks_components import cli, load_spec
+from tests.support.repository import COMMAND
+from tests.support.specs import SMALL, edited
 
 SPEC = """\
 # The shop.
@@ -104,3 +107,30 @@ def test_an_inherited_version_is_overridden_and_a_written_step_still_finds_its_b
     assert (spec.version, spec.node_groups["web"].max_size) == ("1.33", 5)
     assert "extends: ../../base.yaml  # Shared." in (tmp_path / step["spec"]).read_text()
     assert base.read_text() == SPEC
+
+
+@pytest.mark.sandbox
+@pytest.mark.soak
+def test_the_path_is_rehearsed(tmp_path):
+    (tmp_path / "prod.json").write_text(json.dumps(edited(SMALL, {"node_groups": {"web": {}}})))
+
+    done = subprocess.run(
+        [COMMAND, "upgrade", "prod.json", "--to", "1.34", "--rehearse", "--json"], capture_output=True
+    )
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    _, step = json.loads(done.stdout)["rehearsal"]["steps"]
+    assert (step["spec"], "rolls node group web" in step["message"]) == ("prod.json at 1.34", True)
+
+
+def test_a_chart_that_a_base_pins_is_overridden_and_a_local_chart_is_still_found(tmp_path, capsys):
+    (tmp_path / "base.yaml").write_text(
+        f"{SPEC}cluster_autoscaler: {{version: 9.45.0, namespace: scaling}}\n"
+    )
+    (tmp_path / "prod.yaml").write_text("charts: {a: {chart: ./a, namespace: a}}\nextends: [base.yaml]\n")
+
+    assert cli.run(["upgrade", "prod.yaml", "--to", "1.33", "--out", "path"]) == 1
+
+    spec = load_spec("path/1.33/prod.yaml")
+    assert (spec.cluster_autoscaler.version, spec.cluster_autoscaler.namespace) == ("9.47.0", "scaling")
+    assert spec.charts["a"].chart == "../../a"

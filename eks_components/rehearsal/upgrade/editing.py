@@ -31,23 +31,33 @@ class Source:
     def __bytes__(self) -> bytes:
         return self.mark + self.text.encode(_MARKS.get(self.mark, "utf-8"))
 
-    def with_version(self, version: str) -> "Source":
-        """A version that the file only inherits is overridden in it, since other stacks share its base."""
+    def with_value(self, path: tuple[str, ...], value: str) -> "Source":
+        """A value that the file only inherits is overridden in it, since other stacks share its base."""
 
-        def edit(text: str, spec: MappingNode) -> str:
-            node = _child(spec, "version")
-            return _replaced(text, node, version) if node else _added(text, spec, "version", version)
+        def edit(text: str, node: Node) -> str:
+            for depth, key in enumerate(path):
+                if not isinstance(node, MappingNode):  # `true`, over the settings of a base.
+                    start, end = node.start_mark.index, node.end_mark.index
+                    return text[:start] + json.dumps(_nested(path[depth:], value)) + text[end:]
+                if (inner := _child(node, key)) is None:
+                    return _added(text, node, key, _nested(path[depth + 1 :], value))
+                node = inner
+            return _replaced(text, node, value)
 
         return self._edited(edit)
 
     def with_paths(self, move: Callable[[str], str]) -> "Source":
-        """With other paths to its bases."""
+        """With other paths to its bases and its own charts."""
 
         def edit(text: str, spec: MappingNode) -> str:
-            bases = _child(spec, "extends")
-            for node in reversed(bases.value if isinstance(bases, SequenceNode) else [bases]):
-                if isinstance(node, ScalarNode) and str(node.tag).endswith("str"):
-                    text = _replaced(text, node, move(node.value))
+            bases, charts = _child(spec, "extends"), _child(spec, "charts")
+            nodes = list(bases.value) if isinstance(bases, SequenceNode) else [bases]
+            for _, chart in charts.value if isinstance(charts, MappingNode) else ():
+                named = _child(chart, "chart") if isinstance(chart, MappingNode) else None
+                nodes += [named] if named and str(named.value).startswith(".") else []
+            paths = {n for n in nodes if isinstance(n, ScalarNode) and str(n.tag).endswith("str")}
+            for node in sorted(paths, key=lambda each: -each.start_mark.index):
+                text = _replaced(text, node, move(node.value))
             return text
 
         return self._edited(edit)
@@ -75,6 +85,10 @@ def _in_spec(text: str, path: tuple[str, ...], edit: Edit) -> str:
     return text[:start] + _in_spec(text[start:end], (), edit) + text[end:]
 
 
+def _nested(path: tuple[str, ...], value: str) -> object:
+    return {path[0]: _nested(path[1:], value)} if path else value
+
+
 def _child(mapping: Node, key: str) -> Node | None:
     return next((value for name, value in mapping.value if name.value == key), None)
 
@@ -86,7 +100,7 @@ def _replaced(text: str, node: Node, value: str) -> str:
     before = re.match(r"(?:[&!]\S*\s+)*", written)[0]  # type: ignore[index]
     # Pulumi would read a bare 1.40 as 1.4.
     style = node.style if isinstance(node, ScalarNode) else '"'
-    is_bare = not style and re.fullmatch(r"[\w./-]*[^\W0]", value)
+    is_bare = not style and re.fullmatch(r"(?!\d+\.\d*0$)[\w./-]*\w", value)
     is_single = style == "'" and "'" not in value
     new = value if is_bare else f"'{value}'" if is_single else json.dumps(value, ensure_ascii=False)
     return text[:start] + before + new + written[len(written.rstrip()) :] + text[end:]

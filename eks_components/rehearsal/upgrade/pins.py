@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from eks_components.facts.steps import MAX_SKEW, minor
 from eks_components.rehearsal.upgrade.findings import Finding, Route, level
 from eks_components.spec import ClusterSpec, NodeGroupSpec
+from eks_components.spec.controllers import ADDON_OF
 from eks_components.spec.images import has_own_image
 from eks_components.spec.versions import LAST_AL2
 
@@ -17,6 +19,12 @@ def findings(spec: ClusterSpec, route: Route) -> Iterator[Finding]:
     for key, group in spec.node_groups.items():
         for check in (_held_nodes, _release, _al2, _flags, _budgets_ignored):
             yield from check(f"node_groups.{key}", group, route)
+    for key, pool in spec.node_pools.items():
+        if pool.release_version not in (None, "latest") and route.versions:
+            message = (
+                f"{pool.release_version} may have no image for {route.target}. Check that, or remove it."
+            )
+            yield Finding("pinned-release", "warning", f"node_pools.{key}.release_version", message)
     yield from _addons(spec, route)
     yield from _kept(spec)
     yield from _other_nodes(spec, route)
@@ -92,19 +100,22 @@ def ipvs(subject: str, route: Route) -> Iterator[Finding]:
 
 
 def _budgets_ignored(path: str, group: NodeGroupSpec, route: Route) -> Iterator[Finding]:
+    if group.kind == "self_managed" and not group.drain:
+        message = "Its nodes are replaced with no drain, whatever the budgets allow. Remove this setting."
+        yield Finding("budgets-ignored", "warning", f"{path}.drain", message)
     if group.force_update:
         message = "Its nodes are replaced even where a disruption budget forbids that. Remove this setting."
         yield Finding("budgets-ignored", "warning", f"{path}.force_update", message)
 
 
 def _addons(spec: ClusterSpec, route: Route) -> Iterator[Finding]:
-    for name, addon in spec.addons.items():
-        if not addon.enabled:
-            continue
+    addons: dict[tuple[str, str], Any] = {(f"addons.{n}", n): a for n, a in spec.addons.items() if a.enabled}
+    addons |= {(key, name): getattr(spec, key) for key, name in ADDON_OF.items() if getattr(spec, key)}
+    for (setting, name), addon in addons.items():
         if name == "kube-proxy" and addon.values.get("mode") == "ipvs":
             yield from ipvs("addons.kube-proxy.values.mode", route)
         if route.versions and (pinned := re.match(r"v(\d+\.\d+)", addon.version or "")):
-            path, fix = f"addons.{name}.version", "Remove `version`, and each step takes EKS's default."
+            path, fix = f"{setting}.version", "Remove `version`, and each step takes EKS's default."
             if name != "kube-proxy":
                 asks = f"aws eks describe-addon-versions --addon-name {name} --kubernetes-version"
                 message = (

@@ -13,7 +13,7 @@ from eks_components.errors import InputError
 from eks_components.facts.steps import minor
 from eks_components.rehearsal.nouns import counted
 from eks_components.rehearsal.specs import SpecFile
-from eks_components.rehearsal.upgrade import addresses, availability, pins, removed_apis, support
+from eks_components.rehearsal.upgrade import addresses, availability, controllers, pins, removed_apis, support
 from eks_components.rehearsal.upgrade.editing import Source
 from eks_components.rehearsal.upgrade.findings import Finding, Route
 from eks_components.rehearsal.upgrade.objects import Object, distinct
@@ -29,6 +29,7 @@ _CHECKED_HERE = re.compile(r"node_group(s\..+|_defaults)\.(version|os|release_ve
 @dataclass(frozen=True)
 class Step:
     version: str
+    edits: dict[tuple[str, ...], str]
     source: Source
     file: SpecFile | None
     """None if a blocker makes it no valid spec."""
@@ -78,7 +79,8 @@ class Upgrade:
             return
         yield f"{name}: {version} to {self.steps[-1].version}, in {counted(len(self.steps), 'step')}"
         for number, step in enumerate(self.steps, 1):
-            yield f"  {number}. {step.version}: {step.path or f'set `version` to {step.version}'}"
+            edits = ", ".join(f"`{'.'.join(path)}` to {value}" for path, value in step.edits.items())
+            yield f"  {number}. set {edits}" + (f" ({step.path})" if step.path else "")
         yield f"Deploy each in turn. A deploy takes {ORDER}."
 
     def _findings(self) -> Iterator[str]:
@@ -101,12 +103,13 @@ class Upgrade:
 def plan_upgrade(
     start: SpecFile, target: str, workloads: Sequence[Manifest] = (), today: date | None = None
 ) -> Upgrade:
-    """Only `version` changes from step to step. A pin is the user's choice, so it is reported and kept."""
+    """A pin of a group or an add-on is reported and kept, as only AWS knows the next release."""
     spec, route = start.spec, Route(start.spec.version, target)
     _check_target(route, start.name)
     objects = distinct(map(Object.of, workloads))
     findings = [
         *pins.findings(spec, route),
+        *controllers.findings(spec, route),
         *addresses.findings(spec, route),
         *removed_apis.findings(map(Object.of, workloads), route),
         *availability.findings(objects, route),
@@ -115,12 +118,15 @@ def plan_upgrade(
     steps = []
     original = Source.of(start.content, start.config.key)
     for version in route.versions:
-        source, file = original.with_version(version), None
+        edits = {("version",): version, **controllers.edits(spec, route, version)}
+        source, file = original, None
+        for path, value in edits.items():
+            source = source.with_value(path, value)
         try:
             file = replace(SpecFile.parse(start.name, bytes(source)), name=f"{start.name} at {version}")
         except SpecError as error:
             findings += _refusals(error, version, findings)
-        steps.append(Step(version, source, file))
+        steps.append(Step(version, edits, source, file))
     return Upgrade(start, steps, sorted(findings, key=lambda each: (each.level, each.check)))
 
 
@@ -151,6 +157,7 @@ def _moved(source: Source, old: Path, new: Path) -> Source:
     def move(path: str) -> str:
         if Path(path).is_absolute():
             return path
-        return Path(os.path.relpath((old.parent / path).resolve(), new.parent.resolve())).as_posix()
+        moved = Path(os.path.relpath((old.parent / path).resolve(), new.parent.resolve())).as_posix()
+        return moved if moved.startswith(".") else f"./{moved}"
 
     return source.with_paths(move)

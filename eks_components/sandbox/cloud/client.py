@@ -139,6 +139,14 @@ class CloudClient:
         """Makes whatever `spec` only names, with exactly those ids, and lists what was new."""
         return list(self.request("seed", spec=spec, region=region))
 
+    def name_zones(self, ids: Mapping[str, str], region: str = DEFAULT_REGION) -> None:
+        """Makes these the region's first zones, as in some account. An id that is empty is made up."""
+        self.request("name_zones", ids=ids, region=region)
+
+    def wish_ids(self, action: str, ids: Mapping[str, str]) -> None:
+        """The ids, by kind, for what the next such call makes: `CreateVpc` and `{"vpc": ID}`, say."""
+        self.request("wish_ids", action=action, ids=ids)
+
     def clusters(self) -> list[Cluster]:
         """Oldest first."""
         return [Cluster(**item) for item in self.request("clusters")]

@@ -39,7 +39,7 @@ def main() -> None:
                 "eks": Plugin,
             }
         )
-        daemon.write_launchers(Path("bin"))
+        daemon.write_launchers()
         print("ready", flush=True)
         daemon.serve_forever(poll_interval=5)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from eks_components.sandbox.providers import launcher, rpc
 from eks_components.sandbox.providers.plugin import Engine, Plugin
+from eks_components.sandbox.providers.restored import StandIn, with_gaps
 
 Factory = Callable[[str, Engine], Plugin]
 
@@ -26,14 +27,21 @@ class Daemon(socketserver.ThreadingUnixStreamServer):
         super().__init__(launcher.SOCKET_NAME, _Connection)
         Path(launcher.SOCKET_NAME).chmod(0o600)
 
-    def write_launchers(self, directory: Path) -> None:
-        """An engine that finds a plugin on PATH does not try to download it."""
-        directory.mkdir(exist_ok=True)
+    def write_launchers(self) -> None:
         for package in self.factories:
-            command = shlex.join([sys.executable, "-IS", launcher.__file__, str(Path.cwd()), package])
-            script = directory / f"pulumi-resource-{package}"
-            script.write_text(f"#!/bin/sh\nexec {command}\n", encoding="utf-8")
-            script.chmod(0o755)
+            write_launcher(Path.cwd(), package)
+
+
+def write_launcher(directory: Path, package: str) -> None:
+    """In a sandbox's `bin`. An engine that finds a plugin on PATH does not try to download it.
+
+    A package that the daemon has no factory for gets a stand-in.
+    """
+    command = shlex.join([sys.executable, "-IS", launcher.__file__, str(directory), package])
+    script = directory / "bin" / f"pulumi-resource-{package}"
+    script.parent.mkdir(exist_ok=True)
+    script.write_text(f"#!/bin/sh\nexec {command}\n", encoding="utf-8")
+    script.chmod(0o755)
 
 
 class _Connection(socketserver.StreamRequestHandler):
@@ -42,7 +50,7 @@ class _Connection(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         package, cwd, env = marshal.load(self.rfile)
         engine = Engine(env, cwd)
-        plugin = self.server.factories[package](package, engine)
+        plugin = with_gaps(self.server.factories.get(package, StandIn)(package, engine), Path.cwd())
         server, port = rpc.serve(plugin)
         with suppress(ConnectionError):
             self.wfile.write(f"{port}\n".encode())

@@ -164,6 +164,15 @@ class Plugin:
     def invoke(self, token: str, arguments: Properties) -> Properties:
         raise self.unsupported(token)
 
+    def construct(self, urn: Urn) -> Properties:
+        """The outputs of a component. It gets no children."""
+        raise self.unsupported(urn.token)
+
+    @property
+    def takes_secrets(self) -> bool:
+        """If not, the engine itself carries secrecy from inputs to outputs, but asks for no component."""
+        return type(self) is Plugin
+
 
 def name_suffix(seed: bytes, length: int) -> str:
     """The hex digits of a generated name. The engine gives a seed, so that a plan and its update agree."""

@@ -5,14 +5,15 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import Any
 
 import grpc
 from google.protobuf import empty_pb2
 from google.rpc import status_pb2
-from pulumi.runtime.proto import plugin_pb2
+from pulumi.runtime.proto import plugin_pb2, resource_pb2
 from pulumi.runtime.proto import provider_pb2 as pb
+from pulumi.runtime.proto.resource_pb2_grpc import ResourceMonitorStub
 
 from eks_components.sandbox.providers.plugin import (
     Diff,
@@ -108,9 +109,7 @@ def _diff_config(plugin: Plugin, request: pb.DiffRequest) -> pb.DiffResponse:
 
 def _configure(plugin: Plugin, request: pb.ConfigureRequest) -> pb.ConfigureResponse:
     plugin.configure(decode(request.args))
-    # Without acceptSecrets, the engine itself carries secrecy from inputs to outputs. It insists on the flag
-    # before it asks for a component, so the plugin that only refuses sets it, to get its own words shown.
-    return pb.ConfigureResponse(supportsPreview=True, acceptSecrets=type(plugin) is Plugin)
+    return pb.ConfigureResponse(supportsPreview=True, acceptSecrets=plugin.takes_secrets)
 
 
 def _check(plugin: Plugin, request: pb.CheckRequest) -> pb.CheckResponse:
@@ -163,12 +162,22 @@ def _invoke(plugin: Plugin, request: pb.InvokeRequest) -> pb.InvokeResponse:
     return pb.InvokeResponse(**result)
 
 
+def _sdk_version(package: str) -> str:
+    return next((found.version for found in distributions(name=f"pulumi_{package}")), "")
+
+
 def _construct(plugin: Plugin, request: pb.ConstructRequest) -> pb.ConstructResponse:
-    raise plugin.unsupported(request.type)
+    outputs = encode(plugin.construct(Urn(request.type, request.name)))
+    component = resource_pb2.RegisterResourceRequest(
+        type=request.type, name=request.name, parent=request.parent
+    )
+    with grpc.insecure_channel(request.monitorEndpoint, [("grpc.enable_http_proxy", 0)]) as channel:
+        monitor: Any = ResourceMonitorStub(channel)
+        return pb.ConstructResponse(urn=monitor.RegisterResource(component).urn, state=outputs)
 
 
 _METHODS: dict[str, Callable[[Plugin, Any], Any]] = {
-    "GetPluginInfo": lambda plugin, _: plugin_pb2.PluginInfo(version=version(f"pulumi_{plugin.package}")),
+    "GetPluginInfo": lambda plugin, _: plugin_pb2.PluginInfo(version=_sdk_version(plugin.package)),
     "GetSchema": lambda plugin, _: pb.GetSchemaResponse(schema=json.dumps({"name": plugin.package})),
     "Cancel": lambda *_: empty_pb2.Empty(),  # As with the real plugins, running operations finish.
     "CheckConfig": _check_config,

@@ -60,6 +60,12 @@ class Control:
     def seed(self, spec: Json, region: str) -> list[str]:
         return seed.seed(self._cloud.region(region), spec)
 
+    def name_zones(self, ids: dict[str, str], region: str) -> None:
+        seed.name_zones(self._cloud.region(region), ids)
+
+    def wish_ids(self, action: str, ids: dict[str, str]) -> None:
+        self._cloud.wished_ids[action] = ids
+
     def clusters(self) -> list[client.Cluster]:
         found = []
         for cluster in all_clusters(self._cloud):

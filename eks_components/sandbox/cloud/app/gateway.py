@@ -9,9 +9,9 @@ from typing import Any
 
 from botocore import xform_name
 
-from eks_components.sandbox.cloud.app import routes
+from eks_components.sandbox.cloud.app import routes, s3_control
 from eks_components.sandbox.cloud.app.pacing import Pacer
-from eks_components.sandbox.cloud.base import wire
+from eks_components.sandbox.cloud.base import wire, wishes
 from eks_components.sandbox.cloud.base.calls import Call
 from eks_components.sandbox.cloud.base.errors import AwsError, MotoError
 from eks_components.sandbox.cloud.base.limits import check_limits
@@ -46,6 +46,9 @@ class Gateway:
         key, region, service = scope.groups()
         if service not in SERVICES:
             return _plain_error(400, "UnsupportedOperation", f"The sandbox does not model {service}")
+        if service == "s3" and request.path.startswith(s3_control.PREFIX):
+            with self.cloud.lock:
+                return s3_control.answer(request, self.cloud.region(region))
         try:
             exchange = Exchange(service, request)
         except wire.Unreadable:
@@ -56,7 +59,8 @@ class Gateway:
             place = self.cloud.region(region)
             caller = identity.caller_with(key, place)
             call = Call(self.cloud, place, caller, service, exchange.operation.name, exchange.params)
-            with self._pacer.pacing(call, request.headers.get("User-Agent", "")):
+            wished = self.cloud.wished_ids.get(call.action, {})
+            with self._pacer.pacing(call, request.headers.get("User-Agent", "")), wishes.granting(wished):
                 return self._answer_call(call, exchange, request.headers.get(INVOCATION))
 
     def _answer_call(self, call: Call, exchange: Exchange, invocation: str | None) -> Reply:
@@ -68,6 +72,8 @@ class Gateway:
             handler = routes.ALL.handlers.get((call.service, xform_name(call.action)))
             result = handler(call) if handler else None
             reply = exchange.ask_moto(call.region) if result is None else exchange.reply(result)
+            if reply[0] < 400 and call.name == "s3:CreateBucket":
+                s3_control.tag_new_bucket(exchange.request, call.region)
             if reply[0] < 400 and is_mutating(call):
                 if invocation:
                     self._done[invocation] = reply

@@ -93,6 +93,16 @@ def seed(region: Region, spec: Json) -> list[str]:
     return made
 
 
+def name_zones(region: Region, wanted: dict[str, str]) -> None:
+    """A zone that sorts before the last of `wanted`, and is not among them, is one that the account lacks."""
+    ids = {zone.name: zone.zone_id for zone in region.ec2.describe_availability_zones()}
+    zones = {name: id_ for name, id_ in ids.items() if name > max(wanted, default="")}
+    for name, id_ in wanted.items():
+        is_usable = name in ids and ids[name] not in BANNED_ZONES
+        zones[name] = id_ or (ids[name] if is_usable else f"{region.name}-az-{name[-1]}")
+    backends.set_zones(region.ec2, region.name, zones)
+
+
 def _network(region: Region, mentions: list[Mention]) -> str | None:
     """Returns the VPC that the spec names, if it names one."""
     vpc_ids = [item.value for item in mentions if re.fullmatch(r"vpc-(?!cni$)[0-9a-z]+", item.value)]

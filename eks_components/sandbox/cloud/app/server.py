@@ -1,5 +1,6 @@
 """Puts the cloud together, and serves it over HTTP."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from http import HTTPStatus
@@ -48,7 +49,8 @@ class _Request(loopback.Handler):
         if self.path.startswith(CONTROL_PATH):
             self.reply(*self._control.answer(self.path.removeprefix(CONTROL_PATH), self.read_body()))
         else:
-            url = f"http://{self.server.address}{self.path}"
+            # A call that builds its own host name reaches us as its proxy, with a whole URL.
+            url = f"http://{self.server.address}{re.sub('^http://[^/]*', '', self.path)}"
             self._send(*self._gateway.answer(self.command, url, dict(self.headers), self.read_body()))
 
     do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = answer

@@ -8,11 +8,16 @@ from typing import Any, Literal
 from unittest import mock
 
 from moto.backends import get_backend
+from moto.ec2 import utils as ec2_utils
+from moto.ec2.models.availability_zones_and_regions import Zone
 from moto.ec2.models.instance_types import INSTANCE_FAMILIES, INSTANCE_TYPES
 from moto.iam.aws_managed_policies import aws_managed_policies_data
 from moto.iam.models import AWSManagedPolicy
+from moto.kms import models as kms_models
+from moto.kms.utils import generate_key_id
 from moto.utilities.utils import get_partition
 
+from eks_components.sandbox.cloud.base import wishes
 from eks_components.sandbox.cloud.base.records import Json
 
 _ID_MAKERS = {
@@ -22,7 +27,16 @@ _ID_MAKERS = {
 }
 
 
+def _ec2_id(prefix: str = "", size: int = 17) -> str:
+    return wishes.take(prefix) or f"{prefix}-{ec2_utils.random_resource_id(size)}"
+
+
+def _key_id(*arguments: Any, **options: Any) -> str:
+    return wishes.take("key") or str(generate_key_id(*arguments, **options))
+
+
 def configure(account: str) -> None:
+    ec2_utils.random_id, kms_models.generate_key_id = _ec2_id, _key_id
     os.environ.update(
         MOTO_ACCOUNT_ID=account,
         MOTO_EC2_LOAD_DEFAULT_AMIS="false",
@@ -41,6 +55,11 @@ def backend(service: str, account: str, region: str) -> Any:
 def next_id(kind: Literal["key", "subnet", "vpc"], id_: str) -> AbstractContextManager[object]:
     """Within this, moto gives that id to the thing that it makes. Its methods take none."""
     return mock.patch(_ID_MAKERS[kind], return_value=id_)
+
+
+def set_zones(ec2: Any, region: str, ids: dict[str, str]) -> None:
+    """Give a region just these zones, by name."""
+    ec2.zones = ec2.zones | {region: [Zone(name, region, id_) for name, id_ in sorted(ids.items())]}
 
 
 def instance_type(name: str) -> Json:

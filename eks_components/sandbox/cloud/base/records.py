@@ -4,6 +4,8 @@ import secrets
 from datetime import UTC, datetime
 from typing import Any
 
+from eks_components.sandbox.cloud.base import wishes
+
 Json = dict[str, Any]
 
 
@@ -12,4 +14,4 @@ def now() -> datetime:
 
 
 def new_id(prefix: str) -> str:
-    return f"{prefix}-0{secrets.token_hex(8)}"
+    return wishes.take(prefix) or f"{prefix}-0{secrets.token_hex(8)}"

@@ -67,6 +67,7 @@ class Cloud:
         self.reactions: list[Callable[[Cloud], None]] = []  # What AWS does by itself after any change.
         self.observers: list[Callable[[str], None]] = []  # Told the cause of each moment worth noting.
         self.seeded: set[str] = set()
+        self.wished_ids: dict[str, dict[str, str]] = {}  # By the action that will make them, and by kind.
         self.ami_release = 0
         self.addon_releases: Counter[str] = Counter()
         self.patience = 20.0

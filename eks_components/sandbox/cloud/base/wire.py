@@ -56,7 +56,7 @@ class Exchange:
 
     def __init__(self, service: str, request: Any) -> None:
         self._service = service
-        self._request = request
+        self.request = request
         try:
             self.operation, url_params = get_service_router(MODELS.get(service, service)).match(request)
             self._protocol = determine_request_protocol(self.operation.service_model, request)
@@ -65,7 +65,7 @@ class Exchange:
             raise Unreadable from error
 
     def _parse(self, url_params: Json) -> Json:
-        request = self._request
+        request = self.request
         parts = {
             "method": request.method,
             "values": request.values,
@@ -83,7 +83,7 @@ class Exchange:
         return reply["status_code"], reply["headers"], reply["body"]
 
     def ask_moto(self, region: Region) -> Reply:
-        service, request = self._service, self._request
+        service, request = self._service, self.request
         if service not in RESPONDERS:
             raise NotImplementedError("no such action")
         region.services.add(service)

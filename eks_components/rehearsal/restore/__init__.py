@@ -1,0 +1,1 @@
+"""Rebuilding in a sandbox the cloud that a stack's state describes, so that a rehearsal can start from it."""
