@@ -81,9 +81,8 @@ def follow(
         name,
         {
             **common,
-            "owner": Output.from_input(
-                owner.urn.future()
-            ),  # As an Output it would wait for all of its children.
+            # As an Output the URN would wait for all of the owner's children.
+            "owner": Output.from_input(owner.urn.future()),
             "stack": _stack(),
             "of_spec": of_spec,
             "groups": {member.declared.name: _described(member) for member in members},

@@ -71,7 +71,7 @@ def node_pools_wait_for_karpenter(stack: Stack, _: Options) -> Iterator[Finding]
 
 @stack_rule("advisory")
 def releases_wait_for_their_role(stack: Stack, _: Options) -> Iterator[Finding]:
-    """A Helm release waits for the Pod Identity association of its service account, and the role's policies."""
+    """A Helm release waits for its service account's Pod Identity association, and the role's policies."""
     for release in stack.of_type(tokens.HELM_RELEASE):
         values, cluster = release.get("values"), topology.cluster_of_object(stack, release)
         named = (dig(values, "serviceAccount", "name"), dig(values, "rbac", "serviceAccount", "name"))
