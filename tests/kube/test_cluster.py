@@ -275,6 +275,14 @@ def test_a_finalizer_holds_a_namespace_until_it_is_lifted(cluster, admin):
     assert admin.status(held) == 404
 
 
+def test_an_answer_with_no_body_leaves_nothing_on_the_connection(cluster, admin):
+    aggregated = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"}
+    tag = admin.call("GET", "/api", headers=aggregated).headers["ETag"]
+    answer = admin.call("GET", "/api", headers=aggregated | {"If-None-Match": tag})
+    assert (answer.status, answer.headers.get("Transfer-Encoding")) == (304, None)
+    assert admin.status(NAMESPACES) == 200
+
+
 def test_there_are_no_logs_to_read(cluster, admin):
     assert admin.status("/api/v1/namespaces/kube-system/pods/any/log") == 501
 

@@ -23,6 +23,7 @@ from eks_components.sandbox.kube.model import Identity, Json
 from eks_components.sandbox.loopback import Handler, TlsServer
 
 _HOP_HEADERS = {"connection", "content-length", "host", "transfer-encoding", "upgrade"}
+_WITH_NO_BODY = (HTTPStatus.NO_CONTENT, HTTPStatus.NOT_MODIFIED)
 # For these the API server would dial a node's or a pod's address, which is not on this machine.
 _NEEDS_A_KUBELET = re.compile(
     r"/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/(attach|exec|log|portforward|proxy)\b"
@@ -151,9 +152,13 @@ class _Request(Handler):
         for name, value in response.headers.iteritems():
             if name.lower() not in _HOP_HEADERS:
                 self.send_header(name, value)
+        if response.status in _WITH_NO_BODY:  # The end of one would be taken for the next answer.
+            self.end_headers()
+            response.release_conn()
+            return
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for chunk in content:
+        for chunk in filter(None, content):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         self.wfile.write(b"0\r\n\r\n")
 
