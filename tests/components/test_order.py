@@ -268,16 +268,20 @@ EDGES = {
 }
 
 
-def built(settings, without=None):
+def built(settings, *without):
     def cut(args):
-        if not (isinstance(without, Link) and fnmatchcase(args.name, without.holder)):
+        links = [each for each in without if isinstance(each, Link) and fnmatchcase(args.name, each.holder)]
+        if not links:
             return None
         opts = copy.copy(args.opts)
         opts.depends_on = [
             resource
             for resource in opts.depends_on or ()
-            if not fnmatchcase(resource.pulumi_resource_type, f"*:{without.type}")
-            or not fnmatchcase(resource.pulumi_resource_name, without.name)
+            if not any(
+                fnmatchcase(resource.pulumi_resource_type, f"*:{link.type}")
+                and fnmatchcase(resource.pulumi_resource_name, link.name)
+                for link in links
+            )
         ]
         return pulumi.ResourceTransformationResult(args.props, opts)
 
@@ -286,9 +290,9 @@ def built(settings, without=None):
         k8s.core.v1.Namespace("app", opts=pulumi.ResourceOptions(provider=platform.kubernetes_provider()))
 
     with pytest.MonkeyPatch.context() as patch:
-        if isinstance(without, Wait):
-            others = tuple(stage for stage in WAITS_FOR[without.stage] if stage is not without.waits_for)
-            patch.setitem(WAITS_FOR, without.stage, others)
+        for wait in (each for each in without if isinstance(each, Wait)):
+            others = tuple(stage for stage in WAITS_FOR[wait.stage] if stage is not wait.waits_for)
+            patch.setitem(WAITS_FOR, wait.stage, others)
         return plan(program)
 
 
@@ -313,7 +317,9 @@ def plans():
 @pytest.mark.parametrize("name", EDGES)
 def test_the_order_holds_and_is_lost_without_its_edge(plans, name):
     edge, settings, first, then = EDGES[name]
-    kept, cut = plans(settings), plans(settings, edge)
+    # The drain's check waits for the way into the cluster, which gives some orders a second time.
+    aside = [] if first[0] == "DrainCheck" else [Link("DrainCheck")]
+    kept, cut = plans(settings, *aside), plans(settings, *aside, edge)
     kept.assert_before(kept.select(*first), kept.select(*then))
     cut.assert_not_before(cut.select(*first), cut.select(*then))
 

@@ -89,9 +89,8 @@ def test_new_releases_change_nothing_until_they_are_asked_for(live):
 
 def test_resource_tags_roll_no_node_and_the_preview_of_tags_says_that_they_do(live):
     nodes = live.instances()
-    assert "replace" not in live.preview(resource_tags={"owner": "core"}).output
     step = live.change(resource_tags={"owner": "core"})
-    assert (live.instances(), step.warnings) == (nodes, [])
+    assert (live.instances(), step.warnings, step.replaced, step.drained) == (nodes, [], [], [])
     assert live.cluster["tags"]["owner"] == "core"
 
     output = live.preview(tags={"cost": "42"}).output

@@ -103,7 +103,7 @@ def pool(after):
 def with_role(after):
     def add(program):
         program.role("pods", "pods.eks.amazonaws.com", "ReadOnlyAccess")
-        account = {"namespace": "web", "service_account": "web", "role_arn": program["pods"].arn}
+        account = {"namespace": "web", "service_account": "web", "role_arn": program["pods-role"].arn}
         program.add(aws.eks.PodIdentityAssociation, "identity", cluster_name=program["cluster"].id, **account)
         values = {"serviceAccount": {"name": "web"}}
         program.add(

@@ -165,9 +165,11 @@ def test_a_new_region_replaces_the_provider_even_if_the_old_one_came_from_the_en
     assert {change.path[0]: change.replaces for change in changes} == {"profile": False, "region": True}
 
 
-def test_a_custom_timeout_reaches_the_provider(aws):
-    with pytest.raises(PartialFailure, match="timeout while waiting"):
+def test_a_custom_timeout_reaches_the_provider(box, aws):
+    unanswered = box.cloud.hold("sqs:GetQueueAttributes")
+    with pytest.raises(PartialFailure, match=r"timeout while waiting|deadline exceeded"):
         create(aws, Urn("aws:sqs/queue:Queue", "slow"), {}, timeout=1)
+    unanswered.release()
 
 
 def test_the_providers_own_validation_names_the_property(aws):

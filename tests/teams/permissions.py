@@ -63,6 +63,7 @@ LOOKUPS = {
     "get_caller_identity": ["sts:GetCallerIdentity"],
     "get_partition": [],
     "get_region": [],
+    "iam.get_instance_profiles": ["iam:ListInstanceProfilesForRole"],
     "iam.get_role": ["iam:GetRole"],
     "iam.get_role_policies": ["iam:ListRolePolicies"],
     "iam.get_role_policy_attachments": ["iam:ListAttachedRolePolicies"],
