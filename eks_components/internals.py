@@ -5,7 +5,7 @@ Any release may change these names. tests/install/test_internals.py then says wh
 
 import asyncio
 import pickle
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -28,6 +28,17 @@ def block_on(awaitable: Awaitable[T]) -> T:
 def replace_output(resource: Resource, name: str, output: Output[Any]) -> None:
     """Have the resource's property `name`, which has no setter, give `output`."""
     vars(resource)[name] = output
+
+
+def kept_on(resource: Resource | None, make: Callable[[], T]) -> T:
+    """The one result of `make` for `resource`, which goes when that does.
+
+    A WeakKeyDictionary never lets go of a value that leads back to its key, as any resource or Output does.
+    """
+    kept: dict[Any, T] = vars(resource).setdefault("_eks_components", {})
+    if make not in kept:
+        kept[make] = make()
+    return kept[make]
 
 
 def under_mocks() -> bool:

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from pulumi.runtime import get_root_resource
 
 from eks_components.errors import KeyPath, Problem
+from eks_components.internals import kept_on
 
 MASK = "[secret]"
 
@@ -56,14 +56,13 @@ class Secrets:
         ]
 
 
-_BY_STACK: WeakKeyDictionary[Any, Secrets] = WeakKeyDictionary()
 _WITH_NO_STACK = Secrets()
 
 
 def current() -> Secrets:
     """Those of the running program."""
     stack = get_root_resource()
-    return _WITH_NO_STACK if stack is None else _BY_STACK.setdefault(stack, Secrets())
+    return _WITH_NO_STACK if stack is None else kept_on(stack, Secrets)
 
 
 def leaves(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:

@@ -1,13 +1,16 @@
 """Running programs offline: what is recorded, and how failures surface."""
 
 import asyncio
+import gc
 import json
+import weakref
 
 import pulumi
 import pulumi_aws as aws
 import pytest
 from pulumi import ResourceOptions, dynamic
 
+from eks_components import ClusterRef, Platform
 from eks_components.errors import InputError
 from eks_components.testing import UNKNOWN, plan, plan_project
 
@@ -272,6 +275,21 @@ class Remembered(dynamic.Resource):
 
 def ratchet(level):
     return lambda: pulumi.export("first", Remembered(Ratchet(), "r", {"level": level, "first": None}).first)
+
+
+def test_a_plan_lets_go_of_its_program():
+    stacks = []
+
+    def program():
+        stacks.append(weakref.ref(pulumi.runtime.get_root_resource()))
+        groups = {"a": {"pre_script": pulumi.Output.secret("echo hidden")}, "b": {"os": "windows"}}
+        platform = Platform("shop", {"name_prefix": "shop", "version": "1.35", "node_groups": groups})
+        ClusterRef.from_export(platform.ref.export())
+
+    plan(program)
+    plan(lambda: None)  # The SDK remembers its last stack.
+    gc.collect()
+    assert stacks[0]() is None
 
 
 def test_a_programs_own_dynamic_provider_runs_only_on_request():

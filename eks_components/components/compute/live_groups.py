@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import pulumi
 import pulumi_aws as aws
@@ -16,6 +15,7 @@ from eks_components.components.core.outputs import if_known, known, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.core.wiring import Wiring
 from eks_components.components.guards import Pin
+from eks_components.internals import kept_on
 from eks_components.render import names
 from eks_components.render.live_groups import Declared, LiveGroup, Search, may_be_dropped
 from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG, LiveSize
@@ -43,13 +43,10 @@ class _Stack:
         return Pin("eks-components-groups", key="", value=token, follow=False, opts=ResourceOptions())
 
 
-_STACKS: WeakKeyDictionary[Any, _Stack] = WeakKeyDictionary()
-
-
 class LiveGroups:
     def __init__(self, group: Declared, cluster: ClusterRef, lookups: Lookups) -> None:
         self._group, self._cluster, self._lookups = group, cluster, lookups
-        self._stack = _STACKS.setdefault(pulumi.runtime.get_root_resource(), _Stack())
+        self._stack = kept_on(pulumi.runtime.get_root_resource(), _Stack)
         self._stack.groups.append((wiring_of(cluster), group))
         # Only one stack has the cluster, so its name can stand for that stack.
         self._token = cluster.name if wiring_of(cluster).owner else self._stack.pin.value
@@ -99,7 +96,7 @@ class LiveGroups:
 def strays(cluster: ClusterRef, lookups: Lookups, claimed: Output[list[str]]) -> Output[list[LiveGroup]]:
     """The live groups, beside `claimed`, that the cluster's own stack may have dropped from its program."""
     ask, name = lookups.ask, cluster.name
-    declared = _STACKS.setdefault(pulumi.runtime.get_root_resource(), _Stack()).groups
+    declared = kept_on(pulumi.runtime.get_root_resource(), _Stack).groups
 
     def read(values: list[Any]) -> Output[list[LiveGroup]]:
         token, names_, _ = values

@@ -5,7 +5,6 @@ type cannot change and EKS never deletes one, so what is there already decides w
 """
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import pulumi
 import pulumi_aws as aws
@@ -14,6 +13,7 @@ from pulumi import InvokeOptions
 from eks_components.components.core.outputs import known, wait
 from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.iam.node_role import NodeRole
+from eks_components.internals import kept_on
 from eks_components.spec import NodeGroupSpec
 from eks_components.spec.access import ENTRY_TYPES
 from eks_components.spec.images import has_own_image
@@ -31,16 +31,17 @@ class Entry:
     not_on_yet: bool = False  # This is the preview of the update that turns access entries on.
 
 
-_SEEN: WeakKeyDictionary[NodeRole, dict[object, Entry]] = WeakKeyDictionary()
+class _Seen(dict[object, Entry]):
+    """A role's entry in each cluster where it was looked up."""
 
 
 def admit(role: NodeRole, cluster: ClusterRef, spec: NodeGroupSpec) -> Entry:
     """Declares the role's entry if the group needs one of ours. Any other kind of group needs nothing."""
     if (spec.kind, spec.os) != ("managed", "windows") or cluster.auth_mode == "CONFIG_MAP":
         return Entry()
-    if role.key in wiring_of(cluster).entries and role not in _SEEN:
+    seen = kept_on(role, _Seen)
+    if role.key in wiring_of(cluster).entries and not seen:
         return Entry()
-    seen = _SEEN.setdefault(role, {})
     if wiring_of(cluster) not in seen:
         seen[wiring_of(cluster)] = _look_up(role, cluster)
     entry = seen[wiring_of(cluster)]
