@@ -143,6 +143,16 @@ def rehearse(scratch: Path, rounds: int) -> Iterator[Row]:
     )
 
 
+def controllers(scratch: Path, rounds: int) -> Iterator[Row]:
+    specs = {"the reference cluster": REFERENCE, "`apps`": HERE.parent / "stacks" / "Pulumi.apps.yaml"}
+    run = partial(subprocess.run, check=True, capture_output=True)
+    jobs = {name: partial(tree, partial(run, [COMMAND, "rehearse", spec])) for name, spec in specs.items()}
+    costs = medians(jobs, rounds)
+    yield from (shown(f"Deploying and destroying {name}", cost) for name, cost in costs.items())
+    reference, apps = costs.values()
+    yield compared("`apps` / the reference cluster", apps / reference, 3)
+
+
 def applications(file: Path, replicas: list[int]) -> Path:
     """A Deployment for each entry, with a budget if it has several replicas."""
     items = []
@@ -215,5 +225,6 @@ def from_state(scratch: Path, rounds: int) -> Iterator[Row]:
 
 
 MEASURES = {
-    measure.__name__: measure for measure in (start, scale, chain, preview, rehearse, from_state, workloads)
+    measure.__name__: measure
+    for measure in (start, scale, chain, preview, rehearse, controllers, from_state, workloads)
 }
