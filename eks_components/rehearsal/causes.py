@@ -86,6 +86,9 @@ class Causes:
         return generation + [edit for edit in self._edits if edit.change == "generation"]
 
     def of_new_group(self, key: str) -> list[Edit]:
+        group = self._new and self._new.node_groups.get(key)
+        if group and group.kind == "self_managed" and group.drain and group.instance_refresh:
+            return self.of_roll(key)  # It rolls by a successor.
         own = self._under("node_groups", key)
         found = [e for e in own if e.change == "replace" or e.path[2:] == ("ami_id",)]
         return found + self._inherited(key, "replace")

@@ -80,7 +80,8 @@ def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
 
     spec["version"] = "1.34"
     del spec["node_groups"]["edge"]["ami_id"], spec["node_groups"]["edge"]["version"]
-    assert {change.op for change in deploy(sandbox, stack, spec)} == {"update"}
+    changes = deploy(sandbox, stack, spec)
+    assert {change.name for change in changes if change.op != "update"} == {"cluster-edge"}  # Its successor.
     assert [node.version for node in nodes(sandbox).values()] == ["1.34"] * 4
 
     spec["node_groups"]["general"]["instance_types"] = ["m7i.large"]
@@ -112,6 +113,10 @@ def test_the_old_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
     for key in ("workers-0", "workers-1", "workers-2"):  # From AL2 to AL2023, with the library's user data.
         for setting in ("ami_id", "version", "os"):
             del spec["node_groups"][key][setting]
+    stack.set_spec(spec)
+    assert "Change or remove its `name`" in "".join(stack.preview().errors)
+    for key in ("workers-0", "workers-1", "workers-2"):
+        del spec["node_groups"][key]["name"]
     stack.set_spec(spec)
     assert "delete the argument from `keep`" in "".join(stack.preview().errors)
 

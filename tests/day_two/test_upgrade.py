@@ -37,7 +37,9 @@ def test_an_upgrade_goes_control_plane_early_add_ons_groups_as_ordered_late_add_
     ]
     for first, second in pairwise(stages):
         assert ends_before(upgrade, first, second), (first, second)
-    assert [line for line in done(upgrade) if not line.startswith("update")] == ["replace Group cluster-b"]
+    assert {line.split(" ", 1)[1] for line in done(upgrade) if not line.startswith("update")} == {
+        "Group cluster-b"
+    }
     assert versions(live) == {"a": {"1.34"}, "b": {"1.34"}, "old": {"1.31"}}
 
 
