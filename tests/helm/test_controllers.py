@@ -184,7 +184,7 @@ def test_the_load_balancer_controller_acts_only_while_it_runs_and_may(site, agen
     assert (len(leftovers(site, *made)), site.is_gone(tcp)) == (4, True)
 
     site.uninstall(release)
-    site.delete(shop)
+    settled(site).delete(shop)  # The controller's pods outlive their release by a moment.
     assert (len(leftovers(site, *made)), site.is_gone(shop)) == (4, False)
     (group,) = elb.describe_target_groups()["TargetGroups"]
     with refused("ResourceInUse"):

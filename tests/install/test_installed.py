@@ -13,6 +13,7 @@ from packaging.version import Version
 
 from eks_components.cli import app
 from tests.install.environment import Environment, lowest_versions, pip, run
+from tests.snapshots.stored import Stored
 from tests.support.repository import ROOT
 
 COMMANDS = [command.name for command in app.registered_commands]
@@ -117,7 +118,11 @@ def use_the_core(environment):
     assert "name: converted" in cli("convert", "eksctl.yaml").stdout
     shutil.copy(ROOT / "tests/adopt/terraform/new.state.json", environment.directory / "terraform.tfstate")
     assert "imports:" in cli("adopt", "terraform.tfstate").stdout
-    return {"init", "plan", "check", "diff", "schema", "convert", "adopt"}
+
+    (environment.directory / "old.yaml").write_text(SMALLEST.replace("1.35", "1.34"))
+    assert "in 1 step" in cli("upgrade", "old.yaml", "--to", "1.35").stdout
+    assert "no pending operations" in cli("recover", Stored.all()[0].file).stdout
+    return {"init", "plan", "check", "diff", "schema", "convert", "adopt", "upgrade", "recover"}
 
 
 def add_the_extras(environment):

@@ -78,7 +78,10 @@ def test_a_refused_step_is_a_finding_and_the_next_step_goes_on(tmp_path):
         "version: the cluster runs 1.33, and 1.35 is asked for. "
         "EKS moves one minor version at a time. Deploy 1.34 first."
     )
-    assert new["message"] == "replaces node group a, because of node_groups.a.capacity: on_demand -> spot"
+    assert new["message"].splitlines() == [
+        "replaces node group a, because of node_groups.a.capacity: on_demand -> spot",
+        "drains node group a (1 node of m6i.large; needs the cluster's endpoint)",
+    ]
     assert new["operations"] == [
         {"op": op, "type": "aws:eks/nodeGroup:NodeGroup", "name": "cluster-a"}
         for op in ("create-replacement", "replace", "delete-replaced")

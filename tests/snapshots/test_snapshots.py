@@ -52,10 +52,22 @@ def upgraded(stored):
     return edited(spec, {"version": version, "protect": None, "deletion_protection": None, **edits})
 
 
-def deploy(stack, cloud):
+def successors(spec):
+    """What an upgrade replaces: a self-managed group gets its new nodes in a new group."""
+    keys = [
+        key
+        for key, group in spec.get("node_groups", {}).items()
+        if group.get("kind") == "self_managed" and not {"version", "ami_id"} & set(group)
+    ]
+    return (
+        {"replace Drain cluster-drain", *(f"replace Group cluster-{key}" for key in keys)} if keys else set()
+    )
+
+
+def deploy(stack, cloud, lost=frozenset()):
     cloud.begin_step()
     result = stack.up(check=True)
-    assert (losses(result), cloud.violations(Snapshot(stack.resources(), []).groups)) == (set(), [])
+    assert (losses(result), cloud.violations(Snapshot(stack.resources(), []).groups)) == (lost, [])
     assert [node for node in cloud.nodes() if not node.ready] == []
 
 
@@ -109,7 +121,7 @@ def test_a_stored_stack_loses_nothing_and_is_upgraded_and_destroyed(stored, sand
         assert {node.instance_id for node in cloud.nodes()} == instances
 
     stack.set_config("cluster", spec := upgraded(stored))
-    deploy(stack, cloud)
+    deploy(stack, cloud, successors(spec))
     assert [cluster.version for cluster in cloud.clusters()] == [spec["version"]]
     keys = Snapshot(stack.resources(), []).groups
     behind = {keys[node.group] for node in cloud.nodes() if node.version != spec["version"]}

@@ -58,8 +58,8 @@ def next_id(kind: Literal["key", "subnet", "vpc"], id_: str) -> AbstractContextM
 
 
 def set_zones(ec2: Any, region: str, ids: dict[str, str]) -> None:
-    """Give a region just these zones, by name."""
-    ec2.zones = ec2.zones | {region: [Zone(name, region, id_) for name, id_ in sorted(ids.items())]}
+    """Give a region just these zones, by name. A new subnet finds its zone in the class's own table."""
+    type(ec2).zones[region] = [Zone(name, region, id_) for name, id_ in sorted(ids.items())]
 
 
 def instance_type(name: str) -> Json:
