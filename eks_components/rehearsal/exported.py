@@ -63,7 +63,8 @@ class Export:
             _refuse(name, f"it is nested over {MAX_DEPTH} levels deep")
         if _at(document, "terraform_version"):
             raise InputError(f"{name}: is Terraform's state, not Pulumi's. `eks-components adopt` reads it.")
-        deployment = _at(document, "deployment") or _at(_at(document, "checkpoint"), "latest")
+        checkpoint = _at(document, "checkpoint")  # `pulumi stack import` writes its key with a capital.
+        deployment = _at(document, "deployment") or _at(checkpoint, "latest") or _at(checkpoint, "Latest")
         if deployment is None and _at(document, "version") and {"deployment", "checkpoint"} & set(document):
             deployment = {}  # Nothing was ever deployed.
         if not isinstance(deployment, dict):

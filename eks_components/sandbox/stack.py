@@ -164,7 +164,8 @@ class Stack:
     def state(self) -> dict[str, Any]:
         """The latest checkpoint, read without the engine. Its secrets are still encrypted."""
         checkpoint = json.loads(self._project.state_file(self.name).read_bytes())["checkpoint"]
-        return dict(checkpoint.get("latest", {}))
+        # `pulumi stack import` writes the key with a capital.
+        return dict(checkpoint.get("latest") or checkpoint.get("Latest") or {})
 
     def resources(self) -> list[dict[str, Any]]:
         return list(self.state().get("resources") or ())

@@ -144,7 +144,7 @@ def add_the_extras(environment):
 
 def use_the_sandbox(environment):
     project = environment.directory / "shop"
-    assert "1 passed" in environment.run("pytest", cwd=project).stdout
+    assert "2 passed" in environment.run("pytest", cwd=project).stdout
 
     with (project / "__main__.py").open("a") as program:
         program.write(OWN_PROGRAM)

@@ -188,3 +188,8 @@ def test_the_provider_gets_the_engines_identity_but_no_other_endpoint_and_nothin
         "AWS_ENDPOINT_URL": "http://127.0.0.1:1",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
+
+
+def test_the_bridges_notes_are_passed_over_at_any_depth():
+    noted = {"__defaults": [], "scalingConfig": INPUTS["scalingConfig"] | {"__defaults": []}}
+    assert to_config(TYPE, INPUTS | noted) == to_config(TYPE, INPUTS)

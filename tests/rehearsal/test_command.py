@@ -82,7 +82,7 @@ def test_a_refused_step_is_a_finding_and_the_next_step_goes_on(tmp_path):
         "replaces node group a, because of node_groups.a.capacity: on_demand -> spot",
         "drains node group a (1 node of m6i.large; needs the cluster's endpoint)",
     ]
-    assert new["operations"] == [
+    assert [each for each in new["operations"] if each["type"].startswith("aws:")] == [
         {"op": op, "type": "aws:eks/nodeGroup:NodeGroup", "name": "cluster-a"}
         for op in ("create-replacement", "replace", "delete-replaced")
     ]

@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import subprocess
+from base64 import b64decode, b64encode
 
 import pytest
 import yaml
@@ -11,20 +12,23 @@ import yaml
 from eks_components import cli
 from eks_components.rehearsal.exported import SECRET, SIGNATURE
 from eks_components.rehearsal.restore.ids import Ids
+from eks_components.render import names
 from eks_components.sandbox import Sandbox
 from tests.support.repository import COMMAND, ROOT
 from tests.support.specs import SELF_MANAGED, SMALL, edited
 
 ACCOUNT, REGION = "111122223333", "us-east-1"
 OLDEST = ROOT / "tests/snapshots/releases/0.1.0"
+# With an exact name, a guard refuses any edit of the group's user data.
 SPEC = edited(
     SMALL,
     {
         "auth_mode": "API_AND_CONFIG_MAP",
         "encryption": {"key_arn": f"arn:aws:kms:{REGION}:{ACCOUNT}:key/11111111-2222-3333-4444-555555555555"},
-        "node_groups": {"web": {"ssh_key": "workers"}, "own": SELF_MANAGED},
+        "node_groups": {"web": {"ssh_key": "workers"}, "own": SELF_MANAGED | {"name": "own"}},
     },
 )
+IMAGE = "ami-0feedfeedfeedfeed"
 PROGRAM = """\
 import pulumi
 import pulumi_aws as aws
@@ -59,10 +63,27 @@ def write_project(folder, spec, program):
     return folder
 
 
+def with_aws_endpoint(text):
+    return re.sub(r"127\.0\.0\.1:\d+", f"{'AB12' * 8}.gr7.{REGION}.eks.amazonaws.com", text)
+
+
+def swapped(text, old, new):
+    """Also in the digests that guards keep."""
+    for form in (str, json.dumps):
+        text = text.replace(f'"{names.digest(form(old))}', f'"{names.digest(form(new))}')
+    return text.replace(old, new)
+
+
 def as_on_aws(export):
     """Other ids, zones and versions, a history, another key, and what the sandbox could never have made."""
-    text = re.sub(r"127\.0\.0\.1:\d+", f"{'AB12' * 8}.gr7.{REGION}.eks.amazonaws.com", json.dumps(export))
-    text = re.sub(r"ami-0\w{16}", "ami-0feedfeedfeedfeed", text).replace(f"{REGION}b", f"{REGION}e")
+    text = json.dumps(export)
+    for old in set(re.findall(r'"userData": "([^"]+)"', text)):
+        new = b64encode(with_aws_endpoint(b64decode(old).decode()).encode()).decode()
+        text = swapped(text, old, new)
+    text = with_aws_endpoint(text)
+    for old in set(re.findall(r'"imageId": "(ami-\w+)"', text)):
+        text = swapped(text, old, IMAGE)
+    text = re.sub(r"ami-0\w{16}", IMAGE, text).replace(f"{REGION}b", f"{REGION}e")
     text = re.sub(r'"ciphertext": "[^"]*"', '"ciphertext": "AAABAJ9lc2U="', text)
     export = json.loads(text)
     deployment = export["deployment"]
@@ -98,7 +119,8 @@ def as_on_aws(export):
     )
     pet = {"length": 2, "separator": "-", "__defaults": ["separator"]}
     add("random:index/randomPet:RandomPet", "pet", "cat", random, inputs=pet, outputs={"name": "cat"})
-    add("aws:route53/zone:Zone", "zone", "Z1", aws, inputs={"name": "example.com"}, outputs={"zoneId": "Z1"})
+    zone = {"name": "example.com", "comment": "Managed by Pulumi"}  # The SDK's default.
+    add("aws:route53/zone:Zone", "zone", "Z1", aws, inputs=zone, outputs={"zoneId": "Z1"})
     add("awsx:ec2:Vpc", "other", outputs={"vpcId": "vpc-1"})
     name = "organization/base/prod"
     read = {"inputs": {"name": name}, "outputs": {"name": name, "outputs": {"a": "b"}}, "external": True}

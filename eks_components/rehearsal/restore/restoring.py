@@ -16,9 +16,10 @@ from eks_components.rehearsal.nouns import counted, noun_of
 from eks_components.rehearsal.restore.builder import REBUILT, Builder
 from eks_components.rehearsal.restore.outside import Outside
 from eks_components.rehearsal.restore.platform_only import PlatformOnly, with_urns
-from eks_components.rehearsal.restore.records import PROVIDER, Record
+from eks_components.rehearsal.restore.records import GUARD, PROVIDER, Record
 from eks_components.rehearsal.restore.start import Start
 from eks_components.rehearsal.snapshot import name_in
+from eks_components.render import names
 from eks_components.sandbox import Sandbox
 from eks_components.sandbox.cloud.client import CloudError
 from eks_components.sandbox.project import SALT, add_profile
@@ -52,6 +53,7 @@ def restore(
 ) -> Restored:
     """Before the stack is made, which would seed what its spec names. `start` is used up."""
     outside = Outside(sandbox, start, specs)
+    user_data = {each: each.inputs.get("userData") for each in start.of_type(tokens.LAUNCH_TEMPLATE)}
     with closing(Builder(sandbox, start, cwd or Path.cwd(), progress)) as builder:
         try:
             outside.name_zones()
@@ -61,6 +63,8 @@ def restore(
             raise InputError(f"{start.export.name}: the sandbox cannot make what it names: {error}") from None
         builder.build(start.records)
         builder.finish()
+    for template, old in user_data.items():
+        _tell_the_guards(start, old, template.inputs.get("userData"))
     # A dynamic provider would choke on a stand-in, so such a resource starts anew.
     records = [each for each in start.records if not (each.type.startswith(_DYNAMIC) and each.unread)]
     if not only:
@@ -80,6 +84,18 @@ def restore(
     return Restored(
         {"version": 3, "deployment": _deployment(resources)}, [*_stood_in(start, only), *outside.not_judged]
     )
+
+
+def _tell_the_guards(start: Start, old: str | None, new: str | None) -> None:
+    """They know user data by its digest, and would take the sandbox's endpoint and CA in it for an edit."""
+    if not old or not new or old == new:
+        return
+    for guard in (each for each in start.records if each.type.startswith(GUARD)):
+        text = json.dumps([guard.inputs, guard.outputs])
+        for form in (str, json.dumps):  # As a lock and as a drain's check write it.
+            was, now = (names.digest(form(each)) for each in (old, new))
+            text = re.sub(rf'(user_data\\*": \\*"){was}', rf"\g<1>{now}", text)
+        guard.inputs, guard.outputs = json.loads(text)
 
 
 def _without_remote_children(records: list[Record]) -> list[Record]:

@@ -13,17 +13,18 @@ _BOOLEANS = {"true": True, "false": False}
 
 def to_config(type_: Type, inputs: Properties) -> dict[str, Any]:
     """A program's inputs as a Terraform configuration. Whatever has no place in it is an error."""
-    config: dict[str, Any] = _to_terraform(type_, _public(inputs) | {"tagsAll": None}, (), strict=True)
+    config: dict[str, Any] = _to_terraform(type_, inputs | {"tagsAll": None}, (), strict=True)
     return config
 
 
 def to_state(type_: Type, outputs: Properties) -> dict[str, Any]:
     """The inverse of `to_pulumi`. Outputs that only Pulumi's own plugin records are passed over."""
-    state: dict[str, Any] = _to_terraform(type_, _public(outputs), (), strict=False)
+    state: dict[str, Any] = _to_terraform(type_, outputs, (), strict=False)
     return state
 
 
 def _public(properties: Properties) -> Properties:
+    """Pulumi's bridge keeps its notes in objects of any depth, so a state from AWS has them there."""
     return {key: value for key, value in properties.items() if not key.startswith("__")}
 
 
@@ -36,7 +37,7 @@ def _to_terraform(type_: Type, value: Any, path: Path, strict: bool) -> Any:
         reason = "the sandbox takes no assets or archives. Pass the content, or an S3 object."
         raise InvalidInputs((path, reason))
     if type_.kind == "object" and isinstance(value, dict):
-        return _object_to_terraform(type_, value, path, strict)
+        return _object_to_terraform(type_, _public(value), path, strict)
     if type_.kind == "map" and isinstance(value, dict):
         given = {key: item for key, item in value.items() if item is not None}
         return {key: _to_terraform(type_.item, item, (*path, key), strict) for key, item in given.items()}
