@@ -64,6 +64,7 @@ def follow(
 ) -> None:
     """`of_spec` says that these are all the groups of a Platform's spec."""
     name, common = f"{owner.logical_name}-drain", _common(owner, cluster)
+    members = sorted(members, key=lambda member: member.declared.name)  # Their order in a spec is no edit.
     found = Output.all(*(member.found for member in members))
     existed = found.apply(lambda lists: [name for each in lists for name in each.names])
     dropped: Any = strays(cluster, owner.lookups, existed) if may_have_dropped else []
