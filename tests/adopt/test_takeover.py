@@ -103,6 +103,7 @@ def test_karpenters_roles_queue_and_rules_are_adopted(sandbox):
     assert tofu.run("state", "list").split() == ["aws_iam_policy.controller"]
 
 
+@pytest.mark.soak
 def test_the_old_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox):
     stack, spec, steps = take_over(sandbox, Tofu(sandbox, "old"))
     aws_auth = sandbox.kube_get("configmap/aws-auth")["data"]

@@ -336,7 +336,7 @@ else:
 
 
 @pytest.mark.sandbox
-@pytest.mark.long
+@pytest.mark.soak
 def test_added_parts_deploy_and_move_into_the_spec_and_back_with_no_change_in_aws(sandbox):
     parts = {"node_groups": {"b": {"kind": "self_managed"}}, "workload_identities": {"app": APP}}
     stack = sandbox.stack(program=PROGRAM.format(parts=parts, added=True))

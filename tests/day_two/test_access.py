@@ -64,6 +64,7 @@ def test_the_retry_of_a_killed_update_converges_only_with_the_upsert(killed):
     assert live.can(role("ops"), "*", "*")
 
 
+@pytest.mark.soak
 def test_a_new_row_is_one_update_in_place_that_keeps_the_rows_of_others(live):
     foreign = [
         {

@@ -38,6 +38,7 @@ def test_reordering_groups_changes_nothing_and_removing_one_leaves_the_others_th
     assert all(node.ready for node in live.nodes())
 
 
+@pytest.mark.soak
 def test_a_new_ssh_key_rolls_only_its_group_to_the_next_template_version(live):
     others, own = live.instances("second", "fourth"), live.instances("third")
     step = live.change(node_groups={"third": {"ssh_key": "new"}})
@@ -50,6 +51,7 @@ def test_a_new_ssh_key_rolls_only_its_group_to_the_next_template_version(live):
     assert step.message == "rolls node group third (1 node), because of node_groups.third.ssh_key: old -> new"
 
 
+@pytest.mark.soak
 def test_a_new_instance_type_is_ready_before_the_old_nodes_go(live):
     others = live.instances("second")
     larger = {"instance_types": ["m6i.xlarge"]}

@@ -57,6 +57,7 @@ def test_with_no_preview_a_new_key_or_a_skipped_version_is_refused_before_anythi
     assert (step.result, "Deploy 1.34 first" in step.message) == ("failed", True)
 
 
+@pytest.mark.soak
 def test_renaming_the_stack_changes_nothing_and_the_guards_still_hold(live):
     live.stack.rename("renamed")
     with live.changing_nothing():
@@ -64,6 +65,7 @@ def test_renaming_the_stack_changes_nothing_and_the_guards_still_hold(live):
     assert "would replace the cluster" in live.refusal(service_cidr=OTHER_RANGE)
 
 
+@pytest.mark.soak
 def test_a_failed_upgrade_is_not_taken_for_done_and_can_be_reverted_after_a_refresh(live):
     nodes = live.instances()
     live.cloud.fail_upgrade()

@@ -88,6 +88,7 @@ def test_a_renamed_component_is_refused_every_time_and_an_alias_keeps_its_cluste
     assert [line for line in planned if line.split()[1] in ("Cluster", "Key", "LogGroup")] == []
 
 
+@pytest.mark.soak
 def test_a_component_moved_under_a_parent_is_refused_and_an_alias_keeps_all_of_it(live):
     with live.configured(parent=True):
         assert "Pulumi would delete that cluster" in live.refusal()
@@ -95,6 +96,7 @@ def test_a_component_moved_under_a_parent_is_refused_and_an_alias_keeps_all_of_i
         assert done(live.preview().check()) == []
 
 
+@pytest.mark.soak
 def test_a_cluster_declared_before_the_others_is_let_in_by_the_flag_that_its_refusal_gives(live):
     with live.configured(cluster_before=True):
         flag = shlex.split(re.search(r"`(--replace .*?)`", live.refusal())[1])
@@ -134,6 +136,7 @@ def test_no_edit_of_logs_deletes_or_shortens_them_unasked(live):
     assert retentions(live) == [30]
 
 
+@pytest.mark.soak
 def test_an_override_goes_only_where_its_value_does_or_is_kept(live):
     session = {"iam.Role": {"max_session_duration": 7200}}
     live.change(overrides={**session, "eks.Cluster": {"upgrade_policy": {"support_type": "STANDARD"}}})
@@ -178,6 +181,7 @@ for name in {{}}:
     assert done(stack.up(check=True)) == ["delete Addon kube-proxy"]
 
 
+@pytest.mark.soak
 def test_a_generation_can_be_taken_back_only_while_its_cluster_never_came_up(sandbox):
     live = Live(sandbox).created()
     first = live.cluster["name"]
@@ -192,6 +196,7 @@ def test_a_generation_can_be_taken_back_only_while_its_cluster_never_came_up(san
     assert done(live.change()) == []
 
 
+@pytest.mark.soak
 def test_a_log_group_that_eks_made_again_is_taken_over_with_its_history(sandbox):
     live = Live(sandbox, name_prefix=None, name="shop", logs={"types": ["audit"]})
     sandbox.client("logs").create_log_group(logGroupName="/aws/eks/shop/cluster")

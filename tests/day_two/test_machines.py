@@ -5,7 +5,7 @@ import pytest
 from tests.day_two.live import Live
 from tests.support.specs import NETWORK, SELF_MANAGED
 
-pytestmark = [pytest.mark.sandbox, pytest.mark.long]
+pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
 ONE_ZONE = {"subnet_ids": NETWORK["subnet_ids"][:1]}
 B300 = {"instance_types": ["p6-b300.48xlarge"], "efa": True, **ONE_ZONE}

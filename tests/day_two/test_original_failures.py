@@ -35,6 +35,7 @@ def test_a_group_with_a_fixed_name_cannot_be_created_before_the_old_one_goes(reh
     assert "NodeGroup already exists with name workers-0" in step.message
 
 
+@pytest.mark.soak
 def test_a_cluster_with_a_fixed_name_cannot_be_created_before_the_old_one_goes(rehearsal):
     config = {"create_first": True, "service_cidr": "10.200.0.0/16"}
     step = rehearsal.deploy(config=config, preview=False)
@@ -42,6 +43,7 @@ def test_a_cluster_with_a_fixed_name_cannot_be_created_before_the_old_one_goes(r
     assert "Cluster already exists with name: by-hand" in step.message
 
 
+@pytest.mark.soak
 def test_removing_the_first_of_a_list_of_groups_takes_the_others_down(rehearsal):
     before = {node.instance_id for node in rehearsal.sandbox.cloud.nodes()}
     config = {"groups": GROUPS[1:]}

@@ -67,6 +67,7 @@ def test_without_the_live_size_a_deploy_undoes_the_autoscaler(live):
     assert [violation.invariant for violation in step.violations] == ["capacity"]
 
 
+@pytest.mark.soak
 def test_new_releases_change_nothing_until_they_are_asked_for(live):
     old_images, old_coredns = images(live), coredns(live)
     live.cloud.publish_ami()
@@ -87,6 +88,7 @@ def test_new_releases_change_nothing_until_they_are_asked_for(live):
         live.change(node_group_defaults={"release_version": None}, addons=None)
 
 
+@pytest.mark.soak
 def test_resource_tags_roll_no_node_and_the_preview_of_tags_says_that_they_do(live):
     nodes = live.instances()
     step = live.change(resource_tags={"owner": "core"})

@@ -23,6 +23,7 @@ def machine(live):
     return {key: found.get(key) for key in ("InstanceLifecycle", "SubnetId", "KeyName")}
 
 
+@pytest.mark.soak
 def test_the_nodes_change_with_their_capacity_spot_settings_and_subnets(live):
     for edit, lifecycle, subnet in (
         (SPOT, "spot", FIRST),

@@ -8,7 +8,7 @@ from tests.day_two.live import Live
 from tests.support.runs import done, ends_before
 from tests.support.specs import SELF_MANAGED
 
-pytestmark = pytest.mark.sandbox
+pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 
 def created(sandbox):

@@ -58,6 +58,7 @@ def test_a_deployer_whose_address_changed_can_let_themselves_in_and_do_nothing_e
     assert "dev" in live.rows()
 
 
+@pytest.mark.soak
 def test_an_entry_for_a_role_that_is_named_without_its_path_gets_the_path(live):
     full = [role(f"aws-reserved/sso.amazonaws.com/{SSO}"), role("teams/web")]
     for arn in full:

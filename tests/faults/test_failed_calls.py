@@ -21,6 +21,7 @@ def statuses(it):
     )
 
 
+@pytest.mark.soak
 def test_a_run_gets_through_although_its_calls_are_throttled(victim):
     it = victim(spec=ONE_GROUP)
 

@@ -107,7 +107,8 @@ def deploy(it, random, spec, patches, kills):
 @pytest.mark.parametrize(
     ("seed", "steps", "thorough"),
     [
-        *((seed, 2, False) for seed in (1, 2)),
+        (1, 2, False),
+        pytest.param(2, 2, False, marks=pytest.mark.soak),
         *(pytest.param(FIRST_SEED + number, 5, True, marks=pytest.mark.soak) for number in range(4)),
     ],
 )

@@ -90,7 +90,7 @@ def test_a_refused_step_is_a_finding_and_the_next_step_goes_on(tmp_path):
 
 
 @pytest.mark.sandbox
-@pytest.mark.long
+@pytest.mark.soak
 def test_a_piped_spec_of_an_adopted_cluster_is_rehearsed_in_the_account_that_it_names(tmp_path):
     spec = {
         "name_prefix": None,

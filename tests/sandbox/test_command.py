@@ -100,7 +100,7 @@ def test_a_users_project_deploys_and_stays_unchanged(tmp_path):
     assert content_of(tmp_path) == before
 
 
-@pytest.mark.long
+@pytest.mark.soak
 def test_the_repositorys_private_stack_comes_up_and_a_killed_sandbox_takes_its_cluster_along(tmp_path):
     shutil.copy(ROOT / "Pulumi.yaml", tmp_path)
     shutil.copytree(ROOT / "stacks", tmp_path / "stacks")

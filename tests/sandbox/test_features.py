@@ -7,7 +7,7 @@ import pytest
 from tests.support.features import COMPUTE, IDENTITY
 from tests.support.specs import role
 
-pytestmark = [pytest.mark.sandbox, pytest.mark.long]
+pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
 
 def deployed(sandbox, spec):

@@ -8,7 +8,7 @@ from eks_components.errors import dotted_key
 from tests.secrets.support import canary, decoded, put
 from tests.support.specs import SELF_MANAGED, SMALL, role
 
-pytestmark = [pytest.mark.sandbox, pytest.mark.long]
+pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
 PROGRAM = """\
 import pulumi

@@ -7,7 +7,7 @@ import pytest
 from tests.support.repository import examples
 from tests.teams.permissions import allowed
 
-pytestmark = [pytest.mark.sandbox, pytest.mark.long]
+pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
 (PROGRAM,) = examples("docs/teams.md", section="Several regions from one program")
 REGIONS = {"europe": "eu-west-1", "america": "us-east-2"}

@@ -9,7 +9,7 @@ import pytest
 from eks_components.cli import init
 from tests.support.repository import examples
 
-pytestmark = [pytest.mark.sandbox, pytest.mark.long]
+pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
 FIRST, OTHERS = examples("docs/teams.md", section="State in a shared bucket")
 (NODES,) = examples("docs/teams.md", section="Nodes in another stack")
@@ -64,7 +64,6 @@ def test_a_team_shares_state_in_s3_and_adds_nodes_from_another_stack(sandbox, tm
     assert (sandbox.cloud.violations(), sandbox.refused_connections) == ([], [])
 
 
-@pytest.mark.soak
 def test_in_config_map_mode_the_clusters_stack_must_list_the_other_stacks_role(sandbox):
     role = "arn:aws:iam::123456789012:role/team-nodes"
     sandbox.cloud.seed({"node_groups": {"a": {"role_arn": role}}})

@@ -29,7 +29,7 @@ def test_it_makes_nothing_in_an_account_other_than_the_one_named(module_sandbox,
 
 
 @pytest.mark.sandbox
-@pytest.mark.long
+@pytest.mark.soak
 def test_it_builds_a_cluster_looks_at_it_and_leaves_nothing(module_sandbox, tmp_path):
     cloud = module_sandbox.cloud
     run = smoke(module_sandbox, tmp_path, module_sandbox.account)
