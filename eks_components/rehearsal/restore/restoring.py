@@ -33,6 +33,7 @@ from eks_components.spec.unjudged import Unjudged
 _DYNAMIC = "pulumi-python:dynamic"
 _REFERENCE = "pulumi:pulumi:StackReference"
 _LOCAL_STACK = re.compile(r"(?:organization/(?:(?P<project>\w[\w.-]*)/)?)?(?P<stack>\w[\w.-]*)")
+_USER_DATA_DIGEST = re.compile(r'(user_data\\*": \\*")([0-9a-f]+)')
 _LONGEST_REASON = 300
 
 
@@ -63,8 +64,7 @@ def restore(
             raise InputError(f"{start.export.name}: the sandbox cannot make what it names: {error}") from None
         builder.build(start.records)
         builder.finish()
-    for template, old in user_data.items():
-        _tell_the_guards(start, old, template.inputs.get("userData"))
+    _tell_the_guards(start, user_data)
     # A dynamic provider would choke on a stand-in, so such a resource starts anew.
     records = [each for each in start.records if not (each.type.startswith(_DYNAMIC) and each.unread)]
     if not only:
@@ -86,15 +86,17 @@ def restore(
     )
 
 
-def _tell_the_guards(start: Start, old: str | None, new: str | None) -> None:
+def _tell_the_guards(start: Start, old_user_data: dict[Record, str | None]) -> None:
     """They know user data by its digest, and would take the sandbox's endpoint and CA in it for an edit."""
-    if not old or not new or old == new:
-        return
+    digests = {
+        names.digest(form(old)): names.digest(form(new))
+        for template, old in old_user_data.items()
+        if old and (new := template.inputs.get("userData"))
+        for form in (str, json.dumps)  # As a lock and as a drain's check write it.
+    }
     for guard in (each for each in start.records if each.type.startswith(GUARD)):
         text = json.dumps([guard.inputs, guard.outputs])
-        for form in (str, json.dumps):  # As a lock and as a drain's check write it.
-            was, now = (names.digest(form(each)) for each in (old, new))
-            text = re.sub(rf'(user_data\\*": \\*"){was}', rf"\g<1>{now}", text)
+        text = _USER_DATA_DIGEST.sub(lambda match: match[1] + digests.get(match[2], match[2]), text)
         guard.inputs, guard.outputs = json.loads(text)
 
 
