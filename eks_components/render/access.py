@@ -49,7 +49,8 @@ def rows_have_entries(old: Facts | None, new: Facts) -> Judgement:
     if not old:
         message = (
             "the rows of aws-auth have not been recorded, so it cannot be told who would lose access. First "
-            "deploy once in API_AND_CONFIG_MAP, with an AwsAuth if the cluster is composed by hand."
+            "deploy once in API_AND_CONFIG_MAP: with no `aws_auth: false`, or with an AwsAuth if the "
+            "cluster is composed by hand."
         )
         return {}, [Problem(("auth_mode",), message)]
     entries = set(map(principal_key, new["entries"]))

@@ -27,14 +27,18 @@ _DESCRIBED = (
 )  # fmt: skip
 
 
-def controller_policy(place: Place, cluster: str, node_role_arn: str, queue_arn: str) -> Document:
+def controller_policy(place: Place, cluster: str, node_role_arn: str, queue_arn: str | None) -> Document:
     """Lets the controller make and end only what carries this cluster's tag."""
     return document(
         *_machines(place, cluster),
         *_instance_profiles(place, cluster),
         allow(["iam:PassRole"], node_role_arn, StringEquals={"iam:PassedToService": place.ec2_principals}),
         allow(["iam:CreateServiceLinkedRole"], StringEquals={"iam:AWSServiceName": "spot.amazonaws.com"}),
-        allow(["sqs:DeleteMessage", "sqs:GetQueueUrl", "sqs:ReceiveMessage"], queue_arn),
+        *(
+            [allow(["sqs:DeleteMessage", "sqs:GetQueueUrl", "sqs:ReceiveMessage"], queue_arn)]
+            if queue_arn
+            else []
+        ),
         allow(["ssm:GetParameter"], f"arn:{place.partition}:ssm:{place.region}::parameter/aws/service/*"),
         allow(["pricing:GetProducts"]),
         allow(["eks:DescribeCluster"], place.arn("eks", f"cluster/{cluster}")),

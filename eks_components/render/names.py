@@ -9,6 +9,7 @@ CLUSTER_TAG = "kubernetes.io/cluster/"  # With the name of the cluster after it.
 
 CLUSTER_LIMIT = 100
 ROLE_LIMIT = 64
+POLICY_LIMIT = 128
 NODE_GROUP_LIMIT = 63
 QUEUE_LIMIT = 80
 EVENT_RULE_LIMIT = 64

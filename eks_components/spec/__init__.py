@@ -30,7 +30,7 @@ from eks_components.spec.controllers import (
     StorageSpec,
 )
 from eks_components.spec.error import SpecError
-from eks_components.spec.iam import AddonIdentitySpec, RoleSpec, WorkloadIdentitySpec
+from eks_components.spec.iam import AddonIdentitySpec, ManagedPolicySpec, RoleSpec, WorkloadIdentitySpec
 from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.node_group import (
     KubeletSpec,
@@ -74,6 +74,7 @@ __all__ = [
     "LaunchTemplateSpec",
     "LoadBalancerControllerSpec",
     "LogsSpec",
+    "ManagedPolicySpec",
     "MappingSpec",
     "MetadataSpec",
     "MetricsServerSpec",

@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from eks_components.facts.steps import AuthMode as AuthMode
 from eks_components.spec import values as v
-from eks_components.spec.base import Settings
+from eks_components.spec.base import ENABLED_OR_NOT, Settings
 from eks_components.spec.changes import Replaces, Updates
 from eks_components.spec.messages import nearest
 from eks_components.spec.narrowing import Narrowed, Narrowing
@@ -90,6 +90,14 @@ class NodeMappingSpec(Settings):
 class AwsAuthSpec(Settings):
     """Rows of the aws-auth ConfigMap. Those of this spec's nodes are added for you."""
 
+    switch = ENABLED_OR_NOT
+
+    enabled: Updates[bool] = True
+    """False never reads or writes the ConfigMap, so a deploy needs no route to the endpoint. EKS admits
+    managed groups and Fargate itself. In `CONFIG_MAP` mode, the rows of other nodes are yours to write.
+    """
+    node_rows: Updates[bool] = True
+    """False adds no row for this spec's nodes, which have access entries. Not in `CONFIG_MAP` mode."""
     roles: Updates[list[MappingSpec]] = []
     """`mapRoles`."""
     users: Updates[list[MappingSpec]] = []

@@ -47,6 +47,9 @@ LogType = Literal["api", "audit", "authenticator", "controllerManager", "schedul
 ScalingTier = Annotated[
     str, v.shape(r"standard|tier-\d*xl", "a tier", "Use standard, tier-xl, tier-2xl and so on.")
 ]
+KeyAlias = Annotated[
+    str, v.shape(r"alias/(?!aws/)[\w/-]{1,250}", "an alias of yours", "Give one like alias/eks/shop.")
+]
 RETENTION_DAYS = (
     0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400,
     545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
@@ -86,6 +89,8 @@ class EncryptionSpec(Settings):
     """A key of your own. By default one is made."""
     deletion_window_days: Updates[Annotated[int, Field(ge=7, le=30)]] = 30
     """How long a deleted key of ours can be restored, 7 to 30."""
+    aliases: Updates[v.Unique[KeyAlias]] = []
+    """Aliases of a key of ours, such as `alias/eks/shop`."""
 
 
 class ImportSpec(Settings):
@@ -188,7 +193,7 @@ class ClusterSpec(ControlPlaneSpec):
     """What `Platform` builds: a control plane with its compute, add-ons and identities."""
 
     aws_auth: AwsAuthSpec = Field(default_factory=AwsAuthSpec)
-    """aws-auth. Not in `API` mode."""
+    """aws-auth. Not in `API` mode. `false` leaves the ConfigMap alone."""
     node_group_defaults: dict[str, Any] = {}
     """Settings for every node group; a group's own win. Empty once merged."""
     node_groups: dict[str, NodeGroupSpec] = {}
@@ -228,6 +233,10 @@ class ClusterSpec(ControlPlaneSpec):
     keep: Updates[dict[str, list[v.Text]]] = {}
     """Provider arguments that keep the value they have, by resource address. An edit that would change one is
     refused until its entry is deleted.
+    """
+    omit: Updates[v.Unique[v.Text]] = []
+    """Addresses of resources that are not made, as an adopted cluster never had them: single tags, hybrid
+    nodes' rules, Karpenter's queue and rules, and the template of a group that keeps `launch_template`.
     """
     imports: dict[str, ImportSpec] = {}
     """Existing resources to take over, by resource address."""

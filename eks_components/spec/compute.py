@@ -77,6 +77,8 @@ class KarpenterSpec(RoleChoice, Installed):
     """The controller's role."""
     isolated: Updates[bool] = False
     """Your own VPC has no way to the internet. It needs endpoints for `ssm` and `sqs` too."""
+    instance_profile: Updates[bool] = False
+    """Make an instance profile for its nodes. With `install` or no way to the internet, one always is."""
 
 
 class HybridNodesSpec(RoleChoice):

@@ -20,6 +20,21 @@ ManagedPolicy = Annotated[
 ]
 
 
+class ManagedPolicySpec(Settings):
+    """A customer-managed policy that is made for one role, and attached to it."""
+
+    document: Updates[v.Data]
+    """The policy."""
+    name: Replaces[Annotated[str, v.name(128, *v.IAM_NAME)] | None] = None
+    """Exact name. By default it is generated."""
+    name_prefix: Replaces[Annotated[str, v.name(v.PREFIX_LIMIT, *v.IAM_NAME)] | None] = None
+    """Start of the generated name."""
+    path: Replaces[RolePath] = "/"
+    """IAM path."""
+    description: Replaces[RoleDescription | None] = None
+    """Description."""
+
+
 class RoleSpec(Settings):
     """A role that the library makes."""
 
@@ -39,6 +54,8 @@ class RoleSpec(Settings):
     """More managed policies, by a key of yours: an ARN, or the name of an AWS managed policy."""
     inline_policies: Updates[dict[Annotated[str, v.name(128, *v.IAM_NAME)], v.Data]] = {}
     """Policy documents, by name."""
+    managed_policies: dict[v.Key, ManagedPolicySpec] = {}
+    """Policies to make and attach, by a key of yours. They go with the role, and take its tags."""
     tags: Updates[v.Tags] = {}
     """More tags for the role."""
 

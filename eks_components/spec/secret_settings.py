@@ -60,6 +60,7 @@ _PLACEHOLDERS = {
     "KubeconfigSpec.role_arn": _ROLE,
     "KubeletSpec.args": "--secret-{hex}",
     "KubeletSpec.config": _TEXT,
+    "ManagedPolicySpec.document": _TEXT,
     "MappingSpec.arn": "arn:{partition}:iam::{account}:{principal}/secret-{hex}",
     "NodeGroupSpec.subnet_ids": "subnet-0{hex}",
     "OidcLoginSpec.client_id": _TEXT,

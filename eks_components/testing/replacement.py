@@ -42,6 +42,7 @@ _AWS = {
     "iam.Policy": f"{_NAMED} path description",
     "iam.Role": f"{_NAMED} path",
     "iam.RolePolicy": f"{_NAMED} role",
+    "kms.Alias": _NAMED,
     "kms.Key": "customKeyStoreId customerMasterKeySpec keyUsage multiRegion xksKeyId",
     "sqs.Queue": f"{_NAMED} fifoQueue",
     "sqs.QueuePolicy": "queueUrl",

@@ -68,6 +68,9 @@ CLUSTERS = {
     "IPv6": _cluster(f"{PODS} service_cidr", ONE_GROUP, WITH_CNI, {"ip_family": "ipv6"}),
     "CONFIG_MAP": _cluster(f"{ACCESS} aws_auth*", {"auth_mode": "CONFIG_MAP"}),
     "API_AND_CONFIG_MAP": _cluster(ACCESS, {"auth_mode": "API_AND_CONFIG_MAP"}),
+    "both modes, with a group": _cluster(
+        "aws_auth.enabled aws_auth.node_rows", ONE_GROUP, {"auth_mode": "API_AND_CONFIG_MAP"}
+    ),
     "Auto Mode": _cluster(
         f"{PODS} auto_mode* node_security_group", WITH_CNI, {"auto_mode": {}, "addons": None}
     ),
@@ -96,6 +99,7 @@ SECTIONS = {
         {"karpenter": {"install": True}},
     ),
     "Auto Mode's pools": _cluster("node_pools* load_b*.install", WITH_CNI, {"auto_mode": {}, "addons": None}),
+    "tagged": _cluster("omit", {"tags": {"team": "web"}}),
     "protected": _cluster("protect", {"deletion_protection": True}),
 }
 GROUPS = {

@@ -89,6 +89,7 @@ _NEEDS = {
     r"^charts\..*": ({}, {"node_groups": {"web": {}}, "charts": {"k": {"chart": "./k", "namespace": "k"}}}),
     r"^(resource_)?tags": ({}, {"karpenter": True, "node_groups": {"web": {}, "own": _SELF_MANAGED}}),
     r"inline_policies": ({"inline_policies": {"k": _POLICY}}, {}),
+    r"managed_policies\.k\.\w+": ({"document": _POLICY}, {}),
     r"groups\.k\.labels": ({"autoscaler_tags": True}, {}),
 }
 

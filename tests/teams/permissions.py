@@ -26,6 +26,20 @@ NOT_SEEN = [
     "logs:AssociateKmsKey",
     "logs:DeleteRetentionPolicy",
     "logs:DisassociateKmsKey",
+    # A role's `managed_policies`, and the key's `aliases`.
+    "iam:CreatePolicy",
+    "iam:CreatePolicyVersion",
+    "iam:DeletePolicy",
+    "iam:DeletePolicyVersion",
+    "iam:GetPolicy",
+    "iam:GetPolicyVersion",
+    "iam:ListPolicyVersions",
+    "iam:TagPolicy",
+    "iam:UntagPolicy",
+    "kms:CreateAlias",
+    "kms:DeleteAlias",
+    "kms:ListAliases",
+    "kms:UpdateAlias",
     # A roll that is still under way, which the sandbox's never are.
     "autoscaling:CancelInstanceRefresh",
     "autoscaling:DescribeInstanceRefreshes",
@@ -71,6 +85,7 @@ LOOKUPS = {
     "iam.get_session_context": ["iam:GetRole"],
     "ssm.get_parameter": ["ssm:GetParameter"],
     "vpc.get_security_group_rule": ["ec2:DescribeSecurityGroupRules"],
+    "vpc.get_security_group_rules": ["ec2:DescribeSecurityGroupRules"],
 }
 SWEEP = [
     "ec2:DeleteNetworkInterface",

@@ -15,8 +15,8 @@ from eks_components.components.core.ref import ClusterRef
 class Access:
     """The control plane waits for `guards`. `wait` exists once the kubeconfig does."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, site: Site, *, needs_route: bool) -> None:
+        self._site, self._needs_route = site, needs_route
         self.entries = entries.entries(site.spec, site.record, site.lookups)
         self.way_in = entries.way_in(site.spec, self.entries)
         self._login = kubeconfig.login(site.spec.kubeconfig, site.lookups)
@@ -35,7 +35,7 @@ class Access:
             endpoint=ref.endpoint,
             way_in=self.way_in,
             expects=entries.expected(spec, site.record, self.entries, site.lookups),
-            needs_route=spec.auth_mode != "API",
+            needs_route=self._needs_route,
             opts=child_of(site.owner, depends_on=resources),  # Until they exist there is nothing to wait for.
         )
         return after(config, [Barrier(name, [*resources, self.wait], child_of(site.owner))])

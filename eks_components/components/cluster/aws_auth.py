@@ -49,11 +49,16 @@ class AwsAuth(Component):
         expect(name, "node_roles", node_roles, Sequence)
         for role in node_roles:
             expect(name, "node_roles[]", role, NodeRole)
+        if not spec.enabled:
+            refuse(name, "`enabled: false` is for a ClusterSpec. Here, leave the AwsAuth out.")
+        if not spec.node_rows and cluster.spec.auth_mode == "CONFIG_MAP":
+            refuse(name, "`node_rows: false` would lock the nodes out in CONFIG_MAP mode. Remove it.")
         super().__init__(name, opts, cluster.lookups)
-        self._cluster, self._spec, self._node_roles = cluster, spec, list(node_roles)
+        self._cluster, self._spec = cluster, spec
+        self._node_roles = list(node_roles) if spec.node_rows else []
         elsewhere = [row.arn for row in self._spec.node_roles]
         keys = {role.key for role in node_roles} | {arn for arn in elsewhere if isinstance(arn, str)}
-        self.node_role_arns = [*(role.arn for role in node_roles), *elsewhere]
+        self.node_role_arns = [*(role.arn for role in self._node_roles), *elsewhere]
         if not cluster.spec.endpoint.public:
             pulumi.log.warn(
                 "aws-auth is behind a private-only endpoint, so the deployer needs a route to the VPC. "

@@ -23,7 +23,7 @@ from eks_components.components.core.arguments import Dict, expect, spec_of
 from eks_components.components.core.base import Component, child_of, timeouts
 from eks_components.components.core.outputs import gated
 from eks_components.components.core.ref import ClusterRef, Defaults, wiring_of
-from eks_components.components.core.wiring import Stage, Wiring
+from eks_components.components.core.wiring import Omits, Stage, Wiring, omits_nothing
 from eks_components.components.iam.access_entry import AccessEntry
 from eks_components.components.iam.node_role import NodeRole
 from eks_components.components.network.discovery import tag_subnets
@@ -46,7 +46,8 @@ class Cluster(Component):
     `windows` and `karpenter` prepare it for those; `adopted` says that it is being imported.
     With `defer_login`, the caller attaches `oidc_login` after its compute.
     `compute_subnets` are those that will have nodes, by setting; None stands for the cluster's own.
-    `overridden` has the overrides that would replace what it rests on.
+    `overridden` has the overrides that would replace what it rests on, and `omits` says what it does without.
+    With `leaves_aws_auth` nothing writes that ConfigMap, so no deploy waits long for a route to the endpoint.
     """
 
     kind = "Cluster"
@@ -63,13 +64,15 @@ class Cluster(Component):
         defer_login: bool = False,
         compute_subnets: Mapping[str, Any] | None = None,
         overridden: Mapping[str, Any] | None = None,
+        omits: Omits = omits_nothing,
+        leaves_aws_auth: bool = False,
         opts: ResourceOptions | None = None,
     ) -> None:
         spec = spec_of(name, ControlPlaneSpec, spec)
         expect(name, "network", network, Network)
         check_arguments(spec, network)
         super().__init__(name, opts)
-        self.spec = spec
+        self.spec, self._omits = spec, omits
         # Or a destroy would delete the nodes, and only then meet a refusal.
         self.watch.protect = self.lookups.protected = spec.protect or spec.deletion_protection
         self._kubernetes: pulumi_kubernetes.Provider | None = None
@@ -86,7 +89,7 @@ class Cluster(Component):
             discoverable=karpenter and network is None,
         )
         self.site = site = Site(self, spec, self.identity, self.record, self.live, self.defaults)
-        self.access = Access(site)
+        self.access = Access(site, needs_route=spec.auth_mode != "API" and not leaves_aws_auth)
         self._tags = self.defaults.all_tags()
         discovery = {DISCOVERY_TAG: self.record.name} if self.defaults.discoverable else {}
 
@@ -99,7 +102,7 @@ class Cluster(Component):
         self.role = roles.cluster_role(site, self.key_arn, windows)
         self.auto_mode_role = roles.auto_mode_role(site)
         self.log_group = log_group(self, spec.logs, self.record, self._tags, self.live is not None)
-        security = ClusterSecurity(self, spec, self.record, vpc_id, self._tags, discovery)
+        security = ClusterSecurity(self, spec, self.record, vpc_id, self._tags, discovery, omits)
         self._admitted = admitted_cidrs(spec, self.network, compute_subnets or {}, self.lookups)
         self.resource = self._control_plane(security, vpc_id)
         if self.live:
@@ -169,7 +172,7 @@ class Cluster(Component):
                 self.logical_name, spec, ip_family=self.spec.ip_family, tags=self._tags, opts=child_of(self)
             )
         if discovery:
-            tag_subnets(self, spec.subnet_ids, self.record.name)
+            tag_subnets(self, spec.subnet_ids, self.record.name, self._omits)
         return None
 
     def _key(self) -> aws.kms.Key | None:
@@ -184,7 +187,11 @@ class Cluster(Component):
             tags=self._tags or None,
             opts=child_of(self, protect=self.spec.protect or None),
         )
-        return plain_mocks.complete(key)
+        plain_mocks.complete(key)
+        for alias in encryption.aliases:
+            name = f"{self.logical_name}-{alias.removeprefix('alias/')}"
+            aws.kms.Alias(name, name=alias, target_key_id=key.id, opts=child_of(self))
+        return key
 
     def _control_plane(self, security: ClusterSecurity, vpc_id: Output[str]) -> aws.eks.Cluster:
         spec, record, auto_role = self.spec, self.record, self.auto_mode_role
@@ -280,6 +287,7 @@ class Cluster(Component):
                 owner=self,
                 lookups=self.lookups,
                 login=spec.kubeconfig,
+                omits=self._omits,
                 add_endpoints=network.add_endpoints if network else None,
                 needs_cni=spec.cni == "vpc-cni",
                 guards_skew=not spec.force_upgrade,

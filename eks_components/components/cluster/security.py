@@ -12,6 +12,7 @@ from pulumi import CustomResource, Input, Output
 from eks_components.components.core.base import Component, overwriting
 from eks_components.components.core.outputs import wait
 from eks_components.components.core.ref import ClusterRef
+from eks_components.components.core.wiring import Omits
 from eks_components.components.network.security_group import add_rules, security_group, untagged
 from eks_components.render import names
 from eks_components.render.names import CLUSTER_TAG
@@ -30,7 +31,9 @@ class ClusterSecurity:
         vpc_id: Input[str],
         tags: Mapping[str, Input[str]],
         node_tags: Mapping[str, Input[str]],
+        omits: Omits,
     ) -> None:
+        self._omits = omits
         self._owner, self._spec, self._tags, self._node_tags = owner, spec, untagged(tags), node_tags
         name = owner.logical_name
         self.control_plane: aws.ec2.SecurityGroup | None = None
@@ -65,11 +68,17 @@ class ClusterSecurity:
         owner, spec, name = self._owner, self._spec, self._owner.logical_name
         peers = {"nodes": ref.security_group_id, "control_plane": ref.control_plane_security_group_id}
         own = spec.security_group.rules if spec.security_group else {}
-        api = {key: RuleSpec(port=443, cidr=cidr) for key, cidr in self._api_callers().items()}
+        stem = f"{name}-control-plane" if self.control_plane else ref.per_generation(f"{name}-eks")
+        api = {
+            key: RuleSpec(port=443, cidr=cidr)
+            for key, cidr in self._api_callers().items()
+            if cidr in spec.endpoint.private_cidrs
+            or not self._omits("vpc.SecurityGroupIngressRule", f"{stem}-{key}")
+        }
         if self.control_plane:
-            rules = add_rules(owner, f"{name}-control-plane", self.control_plane.id, api | own, peers)
+            rules = add_rules(owner, stem, self.control_plane.id, api | own, peers)
         else:
-            rules = add_rules(owner, ref.per_generation(f"{name}-eks"), eks_group_id, api)
+            rules = add_rules(owner, stem, eks_group_id, api)
         if self.nodes and spec.node_security_group:
             defaults = spec.node_security_group.default_rules
             node_rules = (self._node_rules(eks_group_id) if defaults else {}) | spec.node_security_group.rules
@@ -122,9 +131,10 @@ class ClusterSecurity:
         """EKS does not pass the cluster's tags to the group that it makes. A new cluster has a new one."""
         tags = {**self._tags, **({} if self.nodes else self._node_tags)}
         for key, value in tags.items():
-            if key != "Name":
+            name = f"{self._owner.logical_name}-eks-{key}"
+            if key != "Name" and not self._omits("ec2.Tag", name):
                 aws.ec2.Tag(
-                    f"{self._owner.logical_name}-eks-{key}",
+                    name,
                     resource_id=eks_group_id,
                     key=key,
                     value=value,

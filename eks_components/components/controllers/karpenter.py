@@ -59,20 +59,20 @@ class Karpenter(Compute):
             hosting.mode_for(name, cluster, spec.namespace, KARPENTER.labels, spec.mode)
         super().__init__(name, cluster, spec, "linux", role, aws_auth, opts)
         self._tags = cluster.defaults.all_tags() or None
+        self._omits = wiring_of(cluster).omits
         entry = self.role.access_entry(cluster)
         self.queue, events = self._queue()
         self.controller = self._controller(spec)
         if not cluster.defaults.discoverable:
-            discovery.tag_subnets(self, cluster.subnet_ids, cluster.name)
-            discovery.tag(self, "security-group", cluster.security_group_id, cluster.name)
+            discovery.tag_subnets(self, cluster.subnet_ids, cluster.name, self._omits)
+            discovery.tag(self, "security-group", cluster.security_group_id, cluster.name, self._omits)
 
         irsa_role = self.controller.role_arn if spec.mode == "irsa" else None
         isolated = spec.isolated or cluster.vpc_endpoints is not None
-        profile = self._instance_profile() if isolated or spec.install else None
+        profile = self._instance_profile() if isolated or spec.install or spec.instance_profile else None
+        queue = self.queue.name if self.queue else ""
         parts = (
-            karpenter.chart_values(
-                cluster.name, cluster.endpoint, self.queue.name, spec.service_account, irsa_role
-            ),
+            karpenter.chart_values(cluster.name, cluster.endpoint, queue, spec.service_account, irsa_role),
             karpenter.network_values(isolated=isolated, custom_networking=cluster.defaults.custom_networking),
             karpenter.auto_mode_values(cluster.auto_mode_pools),
             placement or {},
@@ -130,8 +130,11 @@ class Karpenter(Compute):
         site.join(Stage.CONTROLLERS, self.ready)
         wiring.karpenter = self
 
-    def _queue(self) -> tuple[aws.sqs.Queue, list[Resource]]:
+    def _queue(self) -> tuple[aws.sqs.Queue | None, list[Resource]]:
+        """What `omit` leaves out takes with it all that would hang on it."""
         name = self.logical_name
+        if self._omits("sqs.Queue", name):
+            return None, []
         queue = aws.sqs.Queue(
             name,
             name_prefix=names.prefix(name, names.QUEUE_LIMIT),
@@ -142,10 +145,12 @@ class Karpenter(Compute):
         )
         plain_mocks.complete(queue)
         policy = Output.json_dumps(karpenter.queue_policy(queue.arn))
-        made: list[Resource] = [
-            aws.sqs.QueuePolicy(name, queue_url=queue.url, policy=policy, opts=overwriting(self))
-        ]
+        made: list[Resource] = []
+        if not self._omits("sqs.QueuePolicy", name):
+            made.append(aws.sqs.QueuePolicy(name, queue_url=queue.url, policy=policy, opts=overwriting(self)))
         for key, (source, detail_type) in karpenter.EVENTS.items():
+            if self._omits("cloudwatch.EventRule", f"{name}-{key}"):
+                continue
             rule = aws.cloudwatch.EventRule(
                 f"{name}-{key}",
                 name_prefix=names.prefix(f"{name}-{key}", names.EVENT_RULE_LIMIT),
@@ -165,7 +170,8 @@ class Karpenter(Compute):
         return queue, made
 
     def _controller(self, spec: KarpenterSpec) -> WorkloadIdentity:
-        facts = Output.all(self.lookups.place, self.cluster.name, self.role_arn, self.queue.arn)
+        queue = self.queue.arn if self.queue else None
+        facts = Output.all(self.lookups.place, self.cluster.name, self.role_arn, queue)
         policy = facts.apply(lambda values: karpenter.controller_policy(*values))
         role, rights = spec.controller_role, {"karpenter": policy}
         if role.default_policies and not spec.install:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Protocol
 
 from pulumi import Input, Output, ProviderResource, Resource
 
@@ -66,11 +66,21 @@ WAITS_FOR: Mapping[Stage, tuple[Stage, ...]] = {
 }
 
 
+class Omits(Protocol):
+    """Whether a resource that a cluster can do without is left out. `kind` is a class, such as `ec2.Tag`."""
+
+    def __call__(self, kind: str, name: str, arguments: Mapping[str, Any] | None = None) -> bool: ...
+
+
+def omits_nothing(kind: str, name: str, arguments: Mapping[str, Any] | None = None) -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class NodeRows:
-    """The node roles that this program writes to aws-auth."""
+    """The node roles that this program writes to aws-auth, or leaves to others with no `config_map`."""
 
-    config_map: Resource
+    config_map: Resource | None
     arns: Sequence[Input[str]]
     keys: Collection[str]  # As `Role.key` has them, for those that are known before they exist.
 
@@ -91,6 +101,7 @@ class Wiring:
     other_nodes: bool = False  # There may be nodes that this program does not declare.
     # Gives the VPC endpoints for these services, if this program makes the VPC.
     add_endpoints: Callable[[Sequence[str]], list[Resource]] | None = None
+    omits: Omits = omits_nothing
     imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
     drained_together: set[str] = field(default_factory=set)  # The groups of a Platform's spec.
     drain_fallback: dict[str, Any] = field(default_factory=dict)  # Its defaults, for a group that is removed.

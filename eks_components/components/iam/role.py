@@ -66,6 +66,7 @@ class Role(Component):
         self.resource = role = self._role(purpose.trust, purpose.stem or self.logical_name)
         self.arn, self.name = role.arn, role.name
         self._attach({policy: policy for policy in purpose.policies if spec.default_policies}, spec.policies)
+        self._managed()
         self._inline({**(purpose.documents if spec.default_policies else {}), **spec.inline_policies})
         guard_grants(self, role, self._grants)
 
@@ -113,6 +114,30 @@ class Role(Component):
                 opts=child_of(self, delete_before_replace=False),
             )
             self._grants[f"policies.{key}"] = Grant(attachment, arn)
+
+    def _managed(self) -> None:
+        for key, spec in self._spec.managed_policies.items():
+            name = f"{self.logical_name}-{key}"
+            if f"policies.{key}" in self._grants:
+                refuse(
+                    self.logical_name, f"`managed_policies.{key}` is named as one of its policies. Rename it."
+                )
+            policy = aws.iam.Policy(
+                name,
+                **names.choose(spec.name, spec.name_prefix, name, names.POLICY_LIMIT),
+                path=spec.path,
+                description=spec.description,
+                policy=Output.json_dumps(spec.document),
+                tags=self._defaults.all_tags(self._spec.tags) or None,
+                opts=child_of(self),
+            )
+            attachment = aws.iam.RolePolicyAttachment(
+                name,
+                role=self.name,
+                policy_arn=policy.arn,
+                opts=child_of(self, delete_before_replace=False),  # As for any other policy.
+            )
+            self._grants[f"policies.{key}"] = Grant(attachment, policy.arn)
 
     def _inline(self, documents: Mapping[str, Any]) -> None:
         for key, document in documents.items():

@@ -1,4 +1,4 @@
-"""`overrides`, `keep` and `imports`: settings for single resources, which they name by address.
+"""`overrides`, `keep`, `omit` and `imports`: settings for single resources, which they name by address.
 
 An address is the resource's module and class, then what follows the component's name in its own:
 `eks.Cluster`, `ec2.LaunchTemplate/general`. `eks-components plan --json` lists the names.
@@ -54,7 +54,10 @@ _NAME_A_TEMPLATE = ("launch_template", "mixed_instances_policy")
 def address(type_: str, name: str, component: str) -> str:
     """`aws:eks/nodeGroup:NodeGroup` named `prod-general`, under `prod`, is `eks.NodeGroup/general`."""
     _, module, kind = type_.split(":")
-    head = f"{module.partition('/')[0]}.{kind}"
+    return _address(f"{module.partition('/')[0]}.{kind}", name, component)
+
+
+def _address(head: str, name: str, component: str) -> str:
     return head if name == component else f"{head}/{name.removeprefix(f'{component}-')}"
 
 
@@ -65,6 +68,13 @@ class Addresses:
         self._component, self._spec = component, spec
         self._seen: dict[str, Mapping[str, Any]] = {}
         self._declared: dict[str, overrides.Declared] = {}
+        self._optional: dict[str, Mapping[str, Any]] = {}  # What `omit` can name, with its arguments.
+        self.found_ids: Mapping[str, str] = {}  # In place of those that `imports` only describes.
+
+    def omits(self, kind: str, name: str, arguments: Mapping[str, Any] | None = None) -> bool:
+        here = _address(kind, name, self._component)
+        self._optional[here] = arguments or {}
+        return here in self._spec.omit
 
     def __call__(self, args: ResourceTransformationArgs) -> ResourceTransformationResult | None:
         if not args.type_.startswith(("aws:", "kubernetes:")) or args.opts.id is not None:
@@ -81,7 +91,10 @@ class Addresses:
         if existing := self._spec.imports.get(here):
             wanted = [*NOT_COMPARED_ON_IMPORT.get(here.partition("/")[0], ()), *existing.ignore]
             ignored = _paths(f"imports.{here}.ignore", wanted, arguments)
-            opts = ResourceOptions.merge(opts, ResourceOptions(import_=existing.id, ignore_changes=ignored))
+            id_ = self.found_ids.get(here, existing.id)
+            opts = ResourceOptions.merge(opts, ResourceOptions(import_=id_, ignore_changes=ignored))
+        if f"ec2.LaunchTemplate/{here.partition('/')[2]}" in self._spec.omit:
+            arguments = {key: None if key in _NAME_A_TEMPLATE else item for key, item in arguments.items()}
         return ResourceTransformationResult(arguments, opts)
 
     def _override(self, here: str, arguments: dict[str, Any]) -> list[tuple[str, ...]]:
@@ -113,11 +126,12 @@ class Addresses:
     def _asked_for(self, here: str, path: str) -> Any:
         value = overrides.value_at(self._seen[here], path.split("."))
         template = f"ec2.LaunchTemplate/{here.partition('/')[2]}"
-        if value is None or path not in _NAME_A_TEMPLATE or template not in self._seen:
+        asked = self._seen.get(template, self._optional.get(template))
+        if value is None or path not in _NAME_A_TEMPLATE or asked is None:
             return value
         # The template's content stands for its version, which no preview knows and no undoing brings back.
         left_out = {"tags", *self._spec.keep.get(template, ())}
-        content = {key: item for key, item in self._seen[template].items() if key not in left_out}
+        content = {key: item for key, item in asked.items() if key not in left_out}
         return [_without_version(value), {key: item for key, item in content.items() if item is not None}]
 
     def finish(self, owner: Component) -> None:
@@ -136,6 +150,16 @@ class Addresses:
             raise spec_error(
                 Problem(path, f"no resource has this address.{_suggestion(path[1], self._seen)}")
                 for path in unused
+            )
+        if needed := [(n, place) for n, place in enumerate(spec.omit) if place not in self._optional]:
+            raise spec_error(
+                Problem(
+                    ("omit", index),
+                    f"the cluster cannot do without {place}. Delete this line."
+                    if place in self._seen
+                    else f"no resource would have the address {place}.{_suggestion(place, self._optional)}",
+                )
+                for index, place in needed
             )
         self.guard_overrides(owner, self._component)
         if spec.imports:

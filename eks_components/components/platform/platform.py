@@ -23,11 +23,11 @@ from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.kubeconfig import kubernetes_provider
 from eks_components.components.core.outputs import after, refuse
 from eks_components.components.core.ref import wiring_of
-from eks_components.components.core.wiring import Stage
+from eks_components.components.core.wiring import NodeRows, Stage
 from eks_components.components.iam.access_entry import AccessEntry
 from eks_components.components.iam.node_role import NodeRole
 from eks_components.components.iam.workload_identity import WorkloadIdentity
-from eks_components.components.platform import overrides, specs
+from eks_components.components.platform import overrides, rule_ids, specs
 from eks_components.components.platform.addresses import Addresses
 from eks_components.components.platform.implied_parts import parts
 from eks_components.components.platform.node_roles import NodeRoles
@@ -70,6 +70,7 @@ class Platform(Component):
         self.fargate_profiles: dict[str, FargateProfile] = {}
         self.workload_identities: dict[str, WorkloadIdentity] = {}
 
+        self._addresses.found_ids = rule_ids.find(spec, self.lookups)
         self._readiness = Readiness(self, spec)
         self.cluster = cluster = Cluster(
             name,
@@ -80,6 +81,8 @@ class Platform(Component):
             defer_login=True,
             overridden=overrides.replacing(spec),
             compute_subnets=implied.compute_subnets(spec),
+            omits=self._addresses.omits,
+            leaves_aws_auth=not spec.aws_auth.enabled,
             opts=child_of(self),
         )
         self.ref, self._wiring = cluster.ref, wiring_of(cluster.ref)
@@ -230,6 +233,10 @@ class Platform(Component):
         if self.spec.auth_mode == "API":
             return None
         name, roles = f"{self.logical_name}-aws-auth", list(self._roles.by_key.values())
+        if not self.spec.aws_auth.enabled:
+            if self.spec.auth_mode == "CONFIG_MAP":  # EKS or the user writes these rows.
+                self._wiring.node_rows = NodeRows(None, [r.arn for r in roles], {r.key for r in roles})
+            return None
         return AwsAuth(name, self.cluster, self.spec.aws_auth, node_roles=roles, opts=child_of(self))
 
     def _admit_nodes(self, roles: dict[str, NodeRole]) -> None:

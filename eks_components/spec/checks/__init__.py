@@ -15,6 +15,7 @@ from eks_components.spec.checks import (
     pools,
     scripts,
     tags,
+    takeover,
     teams,
     volumes,
 )
@@ -34,6 +35,7 @@ CHECKS = (
     *pools.checks,
     *scripts.checks,
     *tags.checks,
+    *takeover.checks,
     *teams.checks,
     *volumes.checks,
 )

@@ -91,9 +91,9 @@ def log_group_is_ours(logs: LogsSpec) -> Found:
 def key_settings_have_a_key(encryption: EncryptionSpec) -> Found:
     if not encryption.enabled:
         yield from no_effect(
-            encryption, "key_arn deletion_window_days", "with `enabled: false`. Remove one of them."
+            encryption, "key_arn deletion_window_days aliases", "with `enabled: false`. Remove one of them."
         )
     elif encryption.key_arn is not None:
         yield from no_effect(
-            encryption, "deletion_window_days", "with `key_arn`, as no key is made. Remove it."
+            encryption, "deletion_window_days aliases", "with `key_arn`, as no key is made. Remove it."
         )

@@ -9,11 +9,26 @@ from eks_components.errors import KeyPath, Problem, dotted_key
 from eks_components.spec import homes
 from eks_components.spec.addons import ON_EVERY_NODE
 from eks_components.spec.base import Settings, sections
-from eks_components.spec.checks.common import Checks, Found, each, no_effect, not_both, repeats, value_or
+from eks_components.spec.checks.common import (
+    Checks,
+    Found,
+    each,
+    field_of_each,
+    no_effect,
+    not_both,
+    repeats,
+    value_or,
+)
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec
 from eks_components.spec.drafts import Unreadable, accepted
-from eks_components.spec.iam import AddonIdentitySpec, RoleChoice, RoleSpec, WorkloadIdentitySpec
+from eks_components.spec.iam import (
+    AddonIdentitySpec,
+    ManagedPolicySpec,
+    RoleChoice,
+    RoleSpec,
+    WorkloadIdentitySpec,
+)
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec
 from eks_components.spec.outputs import is_output
@@ -30,8 +45,8 @@ checks = Checks()
 _NOT_IN_IAM_TAGS = re.compile(r"[^\w\s.:/=+@-]")
 
 
-@checks.of(RoleSpec)
-def one_role_name(role: RoleSpec) -> Found:
+@checks.of(RoleSpec, ManagedPolicySpec)
+def one_role_name(role: RoleSpec | ManagedPolicySpec) -> Found:
     return not_both(role, "name", "name_prefix")
 
 
@@ -46,7 +61,8 @@ def each_policy_once(role: RoleSpec) -> Found:
 
 @checks.of(RoleSpec)
 def inline_policies_have_statements(role: RoleSpec) -> Found:
-    for path, document in each(role, "inline_policies", dict):
+    managed = field_of_each(role, "managed_policies", "document")
+    for path, document in (*each(role, "inline_policies", dict), *managed):
         if not document.get("Statement"):
             fix = 'Write {Version: "2012-10-17", Statement: [...]}.'
             yield Problem(path, f"{show(document)} is not a policy document. {fix}")
