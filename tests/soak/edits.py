@@ -1,0 +1,70 @@
+"""The edits that the soak draws from: those of `tests.faults.edits`, more settings, and the controllers."""
+
+from tests.faults import edits as basic
+from tests.support.specs import role
+
+ZONE = "Z0123456789ABCDEFGHIJ"
+SOFT_TAINT = {"key": "tier", "value": "batch", "effect": "PreferNoSchedule"}
+RULE = {"port": 8080, "cidr": "10.9.0.0/16"}
+HELLO = {"chart": "./stacks/charts/hello", "namespace": "default"}
+
+
+def _of_a_group(setting, *values):
+    def edit(random, spec):
+        return {"node_groups": {random.choice(list(spec["node_groups"])): {setting: random.choice(values)}}}
+
+    edit.__name__ = f"change_group_{setting}"
+    return edit
+
+
+def _of_the_cluster(setting, *values):
+    def edit(random, spec):
+        return {setting: random.choice(values)}
+
+    edit.__name__ = f"change_{setting}"
+    return edit
+
+
+GROUPS = [
+    _of_a_group("taints", None, [SOFT_TAINT]),
+    _of_a_group("max_pods", None, 28),
+    _of_a_group("max_unavailable_percent", None, 50, 100),
+    _of_a_group("node_repair", None, True),
+    _of_a_group("autoscaler_tags", None, True),
+    _of_a_group("detailed_monitoring", None, True),
+    _of_a_group("metadata", None, {"hop_limit": 2}),
+    _of_a_group("volumes", None, {"/dev/xvdf": {"size_gb": 10}}),
+    _of_a_group("pre_script", None, "echo one", "echo two"),
+    _of_a_group("placement", None, {"strategy": "spread"}),
+    _of_a_group("security_group_rules", None, {"web": RULE}, {"web": RULE | {"port": 9090}}),
+    _of_a_group("tags", None, {"owner": "x"}, {"owner": "y"}),
+    _of_a_group("resource_tags", None, {"cost": "x"}, {"cost": "y"}),
+]
+CLUSTER = [
+    _of_the_cluster("irsa", None, True),
+    _of_the_cluster("zonal_shift", False, True),
+    _of_the_cluster("support", "standard", "extended"),
+    _of_the_cluster("security_group", False, True),
+    _of_the_cluster("resource_tags", None, {"unit": "x"}, {"unit": "y"}),
+    _of_the_cluster("oidc_login", None, {"sso": {"issuer_url": "https://sso.example.com", "client_id": "a"}}),
+]
+CONTROLLERS = [
+    _of_the_cluster("load_balancer_controller", None, True),
+    _of_the_cluster("cluster_autoscaler", None, True),
+    _of_the_cluster("karpenter", None, {"install": False}, {"install": True}, {"install": True}),
+    _of_the_cluster("node_pools", None, *({"apps": {"labels": {"pool": pool}}} for pool in "xy")),
+    _of_the_cluster("storage", None, {"reclaim": "retain"}, {"reclaim": "delete"}),
+    _of_the_cluster("cert_manager", None, {"zones": []}, {"zones": [ZONE]}),
+    _of_the_cluster("external_dns", None, {"zones": [ZONE]}),
+    _of_the_cluster("charts", None, *({"hello": HELLO | {"values": {"replicas": n}}} for n in (1, 2))),
+    _of_the_cluster("teams", None, {"pay": {"quota": {"pods": 9}}}, {"pay": {"principals": [role("pay")]}}),
+]
+
+
+def new_generation(random, spec):
+    """Rare: it strands the applications, so nothing is learnt about budgets from its deploy."""
+    return basic.new_generation(random, spec) if random.random() < 0.2 else None
+
+
+BASIC = [edit for edit in basic.ACCEPTED if edit is not basic.new_generation]
+ALL = [*[*BASIC, *GROUPS, *CLUSTER, *CONTROLLERS] * 2, new_generation]
