@@ -1,6 +1,7 @@
 # Needs Python 3.11 or later and package access. Everything else is installed on first use.
 PYTHON ?= python3
 STACK ?= dev
+EDITS ?= 1000
 # Sandbox tests spend much of their time waiting on the provider, so there are more workers than cores.
 JOBS ?= 4
 
@@ -36,7 +37,8 @@ test-all: test  ## Adds the long lifecycles.
 quick: install  ## The part of `test` that needs no sandbox.
 	$(BIN)/pytest -m 'not sandbox and not long and not soak'
 
-soak: tools  ## The exhaustive tests, which CI leaves out.
+soak: tools  ## Random lives of a cluster, and then the exhaustive tests that CI leaves out.
+	$(BIN)/python -m tests.soak run --edits $(EDITS)
 	$(PYTEST) -m soak
 
 lint: install

@@ -6,7 +6,8 @@ from tests.support.specs import role
 ZONE = "Z0123456789ABCDEFGHIJ"
 SOFT_TAINT = {"key": "tier", "value": "batch", "effect": "PreferNoSchedule"}
 RULE = {"port": 8080, "cidr": "10.9.0.0/16"}
-HELLO = {"chart": "./stacks/charts/hello", "namespace": "default"}
+CHART = "./stacks/charts/hello"
+HELLO = {"chart": CHART, "namespace": "default"}
 
 
 def _of_a_group(setting, *values):

@@ -1,7 +1,9 @@
 """Lives a life in a sandbox of its own: on the real engine, with applications running."""
 
 import re
+import shutil
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 from eks_components.rehearsal.workloads.observer import Observer
@@ -12,11 +14,13 @@ from tests.faults.calls import CLUSTER, OPERATIONS, points
 from tests.faults.killing import Victim
 from tests.soak import checks
 from tests.soak.checks import Broken, require
+from tests.soak.edits import CHART
 from tests.soak.lives import effective
 from tests.support.repository import ROOT
 from tests.support.specs import edited
 from tests.support.workloads import written
 
+PROGRAM = Path(__file__).with_name("program.py").read_text()
 KILL_POINTS = [point for operation in OPERATIONS for point in points(operation, CLUSTER)]
 WRITES = sorted({point.call.split()[0] for point in KILL_POINTS})
 READS = [
@@ -43,9 +47,10 @@ def live(life):
 
 class _Cluster:
     def __init__(self, sandbox, life):
-        self.it, self.spec = Victim(sandbox, sandbox.stack(spec=life.spec)), life.spec
-        self.cloud, self.stack = sandbox.cloud, self.it.stack
-        self.stack.chart_root = ROOT
+        self.cloud, self.stack = sandbox.cloud, sandbox.stack(spec=life.spec, program=PROGRAM)
+        self.it, self.spec = Victim(sandbox, self.stack), life.spec
+        self.stack.chart_root = self.stack.directory
+        shutil.copytree(ROOT / CHART, self.stack.directory / CHART)
         self.observer = Observer(self.cloud, read_workloads(written(sandbox.directory, *life.applications)))
 
     def create(self):
