@@ -90,10 +90,15 @@ class PinProvider(_Memory):
             return _result({key: _olds.get(key, "") for key in ("key", "value")})
         stays = _olds and not news["follow"] and _olds["key"] == news["key"]
         kept = {"key": news["key"], "value": _olds["value"] if stays else news["value"]}
+        problems = []
+        if place := news.get("place"):
+            kept["place"] = place
+        if _olds and news.get("refusal_to_move") and _olds.get("place") != place:
+            problems.append(Problem((), news["refusal_to_move"]))
         if news.get("recall"):
             moved = _olds and plain(_olds["value"]) != plain(kept["value"])
             kept["previous"] = _olds["value"] if moved else _olds.get("previous", "")
-        return _result(kept)
+        return _result(kept, problems)
 
 
 class Pin(dynamic.Resource, module="eks-components", name="Pin"):
@@ -102,9 +107,21 @@ class Pin(dynamic.Resource, module="eks-components", name="Pin"):
     value: Output[str]
 
     def __init__(
-        self, name: str, *, key: Input[str], value: Input[str], follow: bool, opts: ResourceOptions
+        self,
+        name: str,
+        *,
+        key: Input[str],
+        value: Input[str],
+        follow: bool,
+        opts: ResourceOptions,
+        place: str | None = None,
+        refusal_to_move: str | None = None,
     ) -> None:
-        super().__init__(PinProvider(), name, {"key": key, "value": value, "follow": follow}, opts)
+        """`refusal_to_move` is given if `place` is not that of the last update."""
+        props = {"key": key, "value": value, "follow": follow}
+        super().__init__(
+            PinProvider(), name, props | {"place": place, "refusal_to_move": refusal_to_move}, opts
+        )
 
 
 class LockProvider(_Memory):

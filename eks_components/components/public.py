@@ -8,6 +8,7 @@ from eks_components.components.compute.managed import ManagedNodeGroup
 from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.compute.self_managed import SelfManagedNodeGroup
 from eks_components.components.controllers.autoscaler import ClusterAutoscaler
+from eks_components.components.controllers.capabilities import Capabilities
 from eks_components.components.controllers.chart import Chart
 from eks_components.components.controllers.community import CertManager, ExternalDns, MetricsServer
 from eks_components.components.controllers.karpenter import Karpenter
@@ -27,6 +28,7 @@ __all__ = [
     "AccessEntry",
     "Addon",
     "AwsAuth",
+    "Capabilities",
     "CertManager",
     "Chart",
     "Cluster",

@@ -6,6 +6,7 @@ OTHER_SECONDS = 1
 _SECONDS_TO_CREATE = {
     tokens.CLUSTER: 600,
     "aws:eks/identityProviderConfig:IdentityProviderConfig": 600,
+    tokens.CAPABILITY: 350,
     tokens.FARGATE_PROFILE: 210,
     tokens.NODE_GROUP: 180,
     tokens.AUTO_SCALING_GROUP: 60,

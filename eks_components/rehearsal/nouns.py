@@ -11,6 +11,7 @@ NAMED = {
     tokens.AUTO_SCALING_GROUP: "node group",
     tokens.FARGATE_PROFILE: "Fargate profile",
     tokens.ADDON: "add-on",
+    tokens.CAPABILITY: "capability",
     tokens.CONFIG_MAP: "ConfigMap",
 }
 _NOUNS = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from eks_components.spec import AddonIdentitySpec, ClusterSpec, RoleSpec
+from eks_components.spec import AddonIdentitySpec, AddonSpec, ClusterSpec, RoleSpec
 from eks_components.spec.addons import ON_EVERY_NODE, POD_IDENTITY_AGENT, USUAL_ROLES
 from eks_components.spec.scheduling import where_pod_identity_fails
 
@@ -15,10 +15,16 @@ DEFAULT, ADOPTED, WORKLOAD, OWN = "default", "adopted", "workload", "own"
 _ROLE_ARGUMENTS = {"service_account_role_arn", "pod_identity_associations"}
 
 
-def usual_identity(addon: str, mode: Mode) -> AddonIdentitySpec:
-    namespace, account, policy = USUAL_ROLES[addon]
+def service_account(name: str, addon: AddonSpec) -> tuple[str, str]:
+    """The namespace and name of the one that needs the add-on's usual role."""
+    usual, account, _ = USUAL_ROLES[name]
+    return addon.namespace or usual, account
+
+
+def usual_identity(addon: str, mode: Mode, namespace: str | None = None) -> AddonIdentitySpec:
+    usual, account, policy = USUAL_ROLES[addon]
     role = RoleSpec(policies={"usual": policy})
-    return AddonIdentitySpec(namespace=namespace, service_account=account, mode=mode, role=role)
+    return AddonIdentitySpec(namespace=namespace or usual, service_account=account, mode=mode, role=role)
 
 
 def names_a_role(values: Any) -> bool:
@@ -45,7 +51,7 @@ def _source(spec: ClusterSpec, name: str) -> str:
     modes = {
         identity.mode
         for identity in spec.workload_identities.values()
-        if (identity.namespace, identity.service_account) == USUAL_ROLES[name][:2]
+        if (identity.namespace, identity.service_account) == service_account(name, addon)
     }
     has_one = addon.identity or arguments & _ROLE_ARGUMENTS or names_a_role(addon.values) or "irsa" in modes
     return OWN if has_one or not addon.default_role else WORKLOAD if modes else DEFAULT
@@ -55,7 +61,8 @@ def mode(spec: ClusterSpec, name: str) -> Mode | None:
     """None if neither way would work."""
     agent = spec.addons.get(POD_IDENTITY_AGENT)
     has_agent = agent is None or agent.enabled or spec.auto_mode
-    if has_agent and (name in ON_EVERY_NODE or not where_pod_identity_fails(spec, USUAL_ROLES[name][0])):
+    namespace, _ = service_account(name, spec.addons.get(name, AddonSpec()))
+    if has_agent and (name in ON_EVERY_NODE or not where_pod_identity_fails(spec, namespace)):
         return "pod_identity"
     return "irsa" if spec.irsa else None
 

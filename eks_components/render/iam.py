@@ -111,6 +111,10 @@ def pod_identity_trust() -> Document:
     return _trust({"Service": "pods.eks.amazonaws.com"}, ["sts:AssumeRole", "sts:TagSession"])
 
 
+def capability_trust() -> Document:
+    return _trust({"Service": "capabilities.eks.amazonaws.com"}, ["sts:AssumeRole", "sts:TagSession"])
+
+
 def irsa_trust(provider_arn: str, namespace: str, service_account: str) -> Document:
     issuer = provider_arn.partition(":oidc-provider/")[2]
     return _trust(
@@ -129,6 +133,27 @@ def encryption_policy(key_arn: Any) -> Document:
 
 def chaining_policy(target_role_arn: Any) -> Document:
     return document(allow(["sts:AssumeRole", "sts:TagSession"], target_role_arn))
+
+
+def custom_tags_policy(partition: str) -> Document:
+    """AWS's policies for Auto Mode allow these calls only with its own tag keys. This drops that limit."""
+    ours = {"aws:RequestTag/eks:eks-cluster-name": "${aws:PrincipalTag/eks:eks-cluster-name}"}
+
+    def marked(*keys: str) -> dict[str, str]:
+        return {f"aws:RequestTag/eks:kubernetes-{key}-name": "*" for key in keys}
+
+    launching = ["ec2:CreateFleet", "ec2:CreateLaunchTemplate", "ec2:RunInstances"]
+    balancing = [
+        f"elasticloadbalancing:Create{x}" for x in ("Listener", "LoadBalancer", "Rule", "TargetGroup")
+    ]
+    disks = [f"arn:{partition}:ec2:*:*:{kind}/*" for kind in ("snapshot", "volume")]
+    return document(
+        allow(launching, StringEquals=ours, StringLike=marked("node-class", "node-pool")),
+        allow(["ec2:CreateNetworkInterface"], StringEquals=ours, StringLike=marked("cni-node")),
+        allow(["ec2:CreateSnapshot", "ec2:CreateVolume"], disks, StringEquals=ours),
+        allow([*balancing, "ec2:CreateSecurityGroup", "shield:CreateProtection"], StringEquals=ours),
+        allow(["shield:TagResource"], f"arn:{partition}:shield::*:protection/*", StringEquals=ours),
+    )
 
 
 def ipv6_cni_policy(place: Place) -> Document:

@@ -123,12 +123,16 @@ def ec2_node_class(
             "httpTokens": "required",
         },
         "kubelet": {"maxPods": PODS_WITH_PREFIXES} if ipv6 or prefixes else None,
-        "tags": {k: v for k, v in {**tags, **pool.tags}.items() if not k.startswith(KARPENTERS_TAGS)} or None,
+        "tags": _tags(pool, tags),
     }
     return dict(present(spec))
 
 
-def auto_mode_node_class(pool: NodePoolSpec, role_name: Any) -> Object:
+def _tags(pool: NodePoolSpec, tags: Mapping[str, Any]) -> Object | None:
+    return {k: v for k, v in {**tags, **pool.tags}.items() if not k.startswith(KARPENTERS_TAGS)} or None
+
+
+def auto_mode_node_class(pool: NodePoolSpec, role_name: Any, tags: Mapping[str, Any]) -> Object:
     """The `spec` of the NodeClass, less its network."""
     disk = pool.disk
     storage = {
@@ -137,4 +141,4 @@ def auto_mode_node_class(pool: NodePoolSpec, role_name: Any) -> Object:
         "throughput": disk.throughput,
         "kmsKeyID": disk.kms_key_arn,
     }
-    return {"role": role_name, "ephemeralStorage": present(storage)}
+    return dict(present({"role": role_name, "ephemeralStorage": storage, "tags": _tags(pool, tags)}))

@@ -11,6 +11,7 @@ from eks_components.spec.access import (
 )
 from eks_components.spec.addons import AddonSpec
 from eks_components.spec.base import Settings
+from eks_components.spec.capabilities import ArgoCdSpec, CapabilitiesSpec, CapabilitySpec, MembersSpec
 from eks_components.spec.checks import CHECKS
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec, EncryptionSpec, ImportSpec, LogsSpec
 from eks_components.spec.compute import (
@@ -55,8 +56,11 @@ __all__ = [
     "AccessPolicySpec",
     "AddonIdentitySpec",
     "AddonSpec",
+    "ArgoCdSpec",
     "AutoModeSpec",
     "AwsAuthSpec",
+    "CapabilitiesSpec",
+    "CapabilitySpec",
     "CertManagerSpec",
     "ChartSpec",
     "ClusterAutoscalerSpec",
@@ -76,6 +80,7 @@ __all__ = [
     "LogsSpec",
     "ManagedPolicySpec",
     "MappingSpec",
+    "MembersSpec",
     "MetadataSpec",
     "MetricsServerSpec",
     "NetworkSpec",

@@ -4,12 +4,14 @@ from typing import Annotated, Literal
 
 from eks_components.spec import values as v
 from eks_components.spec.base import ENABLED_OR_NOT, Settings
-from eks_components.spec.changes import Updates
+from eks_components.spec.changes import Replaces, Updates
 from eks_components.spec.iam import AddonIdentitySpec
 from eks_components.spec.messages import nearest
 
 DEFAULT_ADDONS = ("vpc-cni", "kube-proxy", "coredns")
 POD_IDENTITY_AGENT = "eks-pod-identity-agent"
+
+CORE_ADDONS = (*DEFAULT_ADDONS, POD_IDENTITY_AGENT)
 
 # Nodes need these, and as DaemonSets they turn active with no node. Any other add-on waits for compute.
 EARLY_ADDONS = frozenset({"vpc-cni", "kube-proxy", POD_IDENTITY_AGENT})
@@ -42,8 +44,7 @@ AddonVersion = Annotated[
 
 def name_complaint(name: str) -> str | None:
     """EKS has many add-ons and gains more, so only a near miss of a well-known name is refused."""
-    known = (*DEFAULT_ADDONS, POD_IDENTITY_AGENT)
-    if (meant := nearest(name, known, cutoff=0.85)) and meant != name:
+    if (meant := nearest(name, CORE_ADDONS, cutoff=0.85)) and meant != name:
         return f"is not an add-on. Did you mean `{meant}`?"
     return v.name_complaint(name, 100, r"[a-z0-9][a-z0-9_.-]*", "its name in EKS, such as aws-ebs-csi-driver")
 
@@ -59,6 +60,8 @@ class AddonSpec(Settings):
     """A version, or `latest` to take each new one. By default EKS's default is taken, and stays until the
     Kubernetes version changes.
     """
+    namespace: Replaces[v.Namespace | None] = None
+    """Where it is installed. Default: its usual one. To move it, remove the add-on and then add it again."""
     values: Updates[v.Data] = {}
     """Its configuration."""
     conflicts: Updates[Literal["overwrite", "preserve", "none"]] = "overwrite"
@@ -73,3 +76,8 @@ class AddonSpec(Settings):
     """
     tags: Updates[v.Tags] = {}
     """More tags."""
+
+    def home(self, addon: str) -> str | None:
+        """The namespace of its pods, if that is known."""
+        usual = "kube-system" if addon in CORE_ADDONS else USUAL_ROLES.get(addon, (None,))[0]
+        return self.namespace or usual

@@ -16,6 +16,7 @@ from eks_components.spec.base import (
     given,
     mistakes_in,
 )
+from eks_components.spec.capabilities import CapabilitiesSpec
 from eks_components.spec.changes import Replaces, ReplacesCluster, Rolls, Updates
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, HybridNodesSpec, KarpenterSpec
 from eks_components.spec.controllers import (
@@ -226,6 +227,8 @@ class ClusterSpec(ControlPlaneSpec):
     """metrics-server."""
     teams: dict[str, TeamSpec] = {}
     """Teams, by the name of their namespace."""
+    capabilities: CapabilitiesSpec = Field(default_factory=CapabilitiesSpec)
+    """ACK, Argo CD and kro, run by AWS."""
     charts: dict[str, ChartSpec] = {}
     """Other Helm charts, by the name of their release."""
     overrides: Updates[dict[str, v.Data]] = {}

@@ -9,7 +9,7 @@ from pydantic import Field
 from eks_components.spec import values as v
 from eks_components.spec.access import NamespacePattern
 from eks_components.spec.base import ON_OR_ABSENT, Settings
-from eks_components.spec.changes import Replaces, ReplacesCluster, Updates
+from eks_components.spec.changes import Replaces, ReplacesCluster, Rolls, Updates
 from eks_components.spec.iam import RoleChoice, RoleSpec
 from eks_components.spec.installed import Installed
 
@@ -55,6 +55,8 @@ class AutoModeSpec(Settings):
     """A node role of your own. By default one is made."""
     role: RoleSpec = Field(default_factory=RoleSpec)
     """The node role that is made when there is no `role_arn`."""
+    custom_tags: Rolls[bool] = False
+    """Let Auto Mode put tags of yours on what it makes. The nodes of `node_pools` then get `tags` too."""
 
 
 class KarpenterSpec(RoleChoice, Installed):

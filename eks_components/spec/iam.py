@@ -87,3 +87,7 @@ class WorkloadIdentitySpec(AddonIdentitySpec):
     """Its namespace."""
     target_role_arn: Updates[v.RoleArn | None] = None
     """Pod Identity only: a role, in any account, to chain to."""
+    session_tags: Updates[bool] = True
+    """Pod Identity only: tag each session with its cluster, namespace and pod."""
+    session_policy: Updates[v.Data] = {}
+    """Pod Identity only: a policy document that narrows the role for these pods. Needs `session_tags: false`."""

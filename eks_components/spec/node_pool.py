@@ -55,7 +55,7 @@ class NodePoolSpec(Settings):
     disk: VolumeSpec = Field(default_factory=VolumeSpec)
     """That disk's other settings. On Auto Mode it is always encrypted gp3."""
     tags: Rolls[v.Tags] = {}
-    """More tags for instances and volumes. Not on Auto Mode."""
+    """More tags for instances and volumes. Auto Mode needs `auto_mode.custom_tags`."""
 
     limits: Updates[v.Quantities] = {}
     """The most that its nodes may have together, such as `{cpu: 200, memory: 800Gi}`."""

@@ -23,6 +23,7 @@ NOT_KEPT = (
 _TEXT = "secret-{hex}"
 _SCRIPT = "# secret-{hex}"
 _ROLE = "arn:{partition}:iam::{account}:role/secret-{hex}"
+_PERSON = "00000000-0000-0000-0000-{digits}"
 _GROUP = "sg-0{hex}"
 
 # By `field` for every model that has it, or by `Model.field`.
@@ -47,6 +48,7 @@ _PLACEHOLDERS = {
     "public_subnet_tags": _TEXT,
     "resource_tags": _TEXT,
     "security_group_ids": _GROUP,
+    "session_policy": _TEXT,
     "ssh_key": _TEXT,
     "tags": _TEXT,
     "target_role_arn": _ROLE,
@@ -62,6 +64,8 @@ _PLACEHOLDERS = {
     "KubeletSpec.config": _TEXT,
     "ManagedPolicySpec.document": _TEXT,
     "MappingSpec.arn": "arn:{partition}:iam::{account}:{principal}/secret-{hex}",
+    "MembersSpec.groups": _PERSON,
+    "MembersSpec.users": _PERSON,
     "NodeGroupSpec.subnet_ids": "subnet-0{hex}",
     "OidcLoginSpec.client_id": _TEXT,
     "OidcLoginSpec.groups_claim": _TEXT,

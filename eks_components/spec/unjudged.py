@@ -16,7 +16,7 @@ JUDGED_CONFIG = (REGION, "aws:defaultTags", "pulumi:autonaming")
 """The keys that each command hands to the program."""
 
 # An id, or the ARN of something in an account.
-_EXISTING = re.compile(r"(ami|cr|eipalloc|ipam-pool|pl|rtb|sg|snap|subnet|vpc)-[0-9a-f]+|arn:.*?:\d{12}:.+")
+_EXISTING = re.compile(r"(ami|cr|eipalloc|ipam-pool|pl|rtb|sg|snap|subnet|vpce?)-[0-9a-f]+|arn:.*?:\d{12}:.+")
 _NAMES_OF_EXISTING = ("ssh_key", "group_name")
 _OWN_LINE = ("imports", "keep", "launch_template", "overrides")
 _FREE_FORM = ("labels", "resource_tags", "tags", "values")
@@ -87,6 +87,8 @@ def _not_run(spec: ClusterSpec) -> Iterator[Unjudged]:
     ]:
         yield Unjudged(", ".join(scripts), "the sandbox's nodes run no script.")
     idle = ["karpenter"] * bool(spec.karpenter and not spec.karpenter.install)
+    if spec.capabilities.chosen():
+        yield Unjudged("capabilities", "each is made with its access, but its controller does not run.")
     if absent := [*idle, *(name for name in ("hybrid_nodes", "oidc_login") if getattr(spec, name))]:
         yield Unjudged(", ".join(absent), "the AWS resources are made, but no node or person uses them.")
 

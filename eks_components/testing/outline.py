@@ -139,6 +139,7 @@ _DETAILS: dict[str, Callable[[Inputs], str]] = {
     "eks.AccessEntry": _tail("principalArn", ":"),
     "eks.AccessPolicyAssociation": _tail("policyArn"),
     "eks.Addon": _tail("addonName"),
+    "eks.Capability": _tail("type"),
     "eks.Cluster": _cluster,
     "eks.FargateProfile": lambda i: _joined(*(each.get("namespace") for each in i.get("selectors", ()))),
     "eks.NodeGroup": _node_group,

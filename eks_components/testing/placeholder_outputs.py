@@ -166,7 +166,9 @@ def _access_entry(it: _Subject) -> Values:
 def _pod_identity(it: _Subject) -> Values:
     id_ = f"a-{digits(it.seed, 17)}"
     arn = it.account.arn("eks", f"podidentityassociation/{it.cluster}/{id_}")
-    return {"id": id_, "associationId": id_, "associationArn": arn}
+    whose = (it.inputs.get("namespace", ""), it.inputs.get("serviceAccount", ""))
+    external = "/".join((it.account.region, it.account.id, it.cluster, *whose))
+    return {"id": id_, "associationId": id_, "associationArn": arn, "externalId": external}
 
 
 def _iam(arn_type: str) -> Callable[[_Subject], Values]:

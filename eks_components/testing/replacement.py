@@ -32,6 +32,8 @@ _AWS = {
     "ec2.VpcEndpoint": "vpcId serviceName serviceRegion vpcEndpointType",
     "eks.AccessEntry": "clusterName principalArn type",
     "eks.Addon": "clusterName addonName namespaceConfig",
+    "eks.Capability": "clusterName capabilityName type configuration.argoCd.namespace "
+    "configuration.argoCd.awsIdc",
     "eks.Cluster": "name roleArn bootstrapSelfManagedAddons outpostConfig kubernetesNetworkConfig.ipFamily "
     "kubernetesNetworkConfig.serviceIpv4Cidr accessConfig.bootstrapClusterCreatorAdminPermissions",
     "eks.NodeGroup": "clusterName nodeGroupName nodeGroupNamePrefix nodeRoleArn subnetIds amiType "

@@ -169,3 +169,16 @@ def test_an_entry_with_no_username_sends_the_default_so_that_removing_one_counts
     plan = planned(access_entries={"dev": {"principal": f"arn:{principal}"}})
     entry = plan.one("eks.AccessEntry", principalArn=f"arn:{principal}")
     assert entry.inputs["userName"] == f"arn:{username}"
+
+
+def test_a_session_policy_needs_the_session_tags_off():
+    web = {
+        "namespace": "apps",
+        "service_account": "web",
+        "session_policy": {"Statement": [{"Effect": "Deny"}]},
+    }
+    with pytest.raises(InputError, match="Set `session_tags: false`"):
+        planned(node_groups={"a": {}}, workload_identities={"web": web})
+    p = planned(node_groups={"a": {}}, workload_identities={"web": web | {"session_tags": False}})
+    sent = p.one("PodIdentityAssociation").inputs
+    assert (sent["disableSessionTags"], sent["policy"]) == (True, '{"Statement": [{"Effect": "Deny"}]}')

@@ -132,3 +132,13 @@ def test_a_pool_does_not_move_between_auto_mode_and_karpenter():
 
 def test_the_clean_up_of_a_pool_waits_as_long_as_it_says():
     assert with_pool(drain_timeout="1h30m").one("Cleanup", job="pool").inputs["timeout"] == "1h30m"
+
+
+def test_auto_mode_gets_tags_only_with_the_permission_for_them():
+    cluster = {"tags": {"env": "dev"}}
+    assert "tags" not in with_pool(AUTO | cluster).one(AUTO_CLASS).inputs["spec"]
+    with pytest.raises(InputError, match=r"Set `auto_mode.custom_tags: true`"):
+        with_pool(AUTO, tags={"team": "web"})
+    plan = with_pool(cluster | {"auto_mode": {"custom_tags": True}}, tags={"team": "web"})
+    assert plan.one(AUTO_CLASS).inputs["spec"]["tags"] == {"env": "dev", "team": "web"}
+    plan.assert_before(plan.one("iam.RolePolicy", "*-custom-tags"), plan.one(AUTO_CLASS))

@@ -1,5 +1,6 @@
 """Values to try for each setting that is not a switch or a choice. A key is `Model.field`, or any `field`."""
 
+from tests.support.features import ARGO_CD, PERSON
 from tests.support.specs import role
 
 ACCOUNT = "123456789012"
@@ -15,6 +16,7 @@ SMALLEST = {
     "AccessEntrySpec": {"principal": role("entry")},
     "AccessPolicySpec": {"name": "View"},
     "AddonIdentitySpec": {"service_account": "addon"},
+    "ArgoCdSpec": ARGO_CD,
     "ChartSpec": {
         "chart": "web",
         "repository": "https://charts.example.com",
@@ -41,6 +43,7 @@ SMALLEST = {
 # Edits of its own section without which a setting can be refused.
 BESIDE = {
     "AddonIdentitySpec.namespace": [{"mode": "irsa"}],
+    "WorkloadIdentitySpec.session_policy": [{"session_tags": False}],
     "ChartSpec.mode": [{"role_arn": role("chart")}],
     "ChartSpec.service_account": [{"role_arn": role("chart")}],
     "StorageSpec.efs_file_system_id": [{"efs": True}],
@@ -86,7 +89,7 @@ VALUES = {
     "ControlPlaneSpec.version": ["1.31"],
     "generation": [2],
     "service_cidr": ["172.21.0.0/16"],
-    "admins": [[role("deployer"), role("admin")]],
+    "ControlPlaneSpec.admins": [[role("deployer"), role("admin")]],
     "scaling_tier": ["tier-xl"],
     "node_group_defaults": [{"disk_gb": 70}, {"labels": {"tier": "web"}}],
     "overrides": [{"eks.Cluster": {"tags": {"more": "1"}}}],
@@ -142,6 +145,12 @@ VALUES = {
     "trust_anchor_arn": [f"arn:aws:rolesanywhere:eu-west-1:{ACCOUNT}:trust-anchor/1a2b"],
     "AddonSpec.version": ["v1.2.3-eksbuild.1"],
     "values": [{"replicas": 3}],
+    "session_policy": [{"Version": "2012-10-17", "Statement": [STATEMENT]}],
+    "identity_center_arn": ["arn:aws:sso:::instance/ssoins-fedcba9876543210"],
+    "identity_center_region": ["us-east-1"],
+    "MembersSpec.users": [[PERSON]],
+    "MembersSpec.groups": [[PERSON]],
+    "vpc_endpoint_ids": [["vpce-2"]],
     # Controllers, pools, teams and charts.
     "KarpenterSpec.version": ["1.13.0"],
     "LoadBalancerControllerSpec.version": ["3.4.0"],

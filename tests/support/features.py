@@ -15,6 +15,9 @@ spec:
     cidr: {{service_cidr}}
 """
 
+PERSON = "11111111-1111-1111-1111-111111111111"
+ARGO_CD = {"identity_center_arn": "arn:aws:sso:::instance/ssoins-0123456789abcdef"}
+
 COMPUTE = {
     "name_prefix": "compute",
     "version": "1.34",
@@ -85,6 +88,7 @@ IDENTITY = {
     "addons": {
         "aws-efs-csi-driver": {"identity": {"service_account": "efs-csi-controller-sa", "mode": "irsa"}}
     },
+    "capabilities": {"argocd": ARGO_CD | {"admins": {"users": [PERSON]}}},
     "workload_identities": {"web": {"namespace": "apps", "service_account": "web"}},
     "overrides": {"ec2.LaunchTemplate/*": {"metadata_options": {"instance_metadata_tags": "disabled"}}},
 }

@@ -116,6 +116,7 @@ BEFORE = {
         "addons": {"coredns": {"values": {"replicaCount": 3}}},
     },
     "identity": {
+        "capabilities": {"argocd": {"admins": {"users": []}}},
         "access_entries": {"dev": {"groups": ["developers"]}},
         "workload_identities": {"web": {"role": {"policies": {"read": "AmazonS3ReadOnlyAccess"}}}},
     },

@@ -47,12 +47,12 @@ def _entries(access: Fields) -> Tree:
             type=unless(entry.text("type"), "STANDARD"),
             username=entry.text("kubernetesUsername"),
             groups=entry.texts("kubernetesGroups"),
-            policies=[_policy(policy) for policy in entry.sections("accessPolicies")],
+            policies=[access_policy(policy) for policy in entry.sections("accessPolicies")],
         )
     return entries
 
 
-def _policy(policy: Fields) -> Tree:
+def access_policy(policy: Fields) -> Tree:
     scope = policy.section("accessScope")
     kind, namespaces = scope.text("type"), scope.texts("namespaces")
     wanted = "namespace" if namespaces else "cluster"

@@ -3,10 +3,8 @@
 from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.identities import pod_identity
-from eks_components.adopt.eksctl.policies import attached_policies, refuse_short_names
+from eks_components.adopt.eksctl.policies import attached_policies, embedded, refuse_short_names
 from eks_components.adopt.fields import Fields
-from eks_components.adopt.source import parse_yaml, typed
-from eks_components.errors import InputError
 from eks_components.spec.addons import DEFAULT_ADDONS, USUAL_ROLES
 
 # Add-on -> its namespace, its service account, and the policy that eksctl gives it when told of none.
@@ -15,6 +13,7 @@ _ACCOUNTS = {
     **USUAL_ROLES,
 }
 _NEED_NO_ROLE = ("coredns", "kube-proxy", "metrics-server", "eks-pod-identity-agent", "snapshot-controller")
+_MOVE = "Move this one to `iam.podIdentityAssociations`."
 _OWN_IDENTITY = "Give it `podIdentityAssociations`, with the name of its service account."
 
 
@@ -45,23 +44,16 @@ def _addon(name: str, addon: Fields, options: Fields, context: Context) -> Tree:
     addon.spare("owners publishers types", "it only narrows eksctl's search for the add-on.")
     return compact(
         version=addon.text("version"),
-        values=_values(addon),
+        namespace=_namespace(addon),
+        values=embedded(addon, "configurationValues"),
         conflicts=unless((addon.text("resolveConflicts") or "overwrite").lower(), "overwrite"),
         identity=_identity(name, addon, options, context),
         tags=addon.labels("tags"),
     )
 
 
-def _values(addon: Fields) -> Tree:
-    try:
-        values = typed(parse_yaml(addon.text("configurationValues") or "{}", "the value").value)
-    except InputError as error:
-        addon.refuse("configurationValues", f"is neither JSON nor YAML: {error}")
-        return {}
-    if not isinstance(values, dict):
-        addon.refuse("configurationValues", "must hold a JSON or YAML mapping.")
-        return {}
-    return values
+def _namespace(addon: Fields) -> str | None:
+    return addon.section("namespaceConfig").text("namespace")
 
 
 def _identity(name: str, addon: Fields, options: Fields, context: Context) -> Tree | None:
@@ -69,11 +61,12 @@ def _identity(name: str, addon: Fields, options: Fields, context: Context) -> Tr
     usual_wanted = asked or options.flag("autoApplyPodIdentityAssociations")
     if associations := addon.sections("podIdentityAssociations"):
         for extra in associations[1:]:
-            extra.refuse_all(
-                "an add-on has one identity here. Move this one to `iam.podIdentityAssociations`."
-            )
+            extra.refuse_all(f"an add-on has one identity here. {_MOVE}")
         _refuse_irsa(addon, "cannot go with `podIdentityAssociations`. Delete one of the two.")
-        return pod_identity(associations[0], context)
+        for key in ("disableSessionTags", "policy", "targetRoleARN"):
+            if associations[0].asks(key):
+                associations[0].refuse(key, f"EKS has no such setting for an add-on. {_MOVE}")
+        return pod_identity(associations[0], context) | compact(namespace=_namespace(addon))
     if name not in _ACCOUNTS:
         _refuse_irsa(addon, f"the service account of {name} is not looked up. Delete this. {_OWN_IDENTITY}")
         if usual_wanted and name not in _NEED_NO_ROLE:
@@ -84,7 +77,9 @@ def _identity(name: str, addon: Fields, options: Fields, context: Context) -> Tr
             )
         return None
     namespace, account, usual_policy = _ACCOUNTS[name]
-    identity = compact(namespace=unless(namespace, "kube-system"), service_account=account)
+    identity = compact(
+        namespace=unless(_namespace(addon) or namespace, "kube-system"), service_account=account
+    )
     usual = {"policies": {usual_policy.rpartition("/")[2]: usual_policy}}
     if name == "vpc-cni" and context.ipv6:
         usual = {}  # AWS has no policy for it. The node role's own serves the CNI.

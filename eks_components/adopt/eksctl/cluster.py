@@ -5,6 +5,7 @@ from typing import get_args
 from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.eksctl.access import access_settings, oidc_login
 from eks_components.adopt.eksctl.addons import addon_settings
+from eks_components.adopt.eksctl.capabilities import capability_settings
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.controllers import karpenter_settings
 from eks_components.adopt.eksctl.groups import all_groups, node_groups
@@ -18,7 +19,6 @@ DEFAULT_VERSION = "1.35"
 _OLDEST_OFFERED = (1, 32)
 
 _NO_COUNTERPART = {
-    "capabilities": "this library does not support EKS Capabilities.",
     "gitops": "this library installs no Flux. You can bootstrap it once the cluster is up.",
     "kubeAPIServerConfig": "this library does not configure the API server.",
     "kubeControllerManagerConfig": "this library does not configure the controller manager.",
@@ -70,6 +70,7 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
         **addon_settings(config, context, groups, auto_mode=context.auto_mode),
         workload_identities=workload_identities(iam, context),
         **context.controllers,
+        capabilities=capability_settings(config),
         overrides=context.overrides,
     )
 

@@ -3,7 +3,12 @@
 from eks_components.adopt.draft import Tree, compact, free_key
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.controllers import add_controller, installed_by, other_way
-from eks_components.adopt.eksctl.policies import attached_policies, refuse_short_names, role_policies
+from eks_components.adopt.eksctl.policies import (
+    attached_policies,
+    embedded,
+    refuse_short_names,
+    role_policies,
+)
 from eks_components.adopt.fields import Fields
 
 _SERVICE_ACCOUNT_IS_YOURS = "the library makes no ServiceAccount, so create it with your workload"
@@ -14,10 +19,10 @@ def workload_identities(iam: Fields, context: Context) -> Tree:
     for association in iam.sections("podIdentityAssociations"):
         has_own_role = association.flag("createServiceAccount") and "roleARN" not in association
         if has_own_role and (key := installed_by(association, context)):
+            association.refuse_if_on("disableSessionTags", f"has no setting on `{key}`. Delete it.")
             add_controller(key, association, _association(association, context), context)
             continue
-        target = compact(target_role_arn=association.text("targetRoleARN"))
-        found.append((association, pod_identity(association, context) | target))
+        found.append((association, pod_identity(association, context) | _session(association)))
     identities: Tree = {}
     for fields, identity in found:
         if identity:
@@ -25,6 +30,14 @@ def workload_identities(iam: Fields, context: Context) -> Tree:
             iam.report.origins["workload_identities", key] = fields.path
             identities[key] = identity
     return identities
+
+
+def _session(association: Fields) -> Tree:
+    return compact(
+        target_role_arn=association.text("targetRoleARN"),
+        session_tags=False if association.flag("disableSessionTags") else None,
+        session_policy=embedded(association, "policy"),
+    )
 
 
 def _service_account(account: Fields, context: Context) -> Tree | None:
@@ -68,9 +81,6 @@ def pod_identity(association: Fields, context: Context) -> Tree:
 
 
 def _association(association: Fields, context: Context) -> Tree:
-    association.refuse_if_on(
-        "disableSessionTags", "has no setting. Delete it, and set `disable_session_tags` in `overrides`."
-    )
     identity = {
         "namespace": association.text("namespace") or "kube-system",
         "service_account": association.required("serviceAccountName"),

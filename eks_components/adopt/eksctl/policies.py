@@ -3,6 +3,8 @@
 from eks_components.adopt.draft import Tree, compact, free_key
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.fields import Fields
+from eks_components.adopt.source import parse_yaml, typed
+from eks_components.errors import InputError
 from eks_components.render import controller_policies
 from eks_components.render.iam import Place
 
@@ -93,3 +95,16 @@ def attached_policies(fields: Fields, context: Context) -> Tree:
     """The policies of an add-on or a service account."""
     arns, document = fields.texts("attachPolicyARNs"), fields.document("attachPolicy")
     return role_policies(arns, document, fields.section("wellKnownPolicies"), context)
+
+
+def embedded(fields: Fields, key: str) -> Tree:
+    """A mapping that is written as text."""
+    try:
+        values = typed(parse_yaml(fields.text(key) or "{}", "the value").value)
+    except InputError as error:
+        fields.refuse(key, f"is neither JSON nor YAML: {error}")
+        return {}
+    if not isinstance(values, dict):
+        fields.refuse(key, "must hold a JSON or YAML mapping.")
+        return {}
+    return values

@@ -18,6 +18,11 @@ from eks_components.render.merge import merged
 from eks_components.spec import AddonIdentitySpec, AddonSpec
 from eks_components.spec.addon_values import clashes, cni_needs, typed
 from eks_components.spec.addons import EARLY_ADDONS, ON_EVERY_NODE, POD_IDENTITY_AGENT, USUAL_ROLES
+from eks_components.spec.checks.addons import misplaced
+
+_CANNOT_MOVE = (
+    "EKS cannot move an add-on. Undo the edit, or remove the add-on in one update and add it in the next."
+)
 
 
 class Pinned(NamedTuple):
@@ -70,6 +75,7 @@ class Addon(Component):
             cluster_name=cluster.name,
             addon_name=addon,
             addon_version=self._pinned_version(pinned),
+            namespace_config={"namespace": spec.namespace} if spec.namespace else None,
             # Even if empty: the provider keeps the old values when the argument is dropped.
             configuration_values=Output.from_input(self._values()).apply(self._configuration),
             resolve_conflicts_on_create="NONE" if spec.conflicts == "none" else "OVERWRITE",
@@ -102,17 +108,17 @@ class Addon(Component):
         addon, cluster, wiring = self._addon, self._cluster, wiring_of(self._cluster)
         if addon not in USUAL_ROLES or not self._spec.default_role:
             return None
-        namespace, account, _ = USUAL_ROLES[addon]
+        namespace, account = addon_roles.service_account(addon, self._spec)
         if wiring.pods.has_role(namespace, account) or addon_roles.names_a_role(self._spec.values):
             return None
         on_nodes = addon in ON_EVERY_NODE or not wiring.pods.on_fargate(namespace)
         if not (on_nodes and (wiring.auto_mode or POD_IDENTITY_AGENT in wiring.addons)):
             if cluster.oidc_provider_arn is not None:
-                return addon_roles.usual_identity(addon, "irsa")
+                return addon_roles.usual_identity(addon, "irsa", namespace)
             if not (on_nodes and wiring.owner):  # The cluster's own program may have the agent, or not.
                 refuse_without_credentials(self.logical_name, addon)
             add_agent(cluster)
-        return addon_roles.usual_identity(addon, "pod_identity")
+        return addon_roles.usual_identity(addon, "pod_identity", namespace)
 
     def _pinned_version(self, pinned: Pinned | None) -> Output[str]:
         """Remembered, so that a new release changes nothing until the Kubernetes version does."""
@@ -130,7 +136,16 @@ class Addon(Component):
                 lambda now: pinned.version if now[0] == pinned.kubernetes else now[1]
             )
         name = f"{self.logical_name}-version" if pinned else self.logical_name  # Its own name has moved.
-        return Pin(name, key=kubernetes, value=version, follow=bool(asked), opts=child_of(self)).value
+        namespace = self._spec.namespace
+        return Pin(
+            name,
+            key=kubernetes,
+            value=version,
+            follow=bool(asked),
+            place=None if namespace == AddonSpec().home(self._addon) else namespace,
+            refusal_to_move=f"addons.{self._addon}.namespace: {_CANNOT_MOVE}",
+            opts=child_of(self),
+        ).value
 
     def _check_values(self, values: Any) -> None:
         if self._addon == "vpc-cni":
@@ -205,6 +220,7 @@ def _check_place(name: str, cluster: ClusterRef, addon: str, spec: AddonSpec) ->
     wiring = wiring_of(cluster)
     if not spec.enabled:
         refuse(name, "`enabled: false` is for a ClusterSpec. Here, leave the Addon out.")
+    refuse_all(name, misplaced(addon, spec))
     if addon in wiring.addons:
         refuse(name, f"the cluster already has {addon}, and EKS allows one. Put these settings on that one.")
     # Nodes start without the agent, and the pods that need it wait for it.

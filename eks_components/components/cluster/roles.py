@@ -1,5 +1,7 @@
 """The roles that belong to a cluster: its own, and those of Auto Mode's and hybrid nodes."""
 
+from typing import Any
+
 from pulumi import Input, Output
 
 from eks_components.components.cluster.site import Site
@@ -25,7 +27,9 @@ def cluster_role(site: Site, key_arn: Input[str] | None, windows: bool) -> Role:
         *(iam.AUTO_MODE_CLUSTER_POLICIES if site.spec.auto_mode else ()),
         *([iam.WINDOWS_CLUSTER_POLICY] if windows else ()),
     ]
-    documents = {} if key_arn is None else {"encryption": iam.encryption_policy(key_arn)}
+    documents: dict[str, Any] = {} if key_arn is None else {"encryption": iam.encryption_policy(key_arn)}
+    if site.spec.auto_mode and site.spec.auto_mode.custom_tags:
+        documents["custom-tags"] = site.lookups.partition.apply(iam.custom_tags_policy)
     purpose = Purpose(iam.cluster_trust(), policies, documents, stem=f"{site.record.stem}-cluster")
     return _role(site, site.name, site.spec, purpose)
 

@@ -124,10 +124,19 @@ def _of_auto_mode(
             name,
             "its cluster is declared elsewhere, so give the role of Auto Mode's nodes as `node_role_name`.",
         )
-    return node_pools.auto_mode_node_class(spec, role_name), [
+    tags = cluster.defaults.tags if _custom_tags(cluster) else {}
+    if isinstance(owner, Cluster) and (tags or spec.tags):
+        needs.append(owner.role)  # Without its policy, no node with these tags starts.
+    return node_pools.auto_mode_node_class(spec, role_name, tags), [
         *needs,
         *wiring_of(cluster).before(Stage.COMPUTE),
     ]
+
+
+def _custom_tags(cluster: ClusterRef) -> bool | None:
+    """Whether Auto Mode may set them. None for a cluster that is declared elsewhere."""
+    owner = wiring_of(cluster).owner
+    return owner.spec.auto_mode.custom_tags if isinstance(owner, Cluster) and owner.spec.auto_mode else None
 
 
 def _check(
@@ -149,5 +158,5 @@ def _check(
     if not karpenter:
         if not auto_mode:
             refuse(name, f'{pools.NO_PROVISIONER} Declare a Karpenter with {{"install": True}} first.')
-        refuse_all(name, pools.on_auto_mode(spec))
+        refuse_all(name, pools.on_auto_mode(spec, may_tag=_custom_tags(cluster) is not False))
     wiring_of(cluster).claim(f"the node pool {pool}", name)

@@ -18,6 +18,7 @@ _NAMES = {"name", "name_prefix", "cluster_name", "node_group_name", "node_group_
 
 _TAGS = {"tags", "resource_tags", "public_subnet_tags", "private_subnet_tags"}
 _WITH_NO_TAGS_ALL_INPUT = {  # They use Terraform's newer framework, which refuses one.
+    "aws:eks/capability:Capability",
     "aws:eks/podIdentityAssociation:PodIdentityAssociation",
     "aws:vpc/securityGroupEgressRule:SecurityGroupEgressRule",
     "aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule",

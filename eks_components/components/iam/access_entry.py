@@ -1,7 +1,7 @@
 """An access entry with its policies."""
 
 import pulumi_aws as aws
-from pulumi import CustomResource, ResourceOptions
+from pulumi import CustomResource, Output, ResourceOptions
 
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
@@ -63,19 +63,29 @@ class AccessEntry(Component):
 
     def associate(self, cluster: ClusterRef, policy: AccessPolicySpec) -> None:
         self.policies[iam.access_policy_name(policy.name)] = policy
-        self.resources.append(self._association(cluster, policy))
+        entry = (self.resource.cluster_name, self.resource.principal_arn)
+        self.resources.append(associate(self, self.logical_name, cluster, *entry, policy))
 
-    def _association(self, cluster: ClusterRef, policy: AccessPolicySpec) -> CustomResource:
-        return aws.eks.AccessPolicyAssociation(
-            cluster.per_generation(f"{self.logical_name}-{iam.access_policy_name(policy.name)}"),
-            cluster_name=self.resource.cluster_name,
-            principal_arn=self.resource.principal_arn,
-            policy_arn=self.lookups.partition.apply(lambda p: iam.access_policy_arn(policy.name, p)),
-            access_scope=(
-                {"type": "namespace", "namespaces": sorted(policy.namespaces)}
-                if policy.namespaces
-                else {"type": "cluster"}
-            ),
-            # A new scope replaces it under the same key: deleting the old one last would undo the new.
-            opts=child_of(self, delete_before_replace=True),
-        )
+
+def associate(
+    owner: Component,
+    name: str,
+    cluster: ClusterRef,
+    cluster_name: Output[str],
+    principal: Output[str],
+    policy: AccessPolicySpec,
+) -> CustomResource:
+    """Give a policy to an entry. The two outputs are those of what makes the entry."""
+    return aws.eks.AccessPolicyAssociation(
+        cluster.per_generation(f"{name}-{iam.access_policy_name(policy.name)}"),
+        cluster_name=cluster_name,
+        principal_arn=principal,
+        policy_arn=owner.lookups.partition.apply(lambda p: iam.access_policy_arn(policy.name, p)),
+        access_scope=(
+            {"type": "namespace", "namespaces": sorted(policy.namespaces)}
+            if policy.namespaces
+            else {"type": "cluster"}
+        ),
+        # A new scope replaces it under the same key: deleting the old one last would undo the new.
+        opts=child_of(owner, delete_before_replace=True),
+    )

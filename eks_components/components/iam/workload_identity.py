@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import pulumi_aws as aws
-from pulumi import Resource, ResourceOptions
+from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
@@ -76,6 +76,7 @@ class WorkloadIdentity(Component):
         documents = rights if target is None else {"chain": iam.chaining_policy(target)}
         self.role = identity_role(self, cluster, spec, documents, for_one_cluster=rights is not None)
         ready: list[Resource] = [self.role]
+        self.external_id: Output[str] | None = None  # For the trust policy of a target role.
         if spec.mode == "pod_identity":
             association = aws.eks.PodIdentityAssociation(
                 name,
@@ -84,11 +85,14 @@ class WorkloadIdentity(Component):
                 service_account=spec.service_account,
                 role_arn=self.role.arn,
                 target_role_arn=target,
+                disable_session_tags=None if spec.session_tags else True,
+                policy=Output.json_dumps(spec.session_policy) if spec.session_policy else None,
                 tags=cluster.defaults.all_tags() or None,
                 # Pods need the role's policies.
                 opts=child_of(self, depends_on=[self.role, *wiring.before(Stage.IDENTITIES)]),
             )
             ready.append(association)
+            self.external_id = association.external_id
         wiring.add(Stage.IDENTITIES, *ready)
         self.role_arn = self.role.arn
         self.service_account = after(spec.service_account, ready)

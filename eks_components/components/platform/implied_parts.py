@@ -83,7 +83,7 @@ def _with_role(spec: ClusterSpec, name: str, addon: AddonSpec, source: str) -> A
     if source != addon_roles.DEFAULT:
         return unchecked(addon, default_role=False)
     mode = addon_roles.mode(spec, name) or refuse_without_credentials(f"addons.{name}", name)
-    return unchecked(addon, identity=addon_roles.usual_identity(name, mode))
+    return unchecked(addon, identity=addon_roles.usual_identity(name, mode, addon.namespace))
 
 
 def _live_dns(cluster: Cluster) -> dict[str, Any] | None:

@@ -223,6 +223,7 @@ class Platform(Component):
         self.cluster_autoscaler = ready.cluster_autoscaler(ref)
         self.load_balancer_controller = ready.load_balancer_controller(ref)
         self.storage, self.teams = ready.storage(ref), ready.teams(ref)
+        self.capabilities = ready.capabilities(ref)
         self.charts = ready.charts(ref)
 
     def _after_verdict(self, *others: Resource) -> ResourceOptions:

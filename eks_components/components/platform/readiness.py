@@ -7,6 +7,7 @@ from pulumi import Output
 
 from eks_components.components.addons.addon import Addon
 from eks_components.components.controllers.autoscaler import ClusterAutoscaler
+from eks_components.components.controllers.capabilities import Capabilities
 from eks_components.components.controllers.chart import Chart
 from eks_components.components.controllers.community import CertManager, ExternalDns, MetricsServer
 from eks_components.components.controllers.installation import version_guard
@@ -78,6 +79,10 @@ class Readiness:
     def teams(self, ref: ClusterRef) -> Teams | None:
         own = self._spec.teams
         return Teams(self._name("team"), ref, own, opts=child_of(self._platform)) if own else None
+
+    def capabilities(self, ref: ClusterRef) -> Capabilities | None:
+        own, opts = self._spec.capabilities, child_of(self._platform)
+        return Capabilities(self._name("capability"), ref, own, opts=opts) if own.chosen() else None
 
     def charts(self, ref: ClusterRef) -> dict[str, Chart]:
         specs, made = self._spec.charts, dict[str, Chart]()

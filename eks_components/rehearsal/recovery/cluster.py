@@ -51,6 +51,16 @@ def _addon(given: Given) -> Recipe:
     )
 
 
+def _capability(given: Given) -> Recipe:
+    it: dict[str, Any] = {"cluster_name": given("clusterName"), "capability_name": given("capabilityName")}
+    return Recipe(
+        aws("eks describe-capability", "[capability.[capabilityName, createdAt]]", **it),
+        [aws("eks delete-capability", **it)],
+        exact=it["capability_name"],
+        output="capabilityName",
+    )
+
+
 def _fargate_profile(given: Given) -> Recipe:
     name = given("fargateProfileName")
     it: dict[str, Any] = {"cluster_name": given("clusterName"), "fargate_profile_name": name}
@@ -196,6 +206,7 @@ RECIPES: dict[str, Callable[[Given], Recipe]] = {
     "ec2/placementGroup": _placement_group,
     "eks/accessEntry": _access_entry,
     "eks/addon": _addon,
+    "eks/capability": _capability,
     "eks/cluster": _cluster,
     "eks/fargateProfile": _fargate_profile,
     "eks/identityProviderConfig": _identity_provider,

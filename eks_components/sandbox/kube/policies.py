@@ -25,10 +25,14 @@ _FIXED_RULES: dict[str, list[Json]] = {
 _LADDER = {"view": "AmazonEKSViewPolicy", "edit": "AmazonEKSEditPolicy", "admin": "AmazonEKSAdminPolicy"}
 # For AWS's own controllers and nodes: these can be associated, and grant nothing here.
 _SERVICE_POLICIES = (
+    "AmazonEKSACKPolicy",
+    "AmazonEKSArgoCDClusterPolicy",
+    "AmazonEKSArgoCDPolicy",
     "AmazonEKSAutoNodePolicy",
     "AmazonEKSBlockStoragePolicy",
     "AmazonEKSComputePolicy",
     "AmazonEKSHybridPolicy",
+    "AmazonEKSKROPolicy",
     "AmazonEKSLoadBalancingPolicy",
     "AmazonEKSNetworkingPolicy",
     "AmazonEMRJobPolicy",

@@ -3,6 +3,7 @@
 from eks_components.spec.checks import (
     access,
     addons,
+    capabilities,
     cluster,
     compute,
     controllers,
@@ -23,6 +24,7 @@ from eks_components.spec.checks import (
 CHECKS = (
     *access.checks,
     *addons.checks,
+    *capabilities.checks,
     *cluster.checks,
     *compute.checks,
     *controllers.checks,

@@ -2,10 +2,10 @@
 
 from eks_components.errors import KeyPath, Problem
 from eks_components.spec.addon_values import clashes, cni_needs
-from eks_components.spec.addons import EARLY_ADDONS, USUAL_ROLES, AddonSpec, name_complaint
-from eks_components.spec.checks.common import Checks, Found, each, is_adopted, no_effect
+from eks_components.spec.addons import CORE_ADDONS, EARLY_ADDONS, USUAL_ROLES, AddonSpec, name_complaint
+from eks_components.spec.checks.common import Checks, Found, each, is_adopted, no_effect, wrong
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
-from eks_components.spec.drafts import under
+from eks_components.spec.drafts import readable, under
 from eks_components.spec.messages import show
 from eks_components.spec.scheduling import OR_OTHER_NODES, auto_mode_alone, has_compute, why_no_node_runs_dns
 
@@ -16,7 +16,29 @@ checks = Checks()
 def disabled_addon_has_no_settings(addon: AddonSpec) -> Found:
     if not addon.enabled:
         reason = "with `enabled: false`. Remove one of them."
-        yield from no_effect(addon, "version values conflicts keep identity default_role tags", reason)
+        yield from no_effect(
+            addon, "version namespace values conflicts keep identity default_role tags", reason
+        )
+
+
+@checks.of(AddonSpec)
+def its_identity_is_in_its_namespace(addon: AddonSpec) -> Found:
+    if addon.namespace and addon.identity and addon.identity.namespace != addon.namespace:
+        fix = f"Set it to {addon.namespace}, where the add-on's service account is."
+        yield from under(("identity",), [wrong(addon.identity, "namespace", f"is not the add-on's. {fix}")])
+
+
+def misplaced(name: str, addon: AddonSpec) -> Found:
+    if name in CORE_ADDONS and addon.namespace not in (None, "kube-system"):
+        yield wrong(
+            addon, "namespace", f"would move {name} from where nodes and pods look for it. Remove it."
+        )
+
+
+@checks.of(ClusterSpec)
+def core_addons_stay_in_kube_system(spec: ClusterSpec) -> Found:
+    for name, addon in spec.addons.items():
+        yield from under(("addons", name), readable(misplaced(name, addon)))
 
 
 @checks.of(ClusterSpec)

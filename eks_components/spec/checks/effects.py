@@ -1,7 +1,6 @@
 """Settings of a cluster that its other settings leave with nothing to do. Those of a group are in `scope`."""
 
 from eks_components.errors import Problem
-from eks_components.spec.addons import DEFAULT_ADDONS, USUAL_ROLES
 from eks_components.spec.checks.common import Checks, Found, field_of_each, no_effect, value_or
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.defaults import DEFAULTS, FOR_REMOVED_GROUPS
@@ -45,11 +44,9 @@ def a_role_for_pods_has_no_default_policies(identity: AddonIdentitySpec) -> Foun
 
 @checks.of(ClusterSpec)
 def pod_identity_uses_the_namespace_of_the_addon(spec: ClusterSpec) -> Found:
-    homes = dict.fromkeys(DEFAULT_ADDONS, "kube-system") | {
-        name: role[0] for name, role in USUAL_ROLES.items()
-    }
     for path, identity in field_of_each(spec, "addons", "identity"):
-        home = homes.get(str(path[1]))
+        addon = spec.addons[str(path[1])]
+        home = None if addon.namespace else addon.home(str(path[1]))
         if home and identity and identity.mode == "pod_identity" and identity.namespace != home:
             reason = f"with Pod Identity, where EKS uses the add-on's own ({home}). Remove it."
             yield from under(path, no_effect(identity, "namespace", reason))

@@ -18,6 +18,7 @@ from eks_components.spec.checks.common import (
     not_both,
     repeats,
     value_or,
+    wrong,
 )
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.compute import AutoModeSpec, FargateProfileSpec, KarpenterSpec
@@ -42,6 +43,7 @@ from eks_components.spec.scheduling import (
 
 checks = Checks()
 
+_WRITE_A_POLICY = 'Write {Version: "2012-10-17", Statement: [...]}.'
 _NOT_IN_IAM_TAGS = re.compile(r"[^\w\s.:/=+@-]")
 
 
@@ -64,8 +66,7 @@ def inline_policies_have_statements(role: RoleSpec) -> Found:
     managed = field_of_each(role, "managed_policies", "document")
     for path, document in (*each(role, "inline_policies", dict), *managed):
         if not document.get("Statement"):
-            fix = 'Write {Version: "2012-10-17", Statement: [...]}.'
-            yield Problem(path, f"{show(document)} is not a policy document. {fix}")
+            yield Problem(path, f"{show(document)} is not a policy document. {_WRITE_A_POLICY}")
 
 
 @checks.of(RoleChoice, AutoModeSpec, ControlPlaneSpec)
@@ -123,7 +124,17 @@ def _alike(one: object, other: object) -> bool:
 @checks.of(WorkloadIdentitySpec)
 def chaining_needs_pod_identity(identity: WorkloadIdentitySpec) -> Found:
     if identity.mode == "irsa":
-        yield from no_effect(identity, "target_role_arn", "with `mode: irsa`. Use `mode: pod_identity`.")
+        reason = "with `mode: irsa`. Use `mode: pod_identity`."
+        yield from no_effect(identity, "target_role_arn session_tags session_policy", reason)
+
+
+@checks.of(WorkloadIdentitySpec)
+def a_session_has_a_policy_or_tags(identity: WorkloadIdentitySpec) -> Found:
+    if identity.session_policy and identity.mode != "irsa":
+        if not identity.session_policy.get("Statement"):
+            yield wrong(identity, "session_policy", f"is not a policy document. {_WRITE_A_POLICY}")
+        elif identity.session_tags:
+            yield Problem(("session_policy",), "EKS takes one only without tags. Set `session_tags: false`.")
 
 
 def _identities(spec: Settings) -> Iterator[tuple[KeyPath, str, str]]:

@@ -79,9 +79,13 @@ def disk_holds_the_image(pool: NodePoolSpec) -> Found:
             yield Problem(path, f"{size} is smaller than the image. Use {_IMAGE_GB} or more.")
 
 
-def on_auto_mode(pool: NodePoolSpec) -> Found:
+def on_auto_mode(pool: NodePoolSpec, may_tag: bool) -> Found:
+    if pool.tags and not may_tag:
+        yield wrong(
+            pool, "tags", "would keep Auto Mode from starting a node. Set `auto_mode.custom_tags: true`."
+        )
     reason = "on Auto Mode, where EKS decides that. Remove it."
-    yield from no_effect(pool, "os release_version tags", reason)
+    yield from no_effect(pool, "os release_version", reason)
     yield from under(("disk",), no_effect(pool.disk, "type encrypted", reason))
     lifetime = pool.expire_after
     if lifetime and (lifetime == "never" or seconds(lifetime) > _AUTO_MODE_HOURS * 3600):
@@ -103,11 +107,21 @@ def pools_fit_the_cluster(spec: ClusterSpec) -> Found:
         yield from under(("node_pools", key), readable(_in_cluster(key, pool, spec)))
 
 
+@checks.of(ClusterSpec)
+def custom_tags_reach_a_role_or_a_pool(spec: ClusterSpec) -> Found:
+    """With a role of the user's, the setting says that the role allows them."""
+    if spec.auto_mode and (spec.role_arn is not None or not spec.role.default_policies):
+        has_pools = spec.node_pools and not homes.installs_karpenter(spec)
+        if not (has_pools and (spec.tags or any(pool.tags for pool in spec.node_pools.values()))):
+            reason = "where the library gives the cluster's role no policy, and no pool has tags. Remove it."
+            yield from under(("auto_mode",), no_effect(spec.auto_mode, "custom_tags", reason))
+
+
 def _in_cluster(key: str, pool: NodePoolSpec, spec: ClusterSpec) -> Found:
     yield from key_problems(key, auto_mode=spec.auto_mode is not None)
     if not homes.installs_karpenter(spec):
         if spec.auto_mode:
-            yield from on_auto_mode(pool)
+            yield from on_auto_mode(pool, spec.auto_mode.custom_tags)
         else:
             yield Problem((), f"{NO_PROVISIONER} Set `karpenter: {{install: true}}`, or turn on `auto_mode`.")
     if spec.ip_family == "ipv6" or spec.prefix_delegation:

@@ -17,6 +17,7 @@ from eks_components.sandbox.cloud.ec2 import (
 from eks_components.sandbox.cloud.eks import (
     access,
     addons,
+    capabilities,
     cluster_updates,
     clusters,
     fargate,
@@ -42,6 +43,7 @@ ALL = Routes(
     launch_configurations.ROUTES,
     access.ROUTES,
     addons.ROUTES,
+    capabilities.ROUTES,
     cluster_updates.ROUTES,
     clusters.ROUTES,
     fargate.ROUTES,

@@ -172,6 +172,8 @@ class Karpenter:
             while plan := self._plan(pool, offered, waiting, daemons):
                 try:
                     operator.require(*_TO_LAUNCH)
+                    if self._is_auto:
+                        operator.require_tags("ec2:CreateFleet", pool.node_class.spec.get("tags", {}))
                 except Refused as why:
                     self._objects.warn(waiting[0], f"Karpenter cannot launch a node: {why}")
                     return made

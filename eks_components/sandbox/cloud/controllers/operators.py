@@ -1,6 +1,6 @@
 """Whether a controller runs, and what its pod may do in AWS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from eks_components.sandbox.cloud.autoscaling.recipe import Member
@@ -32,6 +32,10 @@ class Operator:
             raise Refused("the controller's pod has no AWS credentials")
         if self.role.id and (missing := roles.lacks(self.cluster.region, self.role, {a: a for a in actions})):
             raise Refused(f"{self.role.arn} is not authorized to perform {', '.join(missing)}")
+
+    def require_tags(self, action: str, keys: Collection[str]) -> None:
+        if self.role and self.role.id and not roles.may_tag(self.cluster.region, self.role, action, keys):
+            raise Refused(f"{self.role.arn} is not authorized to perform {action} with the class's tags")
 
 
 def of_auto_mode(cluster: Cluster) -> Operator | None:

@@ -123,6 +123,16 @@ def admit_auto_nodes(cluster: Cluster, role: Principal) -> None:
     _add_if_absent(cluster, role, "EC2", "AmazonEKSAutoNodePolicy")
 
 
+def admit_service(cluster: Cluster, role: Principal, policies: dict[str, list[str]]) -> None:
+    """`policies` has the namespaces of each, or none for the whole cluster. An entry that exists is kept."""
+    if role.arn not in cluster.entries:
+        entry = _add(cluster, role, {"type": "STANDARD"})
+        for name, namespaces in policies.items():
+            scope = {"type": "namespace" if namespaces else "cluster", "namespaces": namespaces}
+            _associate(entry, _policy_arn(cluster.region.partition, name), scope)
+        _publish(cluster)
+
+
 def admit_nodes(cluster: Cluster, role: Principal, kind: str) -> str:
     """What EKS does for a new managed group or Fargate profile. Returns why it could not."""
     if cluster.auth_mode != "API":

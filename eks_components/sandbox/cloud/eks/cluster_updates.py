@@ -162,9 +162,11 @@ def _updates(call: Call) -> Updates:
     try:
         if "nodegroupName" in call:
             return cluster.node_groups[call["nodegroupName"]].updates
+        if "capabilityName" in call:
+            return cluster.capabilities[call["capabilityName"]].updates
         return cluster.addons[call["addonName"]].updates if "addonName" in call else cluster.updates
     except KeyError as name:
-        raise not_found(f"No node group or add-on found for name: {name}.") from None
+        raise not_found(f"No node group, add-on or capability found for name: {name}.") from None
 
 
 @ROUTES.serves("eks")

@@ -227,6 +227,8 @@ def delete_cluster(call: Call) -> Json:
         raise in_use(f"Cluster has nodegroups attached: {', '.join(cluster.node_groups)}")
     if cluster.profiles:
         raise in_use(f"Cluster has Fargate profiles attached: {', '.join(cluster.profiles)}")
+    if cluster.capabilities:
+        raise in_use(f"Cluster has capabilities attached: {', '.join(cluster.capabilities)}")
     for clean_up in cluster.before_deletion:
         clean_up()
     remove_cluster(cluster)

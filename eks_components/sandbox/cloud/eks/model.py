@@ -75,6 +75,12 @@ class Addon:
 
 
 @dataclass(eq=False)
+class Capability:
+    record: Json
+    updates: Updates = field(default_factory=Updates)
+
+
+@dataclass(eq=False)
 class Profile:
     record: Json
     role: Principal
@@ -122,6 +128,7 @@ class Cluster:
     node_groups: dict[str, NodeGroup] = field(default_factory=dict)
     profiles: dict[str, Profile] = field(default_factory=dict)
     addons: dict[str, Addon] = field(default_factory=dict)
+    capabilities: dict[str, Capability] = field(default_factory=dict)
     entries: dict[str, Entry] = field(default_factory=dict)
     associations: dict[str, Json] = field(default_factory=dict)
     identity_providers: dict[str, Json] = field(default_factory=dict)

@@ -15,6 +15,7 @@ def _records(cluster: Cluster) -> Iterator[tuple[str, Json]]:
     yield from (("nodegroupArn", item.record) for item in cluster.node_groups.values())
     yield from (("fargateProfileArn", item.record) for item in cluster.profiles.values())
     yield from (("addonArn", item.record) for item in cluster.addons.values())
+    yield from (("arn", item.record) for item in cluster.capabilities.values())
     yield from (("accessEntryArn", item.record) for item in cluster.entries.values())
     yield from (("associationArn", record) for record in cluster.associations.values())
     yield from (("identityProviderConfigArn", record) for record in cluster.identity_providers.values())

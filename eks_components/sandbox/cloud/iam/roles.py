@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
@@ -138,6 +139,21 @@ def lacks(region: Region, role: Principal, needs: dict[str, str]) -> list[str]:
         for action, policy in needs.items()
         if not any(_allows(document, action) for document in documents)
     ]
+
+
+def may_tag(region: Region, role: Principal, action: str, keys: Collection[str]) -> bool:
+    """Whether one statement allows the call with all of these tag keys."""
+    return any(
+        statement["Effect"] == "Allow"
+        and _covers(statement, action)
+        and all(
+            any(fnmatchcase(key, pattern) for pattern in _listed(test["aws:TagKeys"]))
+            for test in statement.get("Condition", {}).values()
+            for key in (keys if "aws:TagKeys" in test else ())
+        )
+        for document in policies(region, role).values()
+        for statement in _statements(document)
+    )
 
 
 @lru_cache(maxsize=4096)
