@@ -69,6 +69,8 @@ class Kubelets:
         first = _FIRST_IPV6 if is_ipv6 else _FIRST_IPV4
         self._addresses = (str(first + number) for number in itertools.count())
         self._acted_on: set[str] = set()  # Resource versions: the watch has yet to show what came of it.
+        self._at_rest: set[str] = set()  # Those that need nothing while the nodes have this `_health`.
+        self._health: dict[str, tuple[bool, bool]] = {}
         self._starts_from = 0.0
         self._holders: set[int] = set()
 
@@ -86,11 +88,17 @@ class Kubelets:
 
     def sync(self, pods: list[Json], nodes: Mapping[str, Node], lock: AbstractContextManager[object]) -> bool:
         """Returns whether some pod has yet to start. The lock is taken for each pod in turn."""
-        self._acted_on &= {pod["metadata"]["resourceVersion"] for pod in pods}
+        health = {name: (node.status.ready, node.status.authorized) for name, node in nodes.items()}
+        if health != self._health:
+            self._health, self._at_rest = health, set()
+        by_version = {pod["metadata"]["resourceVersion"]: pod for pod in pods}
+        self._acted_on.intersection_update(by_version)
+        self._at_rest.intersection_update(by_version)
         put_off = False
-        for pod in pods:
-            node = nodes.get(pod["spec"].get("nodeName"))
-            if node and pod["metadata"]["resourceVersion"] not in self._acted_on and not is_gone(pod):
+        for version, pod in by_version.items():
+            if version in self._at_rest or version in self._acted_on:
+                continue
+            if (node := nodes.get(pod["spec"].get("nodeName"))) and not is_gone(pod):
                 with lock, suppress(ApiError):  # The pod has gone, or a user's webhook objects.
                     put_off |= self._sync_pod(pod, node)
         return put_off
@@ -101,7 +109,8 @@ class Kubelets:
             self._api.kill(pod)
             self._acted_on.add(pod["metadata"]["resourceVersion"])
         elif has_ended(pod) or runs == is_ready(pod):
-            pass
+            if (runs, node.status.authorized) == self._health[pod["spec"]["nodeName"]]:
+                self._at_rest.add(pod["metadata"]["resourceVersion"])
         elif not runs:
             self._report(pod, {"conditions": _conditions(False, "Ready")})
         elif self._holders or time.monotonic() < self._starts_from:
