@@ -90,4 +90,4 @@ class WorkloadIdentitySpec(AddonIdentitySpec):
     session_tags: Updates[bool] = True
     """Pod Identity only: tag each session with its cluster, namespace and pod."""
     session_policy: Updates[v.Data] = {}
-    """Pod Identity only: a policy document that narrows the role for these pods. Needs `session_tags: false`."""
+    """Pod Identity only: a policy that narrows the role for these pods. Needs `session_tags: false`."""

@@ -303,7 +303,6 @@ REFUSED = {
     "35-outposts.yaml": "does not support a control plane on AWS Outposts",
     "37-outposts-fully-private.yaml": "does not support a control plane on AWS Outposts",
     "38-cluster-subnets-sgs.yaml": "belongs to an existing VPC",
-    "47-auto-mode-with-ack-kro-capabilities.yaml": "EKS Capabilities",
 }
 
 
@@ -318,3 +317,27 @@ def test_each_example_of_eksctl_plans_or_is_told_what_is_not_supported(path):
         assert result.exit_code == 0, result.stderr
         region = result.stderr.partition("aws:region ")[2].partition("`")[0]
         assert plan_spec(parse_spec(result.stdout), region=region).one("aws.eks.Cluster")
+
+
+def test_capabilities_namespaces_and_sessions_are_carried(converted):
+    person = "11111111-1111-1111-1111-111111111111"
+    spec, _ = converted(f"""
+managedNodeGroups: [{{name: a}}]
+addons: [{{name: kube-state-metrics, namespaceConfig: {{namespace: watch}}}}]
+iam:
+  podIdentityAssociations:
+    - {{serviceAccountName: web, disableSessionTags: true, policy: '{{"Statement": [{{"Effect": "Deny"}}]}}'}}
+capabilities:
+  - {{name: kro, type: KRO}}
+  - name: cd
+    type: ARGOCD
+    configuration:
+      argocd:
+        awsIdc: {{idcInstanceArn: "arn:aws:sso:::instance/ssoins-0123456789abcdef"}}
+        rbacRoleMappings: [{{role: EDITOR, identities: [{{id: {person}, type: SSO_GROUP}}]}}]
+""")
+    web, argo_cd = spec.workload_identities["web"], spec.capabilities.argocd
+    assert spec.addons["kube-state-metrics"].namespace == "watch"
+    assert (web.session_tags, web.session_policy) == (False, {"Statement": [{"Effect": "Deny"}]})
+    assert (list(spec.capabilities.chosen()), argo_cd.name) == (["argocd", "kro"], "cd")
+    assert argo_cd.editors.groups == [person]

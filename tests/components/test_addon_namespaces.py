@@ -34,18 +34,6 @@ def test_writing_the_usual_namespace_is_no_move():
     assert with_addon(EBS, with_addon(EBS), namespace="kube-system").one("eks.Addon", addonName=EBS)
 
 
-@pytest.mark.parametrize(
-    ("name", "settings", "message"),
-    [
-        ("coredns", {}, "would move coredns"),
-        (EBS, {"identity": {"service_account": "a"}}, "identity.namespace.*Set it to other"),
-    ],
-)
-def test_a_namespace_that_would_not_work_is_refused(name, settings, message):
-    with pytest.raises(InputError, match=message):
-        with_addon(name, namespace="other", **settings)
-
-
 @pytest.mark.sandbox
 @pytest.mark.soak
 def test_a_namespace_and_a_session_policy_reach_eks_and_can_be_taken_back(sandbox):
@@ -64,9 +52,11 @@ def test_a_namespace_and_a_session_policy_reach_eks_and_can_be_taken_back(sandbo
         ]
 
     assert association("disks")["serviceAccount"] == "ebs-csi-controller-sa"
-    assert association("apps")["disableSessionTags"] and "s3:GetObject" in association("apps")["policy"]
+    assert association("apps")["disableSessionTags"]
+    assert "s3:GetObject" in association("apps")["policy"]
     assert live.preview("--refresh").check().operations == []
     assert "EKS cannot move" in live.refusal(addons={EBS: {"namespace": None}})
     live.change(workload_identities={"web": dict.fromkeys(session)})
-    assert not association("apps")["disableSessionTags"] and not association("apps").get("policy")
+    assert not association("apps")["disableSessionTags"]
+    assert not association("apps").get("policy")
     live.destroy()

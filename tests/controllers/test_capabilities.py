@@ -62,33 +62,6 @@ def test_argo_cd_is_not_left_private_in_silence():
     assert not planned({"previous": old}).select("Capability")
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"auth_mode": "CONFIG_MAP", "capabilities": {"kro": True}}, "API_AND_CONFIG_MAP` first"),
-        ({"capabilities": {"argocd": True}}, "identity_center_arn"),
-        ({"capabilities": {"argocd": ARGO_CD | {"admins": {"users": ["alice"]}}}}, "not the name"),
-        ({"capabilities": {"kro": {"name": "ack"}, "ack": True}}, "a name of its own"),
-        ({"capabilities": {"kro": {"access": ["View", "AmazonEKSViewPolicy"]}}}, "Keep one"),
-        ({"capabilities": {"kro": {"access": ["KRO"]}}}, "is given by EKS"),
-        (
-            {"capabilities": {k: {"role_arn": role("one"), "access": ["View"]} for k in ("ack", "kro")}},
-            "in one place",
-        ),
-        (
-            {
-                "capabilities": {"ack": {"role_arn": role("a")}},
-                "access_entries": {"a": {"principal": role("a")}},
-            },
-            "is also in `access_entries`",
-        ),
-    ],
-)
-def test_what_eks_would_refuse_is_refused_first(settings, message):
-    with pytest.raises(InputError, match=message):
-        planned(**settings)
-
-
 @pytest.mark.sandbox
 @pytest.mark.soak
 def test_capabilities_are_added_changed_replaced_and_destroyed(sandbox):

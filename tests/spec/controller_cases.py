@@ -5,6 +5,9 @@ INSTALLED = f"{NODES}, karpenter: {{install: true}}"
 SYSTEM = "fargate_profiles: {f: {selectors: [{namespace: '*'}]}}"
 REMOTE = "chart: web, namespace: web, repository: 'https://charts.example.com'"
 LOCAL = "chart: ./web, namespace: web"
+CENTER = "identity_center_arn: 'arn:aws:sso:::instance/ssoins-0123456789abcdef'"
+VIEWING = "{role_arn: ROLE, access: [View]}"
+POD = "namespace: apps, service_account: web"
 BALANCER = "load_balancer_controller"
 
 _IN_A_POOL = [
@@ -101,6 +104,42 @@ REFUSED = [
         "charts.karpenter",
         "already",
     ),
+    ("capabilities: {kro: true}, auth_mode: CONFIG_MAP", "capabilities.kro", "API_AND_CONFIG_MAP` first"),
+    (
+        f"capabilities: {{argocd: {{{CENTER}, admins: {{users: [alice]}}}}}}",
+        "capabilities.argocd.admins.users[0]",
+        "not the name",
+    ),
+    ("capabilities: {kro: {name: ack}, ack: true}", "capabilities.kro.name", "a name of its own"),
+    (
+        "capabilities: {kro: {access: [View, AmazonEKSViewPolicy]}}",
+        "capabilities.kro.access[1].name",
+        "Keep one",
+    ),
+    ("capabilities: {kro: {access: [KRO]}}", "capabilities.kro.access[0].name", "is given by EKS"),
+    (
+        "capabilities: {kro: {role: {default_policies: false}}}",
+        "capabilities.kro.role.default_policies",
+        "no effect",
+    ),
+    (f"capabilities: {{ack: {VIEWING}, kro: {VIEWING}}}", "capabilities.kro.role_arn", "in one place"),
+    (
+        f"capabilities: {{ack: {VIEWING}}}, access_entries: {{a: {{principal: ROLE}}}}",
+        "capabilities.ack.role_arn",
+        "also in `access_entries`",
+    ),
+    (f"{NODES}, addons: {{coredns: {{namespace: dns}}}}", "addons.coredns.namespace", "would move coredns"),
+    (
+        f"{NODES}, addons: {{adot: {{namespace: a, identity: {{service_account: a}}}}}}",
+        "addons.adot.identity.namespace",
+        "Set it to a",
+    ),
+    (
+        f"{NODES}, workload_identities: {{a: {{{POD}, session_policy: {{a: b}}}}}}",
+        "workload_identities.a.session_policy",
+        "not a policy",
+    ),
+    ("auto_mode: {custom_tags: true}, role_arn: ROLE", "auto_mode.custom_tags", "no pool has tags"),
     ("teams: {kube-system: {}}", "teams.kube-system", "namespace of Kubernetes"),
     ("teams: {a: {access: View}}", "teams.a.access", "no `principals`"),
     ("teams: {a: {quota: {cpus: 1}}}", "teams.a.quota.cpus", "Did you mean `cpu`"),
