@@ -53,13 +53,12 @@ PODS = "cni prefix_delegation network.pod_*"
 WITH_CNI = {"cni": None}
 NEW_VPC = {"network": None}, {"network": {"zones": 2}}
 APPLICATIONS = "node_pools* load_b* cluster_auto* storage* external* cert_* metrics* teams* charts*"
+PARTS = "node_groups.* addons.* aws_auth* auto_mode* karpenter* capabilities*"
 BY_THE_LIBRARY = "network* logs* encryption* role* security_group.*"
 
 CLUSTERS = {
     "defaults": _cluster("tags resource_tags protect permissions_boundary", DEFAULTS, *NEW_VPC),
-    "own VPC and role": _cluster(
-        "*", {}, but=f"{BY_THE_LIBRARY} node_groups.* addons.* aws_auth* auto_mode* karpenter* {APPLICATIONS}"
-    ),
+    "own VPC and role": _cluster("*", {}, but=f"{BY_THE_LIBRARY} {PARTS} {APPLICATIONS}"),
     "new VPC with no NAT": _cluster("network.endpoints endpoint.p*c", *NEW_VPC, {"network": {"nat": "none"}}),
     "logs": _cluster("logs*", {"logs": None}),
     "with a group": _cluster(
@@ -100,6 +99,7 @@ SECTIONS = {
     ),
     "Auto Mode's pools": _cluster("node_pools* load_b*.install", WITH_CNI, {"auto_mode": {}, "addons": None}),
     "tagged": _cluster("omit", {"tags": {"team": "web"}}),
+    "capabilities": _cluster("capabilities*", {}),
     "protected": _cluster("protect", {"deletion_protection": True}),
 }
 GROUPS = {
