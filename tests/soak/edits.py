@@ -69,3 +69,8 @@ def new_generation(random, spec):
 
 BASIC = [edit for edit in basic.ACCEPTED if edit is not basic.new_generation]
 ALL = [*[*BASIC, *GROUPS, *CLUSTER, *CONTROLLERS] * 2, new_generation]
+
+
+def is_stopped_by_design(old, new):
+    """The load balancer controller stays for as long as the chart's Ingress needs it."""
+    return "load_balancer_controller" in old.keys() - new.keys() and "charts" in new

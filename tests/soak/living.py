@@ -142,8 +142,8 @@ class _Cluster:
         self._judge(self.stack.start(command, "--parallel=64", *flags).wait())
 
     def _judge(self, result):
-        checks.invariants_held(self.it, destroying=result.command[0] == "destroy")
         _succeeded(result)
+        checks.invariants_held(self.it, destroying=result.command[0] == "destroy")
 
     def _nothing_is_left_to_do(self):
         """But for aws-auth, which keeps the row of a removed node role for one more update."""
