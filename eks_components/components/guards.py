@@ -19,6 +19,8 @@ from eks_components.errors import Problem
 from eks_components.render import runs, transitions
 from eks_components.render.transitions import UNKNOWN, Record, Wish
 
+OF_GENERATION = "barrier of generation "  # Stacks store it, in the scope of a `Barrier`.
+
 # For each component, how many updates had begun before this one. Empty in a destroy, which checks nothing.
 _BEGUN: dict[str, int] = {}
 
@@ -133,6 +135,9 @@ class LockProvider(_Memory):
 
     def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
         """The engine stores new inputs even for no change, so counting updates shows in no preview."""
+        scopes = {str(props.get("scope")) for props in (_olds, _news)}
+        if len(scopes) > 1 and all(scope.startswith(OF_GENERATION) for scope in scopes):
+            return dynamic.DiffResult(changes=True, replaces=["scope"])
         if runs.STAGE not in _news:
             return dynamic.DiffResult()
         return dynamic.DiffResult(changes=any(_olds.get(key) != _news.get(key) for key in runs.SHOWN))

@@ -115,6 +115,10 @@ class Causes:
         if section == "access_entries":
             entry = self._new and self._new.access_entries.get(rest[0])
             return bool(entry and entry.principal == operation.new_inputs.get("principalArn"))
+        if section == "capabilities":
+            return is_inside(operation.urn, "Capabilities") and f"{name}-".startswith(
+                f"capability-{rest[0]}-"
+            )
         if section in _KEYED:
             in_section = any(is_inside(operation.urn, kind) for kind in _KEYED[section])
             return in_section and rest[0] == self._key_of(name, section)

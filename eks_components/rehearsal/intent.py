@@ -103,11 +103,17 @@ class Intent:
         spec = self.spec
         if spec is None or not self.earlier:
             return edits_program
+        if edits_program and self._is_role_of_a_capability(who):
+            return True
         if any(_grants(old, who, not ends_aws_auth) != _grants(spec, who, True) for old in self.earlier):
             return True
         # The default admin is in no spec.
         replaces_default = spec.admins is not None and any(old.admins is None for old in self.earlier)
         return replaces_default and edits_program
+
+    def _is_role_of_a_capability(self, who: str) -> bool:
+        """The spec does not name one that the library makes."""
+        return any(_is(each.get("roleArn"), who) for each in _inputs(self.before, tokens.CAPABILITY))
 
     def scoped_policies(self, who: str) -> Iterator[str]:
         """The access policies for which the spec gives a principal a list of namespaces."""
@@ -150,6 +156,9 @@ def _grants(spec: ClusterSpec, who: str, rows: bool) -> list[object]:
     auth = spec.aws_auth
     found: list[object] = ["admin" for admin in spec.admins or () if _is(admin, who)]
     found += [entry.model_dump() for entry in spec.access_entries.values() if _is(entry.principal, who)]
+    for key, team in spec.teams.items():
+        found += [(key, team.access) for principal in team.principals if _is(principal, who)]
+    found += [own.model_dump() for own in spec.capabilities.chosen().values() if _is(own.role_arn, who)]
     if rows:
         found += [row.model_dump() for row in (*auth.roles, *auth.users) if _is(row.arn, who)]
         found += [row.model_dump() for row in auth.node_roles if _is(row.arn, who)]

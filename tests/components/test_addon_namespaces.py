@@ -41,7 +41,7 @@ def test_a_namespace_and_a_session_policy_reach_eks_and_can_be_taken_back(sandbo
     session = {"session_tags": False, "session_policy": {"Version": "2012-10-17", "Statement": [statement]}}
     web = {"namespace": "apps", "service_account": "web"}
     live = Live(
-        sandbox, addons={EBS: {"namespace": "disks"}}, workload_identities={"web": web | session}
+        sandbox, **GROUP, addons={EBS: {"namespace": "disks"}}, workload_identities={"web": web | session}
     ).created()
 
     def association(namespace):

@@ -1,8 +1,9 @@
-"""With no spec, a rehearsal reads what is asked for from the program's resources."""
+"""A rehearsal reads what is asked for from the spec or, with none, from the program's resources."""
 
 from eks_components.facts import tokens
 from eks_components.rehearsal.intent import Intent
 from eks_components.rehearsal.snapshot import Snapshot
+from eks_components.spec import ClusterSpec
 from eks_components.testing import plan_spec
 from tests.support.specs import role
 
@@ -66,3 +67,14 @@ def test_a_row_that_goes_with_aws_auth_itself_is_no_wish_to_lock_anyone_out():
     old = state(**both, aws_auth={"roles": [{"arn": role("dev"), "groups": ["dev"]}]})
     assert edit(old, state(**both)).edits_access(role("dev"), ends_aws_auth=False)
     assert not edit(old, state()).edits_access(role("dev"), ends_aws_auth=True)
+
+
+def test_leaving_a_team_or_a_capability_asks_to_lose_access():
+    def spec(**settings):
+        return ClusterSpec(name="a", version="1.35", **settings)
+
+    nothing, who = Snapshot([], []), role("pay")
+    for settings in ({"teams": {"pay": {"principals": [who]}}}, {"capabilities": {"kro": {"role_arn": who}}}):
+        earlier = [spec(**settings)]
+        assert Intent(spec(), earlier, nothing, nothing, nothing).edits_access(who, False)
+        assert not Intent(spec(**settings), earlier, nothing, nothing, nothing).edits_access(who, False)

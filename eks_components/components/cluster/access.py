@@ -38,4 +38,4 @@ class Access:
             needs_route=self._needs_route,
             opts=child_of(site.owner, depends_on=resources),  # Until they exist there is nothing to wait for.
         )
-        return after(config, [Barrier(name, [*resources, self.wait], child_of(site.owner))])
+        return after(config, [Barrier(name, [*resources, self.wait], child_of(site.owner), spec.generation)])

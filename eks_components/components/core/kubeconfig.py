@@ -146,8 +146,8 @@ def kubernetes_provider(
 ) -> pulumi_kubernetes.Provider:
     # Left out, these would follow the environment of whoever deploys.
     settings = {"enable_server_side_apply": True, "skip_update_unreachable": False, **settings}
-    # The kubeconfig waits for these too, but through a barrier that outlives the cluster. The engine orders
-    # no deletions through what stays, so an old cluster would lose its access before its objects.
+    # The kubeconfig waits for these too, but through a barrier that outlives its cluster if an older release
+    # made it. That cluster would then lose its access before its objects.
     opts = ResourceOptions.merge(opts, ResourceOptions(depends_on=list(wiring_of(ref).way_in)))
     # The endpoint differs for each cluster, even under one name, and for nothing else: so an edit
     # of the kubeconfig replaces no workload, and a new cluster gets them all.

@@ -13,7 +13,7 @@ from pulumi import Input, Output, Resource, ResourceOptions, dynamic
 
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.outputs import known
-from eks_components.components.guards import LockProvider, PinProvider
+from eks_components.components.guards import OF_GENERATION, LockProvider, PinProvider
 from eks_components.errors import Problem
 from eks_components.render.runs import STAGE
 
@@ -98,10 +98,17 @@ class Barrier(Lock, module="eks-components", name="Lock"):
 
     A resource that is deleted before it is replaced takes with it whatever has an input that depends on
     it, such as a provider made from the kubeconfig and all its workloads. `depends_on` does not cascade so.
+
+    The engine orders no deletions through what stays. So one whose name has no `generation` is given it, and
+    is replaced with its cluster.
     """
 
-    def __init__(self, name: str, resources: Iterable[Resource], opts: ResourceOptions) -> None:
-        super().__init__(name, opts=ResourceOptions.merge(opts, ResourceOptions(depends_on=list(resources))))
+    def __init__(
+        self, name: str, resources: Iterable[Resource], opts: ResourceOptions, generation: int | None = None
+    ) -> None:
+        rules = [Fixed({}, None, scope=f"{OF_GENERATION}{generation}")] if generation is not None else []
+        opts = ResourceOptions.merge(opts, ResourceOptions(depends_on=list(resources)))
+        super().__init__(name, *rules, opts=opts)
 
 
 class Recall(dynamic.Resource, module="eks-components", name="Pin"):
