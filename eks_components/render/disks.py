@@ -17,7 +17,13 @@ def _volumes(group: NodeGroupSpec) -> list[tuple[str, VolumeSpec]]:
     volumes = {CONTAINER_DISKS[group.os]: group.disk.model_copy(update={"size_gb": size})}
     if group.os == "bottlerocket":  # Its system disk keeps the image's size, but is encrypted too.
         volumes["/dev/xvda"] = VolumeSpec(encrypted=group.disk.encrypted, kms_key_arn=group.disk.kms_key_arn)
-    return sorted((volumes | group.volumes).items())
+    return sorted((device, _typed(group, volume)) for device, volume in (volumes | group.volumes).items())
+
+
+def _typed(group: NodeGroupSpec, volume: VolumeSpec) -> VolumeSpec:
+    """Every Local Zone and Outpost has gp2."""
+    is_chosen = "type" in volume.model_fields_set or volume.iops or volume.throughput
+    return volume.model_copy(update={"type": "gp2"}) if group.edge_subnets and not is_chosen else volume
 
 
 def mappings(group: NodeGroupSpec) -> list[Any]:

@@ -49,8 +49,7 @@ def addressable_pods(machine: Hardware, network: PodNetwork) -> int | None:
 
 def affordable_pods(machine: Hardware) -> int:
     """How many pods kubelet can reserve memory for. Never fewer than the image would allow by itself."""
-    spare = int(machine.memory_mib * _USABLE_MEMORY) - _MIB_LEFT - _MIB_PER_NODE
-    return max(spare // _MIB_PER_POD, addressable_pods(machine, PodNetwork()) or 0)
+    return max(pods_in_memory(machine.memory_mib), addressable_pods(machine, PodNetwork()) or 0)
 
 
 def pod_limit(machines: Sequence[Hardware], network: PodNetwork) -> int:
@@ -87,3 +86,16 @@ def _interfaces(machine: Hardware) -> list[dict[str, Any]]:
         index = 1 if card and room > 1 else 0
         interfaces.append({"interface_type": kind, "network_card_index": card, "device_index": index})
     return interfaces
+
+
+def efa_only(layout: Sequence[dict[str, Any]], ip_cards: Sequence[int]) -> list[dict[str, Any]]:
+    """`layout`, with IP traffic only on the first card and on `ip_cards`."""
+    return [
+        each if each["network_card_index"] in (0, *ip_cards) else each | {"interface_type": "efa-only"}
+        for each in layout
+    ]
+
+
+def pods_in_memory(memory_mib: int) -> int:
+    """How many pods kubelet can reserve memory for."""
+    return (int(memory_mib * _USABLE_MEMORY) - _MIB_LEFT - _MIB_PER_NODE) // _MIB_PER_POD

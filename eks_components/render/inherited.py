@@ -12,7 +12,7 @@ from typing import Any
 from eks_components.errors import Problem
 from eks_components.render.hardware import USUAL_PODS, Hardware, PodNetwork
 from eks_components.spec import NodeGroupSpec
-from eks_components.spec.scope import bootstraps_itself
+from eks_components.spec.scope import bootstraps_itself, waits_for_service
 
 METADATA, USER_DATA, INTERFACES = "metadata", "user data", "interfaces"
 
@@ -30,6 +30,7 @@ def marks(group: NodeGroupSpec, network: PodNetwork) -> dict[str, str]:
     }
     user_data = group.model_dump(include=own | ({"labels"} if bootstraps_itself(group) else set()))
     user_data["instance_types"].sort()
+    user_data["warm_pool"] = waits_for_service(group)
     parts = {
         METADATA: [group.metadata.require_tokens, group.metadata.hop_limit],
         USER_DATA: [_stated(user_data), network.prefixes, network.custom],

@@ -32,7 +32,9 @@ from eks_components.spec.controllers import (
 )
 from eks_components.spec.error import SpecError
 from eks_components.spec.iam import AddonIdentitySpec, ManagedPolicySpec, RoleSpec, WorkloadIdentitySpec
-from eks_components.spec.network import EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec.lifecycle import LifecycleHookSpec, RepairRuleSpec, RepairSpec, WarmPoolSpec
+from eks_components.spec.machines import CpuSpec, DecimalRangeSpec, RangeSpec, RequirementsSpec
+from eks_components.spec.network import EdgeSubnetSpec, EndpointSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.node_group import (
     KubeletSpec,
     LaunchTemplateSpec,
@@ -66,6 +68,9 @@ __all__ = [
     "ClusterAutoscalerSpec",
     "ClusterSpec",
     "ControlPlaneSpec",
+    "CpuSpec",
+    "DecimalRangeSpec",
+    "EdgeSubnetSpec",
     "EncryptionSpec",
     "EndpointSpec",
     "ExternalDnsSpec",
@@ -76,6 +81,7 @@ __all__ = [
     "KubeconfigSpec",
     "KubeletSpec",
     "LaunchTemplateSpec",
+    "LifecycleHookSpec",
     "LoadBalancerControllerSpec",
     "LogsSpec",
     "ManagedPolicySpec",
@@ -89,6 +95,10 @@ __all__ = [
     "NodePoolSpec",
     "OidcLoginSpec",
     "PlacementSpec",
+    "RangeSpec",
+    "RepairRuleSpec",
+    "RepairSpec",
+    "RequirementsSpec",
     "ReservationSpec",
     "RoleSpec",
     "RuleSpec",
@@ -101,6 +111,7 @@ __all__ = [
     "TeamSpec",
     "TimeoutsSpec",
     "VolumeSpec",
+    "WarmPoolSpec",
     "WorkloadIdentitySpec",
     "load_spec",
     "merge_specs",

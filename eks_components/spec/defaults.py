@@ -28,6 +28,13 @@ _RIVALS: tuple[tuple[KeyPath, KeyPath], ...] = (
     (("role", "name"), ("role", "name_prefix")),
     (("subnet_ids",), ("zones",)),
     (("subnet_ids",), ("public",)),
+    (("edge_subnets",), ("subnet_ids",)),
+    (("edge_subnets",), ("zones",)),
+    (("edge_subnets",), ("public",)),
+    (("instance_types",), ("instance_requirements",)),
+    (("instance_requirements", "allowed_types"), ("instance_requirements", "excluded_types")),
+    (("repair", "max_unhealthy"), ("repair", "max_unhealthy_percent")),
+    (("repair", "max_parallel"), ("repair", "max_parallel_percent")),
     (("placement", "strategy"), ("placement", "group_name")),
     (("capacity_reservation",), ("capacity_reservation",)),
 )

@@ -7,7 +7,12 @@ from eks_components.spec.node_group import Accelerator, Architecture, NodeGroupS
 
 _FAMILY = re.compile(r"(?P<series>[a-z]+)(?P<generation>[0-9]+)(?P<options>[a-z]*)")
 # AWS makes no more families on Xen, so this one list is complete.
-_XEN = re.compile(r"(c[134]|cc2|cr1|d2|f1|g2|g3s?|h1|hs1|i[23]|m[1-4]|p[23]|r[34]|t[12]|x1e?)\.(?!metal)")
+XEN_FAMILIES = (
+    "c1", "c3", "c4", "cc2", "cr1", "d2", "f1", "g2", "g3", "g3s", "h1", "hs1", "i2", "i3", "m1", "m2", "m3",
+    "m4", "p2", "p3", "r3", "r4", "t1", "t2", "x1", "x1e",
+)  # fmt: skip
+_XEN = re.compile(rf"({'|'.join(XEN_FAMILIES)})\.(?!metal)")
+_DRIVERS: dict[tuple[str, ...], Accelerator] = {("nvidia",): "nvidia", ("amazon-web-services",): "neuron"}
 
 
 class Machine(NamedTuple):
@@ -33,15 +38,26 @@ def machine_of_type(instance_type: str) -> Machine | None:
     return Machine("arm64" if arm else "x86_64", accelerator)
 
 
+def listed_types(group: NodeGroupSpec) -> list[str]:
+    """None where requirements take the place of the list."""
+    return [] if group.instance_requirements else group.instance_types
+
+
 def accelerator_of(group: NodeGroupSpec) -> Accelerator:
-    """That of the group's instance types, whatever it states."""
+    """That of the group's instance types or requirements, whatever it states."""
+    if wanted := group.instance_requirements:
+        return _DRIVERS.get(tuple(wanted.accelerator_manufacturers), "none")
     machines = filter(None, map(machine_of_type, group.instance_types))
     return next((machine.accelerator for machine in machines if machine.accelerator != "none"), "none")
 
 
 def machine_of(group: NodeGroupSpec) -> Machine:
     """What the group's image has to suit: as stated, or else as its instance types say."""
-    machines = [machine for name in group.instance_types if (machine := machine_of_type(name))]
+    machines = [machine for name in listed_types(group) if (machine := machine_of_type(name))]
+    if group.instance_requirements and group.instance_requirements.cpu_manufacturers == [
+        "amazon-web-services"
+    ]:
+        machines = [Machine("arm64", "none")]
     return Machine(
         group.architecture or (machines[0].architecture if machines else "x86_64"),
         group.accelerator or accelerator_of(group),

@@ -53,11 +53,32 @@ Service = Annotated[
         r"(?!com\.amazonaws\.)[a-z0-9][a-z0-9.-]*", "the short name of a service", "Give one like ecr.api."
     ),
 ]
+OutpostArn = Annotated[
+    v.Id,
+    v.shape(
+        r"arn:aws[a-z-]*:outposts:[a-z0-9-]+:\d{12}:outpost/op-[0-9a-f]+",
+        "the ARN of an Outpost",
+        "Give one like arn:aws:outposts:eu-west-1:111122223333:outpost/op-0a1b2c3d4e5f60001.",
+    ),
+]
 Zones = Annotated[
     Annotated[int, Field(ge=2, le=6), Tag("count")]
     | Annotated[v.Unique[v.Zone], Field(min_length=2, max_length=6), Tag("names")],
     Discriminator(lambda value: "names" if isinstance(value, list | tuple) else "count"),
 ]
+
+
+class EdgeSubnetSpec(Settings):
+    """A subnet for nodes in a Local Zone or on an Outpost."""
+
+    zone: Replaces[v.Zone]
+    """A Local Zone that the account has opted in to, or the Outpost's zone. A change needs a new `cidr`."""
+    cidr: Replaces[Annotated[str, v.ipv4_range(19, 28)]]
+    """A range in the last eighth of the VPC, such as 10.0.224.0/22."""
+    outpost_arn: Replaces[OutpostArn | None] = None
+    """The Outpost. A change needs a new `cidr`."""
+    public: Replaces[bool] = False
+    """Give nodes public addresses, in place of the first zone's way out. A change needs a new `cidr`."""
 
 
 class NetworkSpec(Settings):
@@ -79,6 +100,8 @@ class NetworkSpec(Settings):
     """More tags for the public subnets of a new VPC."""
     private_subnet_tags: Updates[v.Tags] = {}
     """More tags for the private subnets of a new VPC."""
+    edge_subnets: Updates[dict[v.Key, EdgeSubnetSpec]] = {}
+    """More subnets of a new VPC, in Local Zones or on Outposts, for the groups that name them."""
 
     vpc_id: ReplacesCluster[v.VpcId | None] = None
     """Your own VPC."""

@@ -11,6 +11,8 @@ from eks_components.spec.base import Settings
 from eks_components.spec.changes import Replaces, Rolls, Updates
 from eks_components.spec.drafts import Refused, accepted
 from eks_components.spec.iam import RoleChoice
+from eks_components.spec.lifecycle import MAX_HOOKS, HookName, LifecycleHookSpec, RepairSpec, WarmPoolSpec
+from eks_components.spec.machines import CpuSpec, RequirementsSpec
 from eks_components.spec.network import RuleSpec
 from eks_components.spec.timeouts import TimeoutsSpec
 
@@ -90,7 +92,7 @@ class VolumeSpec(Settings):
     size_gb: Rolls[DiskSize | None] = None
     """Size. Needed for an extra volume."""
     type: Rolls[Literal["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]] = "gp3"
-    """Type."""
+    """Type. In `edge_subnets` the default is `gp2`, unless `iops` or `throughput` is set."""
     iops: Rolls[Annotated[int, Field(ge=100)] | None] = None
     """For `gp3`, `io1` and `io2`."""
     throughput: Rolls[Annotated[int, Field(ge=125)] | None] = None
@@ -199,6 +201,8 @@ class NodeGroupSpec(RoleChoice):
         "m6i.large"
     ]
     """Instance types, of one architecture."""
+    instance_requirements: RequirementsSpec | None = None
+    """Self-managed only: what a machine must have, in place of `instance_types`."""
     architecture: Replaces[Architecture | None] = None
     """Default: that of the instance types."""
     accelerator: Replaces[Accelerator | None] = None
@@ -228,8 +232,16 @@ class NodeGroupSpec(RoleChoice):
     """A drain that takes longer fails the update, and the nodes stay."""
     force_update: Updates[bool] = False
     """Managed only: update even if a disruption budget blocks the drain."""
+    update_strategy: Updates[Literal["default", "minimal"] | None] = None
+    """Managed only: `minimal` ends old nodes before it starts new ones, so the group runs short meanwhile."""
     node_repair: Updates[bool] = False
     """Managed only: EKS replaces unhealthy nodes."""
+    repair: RepairSpec = Field(default_factory=RepairSpec)
+    """Its limits and rules."""
+    warm_pool: WarmPoolSpec | None = None
+    """Machines that are kept ready. Adding or removing it rolls a self-managed group."""
+    lifecycle_hooks: Replaces[Annotated[dict[HookName, LifecycleHookSpec], Field(max_length=MAX_HOOKS)]] = {}
+    """Self-managed only: Auto Scaling's hooks, by name. They are there before the first machine."""
     instance_refresh: Updates[bool] = True
     """Self-managed only: replace the nodes when their template changes."""
     autoscaler_tags: Updates[bool | None] = None
@@ -274,6 +286,14 @@ class NodeGroupSpec(RoleChoice):
     """CloudWatch metrics each minute."""
     efa: Rolls[bool] = False
     """An Elastic Fabric Adapter on each network card that takes one. Needs a single zone."""
+    efa_only: Rolls[bool] = False
+    """With `efa`: the cards after the first get EFA-only interfaces, which take no IP address."""
+    efa_ip_cards: Rolls[v.Unique[Annotated[int, Field(ge=1)]]] = []
+    """With `efa_only`: more cards that keep an IP address, by index. The first, 0, always does."""
+    cpu: CpuSpec = Field(default_factory=CpuSpec)
+    """CPU options."""
+    enclaves: Rolls[bool] = False
+    """Turn on Nitro Enclaves."""
     placement: PlacementSpec = Field(default_factory=PlacementSpec)
     """Placement."""
     capacity_reservation: ReservationSpec | None = None
@@ -285,6 +305,8 @@ class NodeGroupSpec(RoleChoice):
     """Use the public subnets of a VPC that the library made."""
     zones: Replaces[v.Unique[v.Zone]] = []
     """Use only the default subnets in these zones."""
+    edge_subnets: Replaces[v.Unique[v.Key]] = []
+    """Use these of `network.edge_subnets`, by key. Only a self-managed group can run on an Outpost."""
     security_group_ids: Rolls[v.Unique[v.SecurityGroupId]] = []
     """More security groups."""
     cluster_security_group: Rolls[bool] = True

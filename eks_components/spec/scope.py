@@ -25,6 +25,12 @@ def takes_max_pods(group: NodeGroupSpec) -> bool:
     return group.os in ("al2023", "bottlerocket") or bootstraps_itself(group)
 
 
+def waits_for_service(group: NodeGroupSpec) -> bool:
+    """Whether our user data has to keep the machines of a warm pool out of the cluster."""
+    is_ours = group.launch_template is None and group.user_data_template is None
+    return group.warm_pool is not None and group.kind == "self_managed" and is_ours
+
+
 class _Limit(NamedTuple):
     """`settings` have no effect on a group for which `holds` is true."""
 
@@ -37,14 +43,15 @@ _USER_DATA = "max_pods kubelet.args kubelet.config pre_script post_script bottle
 _LIMITS = (
     _Limit(
         lambda g: g.kind == "self_managed",
-        "force_update node_repair max_unavailable",
+        "force_update node_repair repair max_unavailable update_strategy",
         "on a self-managed group. Remove it, or use `kind: managed`.",
     ),
     _Limit(
         lambda g: g.kind == "managed",
-        "spot instance_refresh instance_profile_arn",
+        "spot instance_refresh instance_profile_arn instance_requirements lifecycle_hooks",
         "on a managed group. Remove it, or use `kind: self_managed`.",
     ),
+    _Limit(lambda g: not g.node_repair, "repair", "without `node_repair: true`. Remove it, or set that."),
     _Limit(lambda g: g.capacity != "spot", "spot", "without `capacity: spot`. Remove it, or set that."),
     _Limit(
         lambda g: g.kind == "self_managed" and not g.instance_refresh,
@@ -55,7 +62,7 @@ _LIMITS = (
         lambda g: g.launch_template,
         f"{_USER_DATA} user_data_template ami_id disk_gb disk volumes ssh_key ssh_from metadata efa "
         "placement detailed_monitoring capacity_reservation security_group_ids cluster_security_group "
-        "security_group_rules instance_profile_arn",
+        "security_group_rules instance_profile_arn cpu enclaves efa_only efa_ip_cards",
         "with your own `launch_template`, which is used as it is. Set it there, or remove the template.",
     ),
     _Limit(
@@ -65,7 +72,7 @@ _LIMITS = (
     ),
     _Limit(
         lambda g: g.launch_template and g.launch_template.has_instance_type,
-        "instance_types",
+        "instance_types instance_requirements",
         "when the launch template names the type. Remove it; for EKS's ARM image, set `architecture`.",
     ),
     _Limit(
@@ -152,6 +159,8 @@ _LIMITS = (
         "post_script",
         "on Windows, which runs PowerShell and no `#!` script. Write it in PowerShell.",
     ),
+    _Limit(lambda g: not g.efa, "efa_only efa_ip_cards", "without `efa: true`. Remove it, or set that."),
+    _Limit(lambda g: not g.efa_only, "efa_ip_cards", "without `efa_only: true`. Remove it, or set that."),
     _Limit(
         lambda g: g.subnet_ids is not None,
         "public zones",

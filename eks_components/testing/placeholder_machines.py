@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from eks_components.spec.instances import is_nitro
+from eks_components.spec.instances import is_burstable, is_nitro
 
 # For machines of up to so many CPUs: interfaces, and the addresses of each.
 _USUAL = {2: (3, 10), 8: (4, 15), 48: (8, 30), 10_000: (15, 50)}
@@ -39,9 +39,21 @@ def instance_type(name: str) -> dict[str, Any]:
     cards, interfaces, efas = _FABRICS.get(name, (1, interfaces, int(has_efa)))
     is_arm = family == "a1" or bool(re.match(r"[a-z]+\d+g", family))
     gpus = [{"count": 1, "manufacturer": "NVIDIA", "name": "A10G"}] if re.match(r"(p|gr?)\d", family) else []
+    threads = 1 if is_arm or re.match(r"[cmr][78]a|hpc|t2", family) else 2
+    is_metal = size.startswith("metal")
+    features = {"amd-sev-snp": r"[cmr][6-9]a", "nested-virtualization": r"[a-z]+[7-9]i"}
     return {
         "supportedArchitectures": ["arm64" if is_arm else "x86_64"],
         "defaultVcpus": cpus,
+        "defaultCores": cpus // threads,
+        "defaultThreadsPerCore": threads,
+        "validCores": [] if is_metal else list(range(1, cpus // threads + 1)),
+        "validThreadsPerCores": [] if is_metal else list(range(1, threads + 1)),
+        "supportedCpuFeatures": [feature for feature, has in features.items() if re.match(has, family)],
+        "nitroEnclavesSupport": "unsupported"
+        if is_burstable(name) or (cpus < 4 and not is_arm)
+        else "supported",
+        "hibernationSupported": not (is_metal or gpus),
         "memorySize": memory,
         "maximumNetworkInterfaces": cards * interfaces,
         "maximumIpv4AddressesPerInterface": addresses,

@@ -16,7 +16,7 @@ _NAMED = "name namePrefix"
 _PEERS = "?cidrIpv4 ?cidrIpv6 ?prefixListId ?referencedSecurityGroupId"
 # An input that starts with `?` replaces only by coming or going.
 _AWS = {
-    "autoscaling.Group": _NAMED,
+    "autoscaling.Group": f"{_NAMED} initialLifecycleHooks",
     "autoscaling.Tag": "autoscalingGroupName tag.key",
     "cloudwatch.EventRule": f"{_NAMED} eventBusName",
     "cloudwatch.EventTarget": "rule targetId eventBusName",

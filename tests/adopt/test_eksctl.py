@@ -298,7 +298,6 @@ REFUSED = {
     "24-nodegroup-subnets.yaml": "a subnet is not looked up",
     "29-cluster-with-karpenter.yaml": "karpenter.version",
     "32-windows-nodes-with-containerd.yaml": "overrideBootstrapCommand",
-    "33-local-zones.yaml": "no subnets in Local Zones",
     "35-iamidentitymappings.yaml": "needs a Kubernetes Role",
     "35-outposts.yaml": "does not support a control plane on AWS Outposts",
     "37-outposts-fully-private.yaml": "does not support a control plane on AWS Outposts",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tests.effects.samples import KEY
+from tests.effects.samples import EDGE, KEY
 from tests.support.specs import NETWORK, SELF_MANAGED, edited, role
 
 # As little as can be planned, so that hundreds of plans are quick. 1.32 is the last version with AL2.
@@ -122,7 +122,19 @@ GROUPS = {
     "self-managed spot": _group("spot.*", SELF_MANAGED, {"capacity": "spot"}),
     "self-managed with no refresh": _group("max_unavailable*", SELF_MANAGED, {"instance_refresh": False}),
     "managed, in one zone": _group(
-        "efa placement.* capacity_reservation*", ONE_ZONE, {"instance_types": ["p4d.24xlarge"]}
+        "efa* placement.* capacity_reservation*", ONE_ZONE, {"instance_types": ["p4d.24xlarge"]}
+    ),
+    "managed, with repairs": _group("repair.*", {"node_repair": True}),
+    "managed Intel": _group("cpu.* enclaves", {"instance_types": ["m8i.2xlarge"]}),
+    "managed AMD": _group("cpu.amd_sev_snp", {"instance_types": ["m6a.large"]}),
+    "self-managed, coming and going": _group("warm_pool* lifecycle_hooks*", SELF_MANAGED),
+    "self-managed by requirements": _group(
+        "instance_requirements*", SELF_MANAGED, {"capacity": "spot", "accelerator": "nvidia"}
+    ),
+    "with an edge subnet": _cluster(
+        "node_groups.edge_subnets",
+        *NEW_VPC,
+        {"network": {"edge_subnets": {"a": EDGE}}, "node_groups": {"a": OWN_ROLE}},
     ),
     "managed GPUs": _group("accelerator", {"instance_types": ["g5.xlarge"]}),
     "managed Neuron": _group("accelerator", {"instance_types": ["inf2.xlarge"], "os": "bottlerocket"}),

@@ -7,6 +7,8 @@ ACCOUNT = "123456789012"
 SUBNETS = ["subnet-0a1b2c3d4e5f60008", "subnet-0a1b2c3d4e5f60009"]
 STATEMENT = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}
 KEY = f"arn:aws:kms:eu-west-1:{ACCOUNT}:key/1234abcd"
+EDGE = {"zone": "eu-west-1-ham-1a", "cidr": "10.0.224.0/24"}
+QUEUE = f"arn:aws:sqs:eu-west-1:{ACCOUNT}:hooks"
 
 # The entry of a mapping of sections that is walked. Default: `a`.
 KEYS = {"volumes": "/dev/xvdf", "addons": "aws-ebs-csi-driver", "imports": "eks.Cluster"}
@@ -23,15 +25,26 @@ SMALLEST = {
         "version": "1.0.0",
         "namespace": "web",
     },
+    "DecimalRangeSpec": {"min": 1},
+    "EdgeSubnetSpec": EDGE,
     "ExternalDnsSpec": {"zones": ["Z1"]},
     "FargateProfileSpec": {"selectors": [{"namespace": "jobs"}]},
     "HybridNodesSpec": {"node_cidrs": ["192.168.0.0/24"]},
     "ImportSpec": {"id": "found"},
     "LaunchTemplateSpec": {"id": "lt-1", "version": 1},
     "ManagedPolicySpec": {"document": {"Version": "2012-10-17", "Statement": [STATEMENT]}},
+    "LifecycleHookSpec": {"transition": "launch"},
     "MappingSpec": {"arn": f"arn:aws:iam::{ACCOUNT}:root"},
     "NodeMappingSpec": {"arn": role("elsewhere")},
     "OidcLoginSpec": {"issuer_url": "https://login.example.com", "client_id": "kubernetes"},
+    "RangeSpec": {"min": 1},
+    "RepairRuleSpec": {
+        "condition": "KernelReady",
+        "reason": "SoftLockup",
+        "wait_minutes": 5,
+        "action": "reboot",
+    },
+    "RequirementsSpec": {"vcpus": {"min": 2}, "memory_mib": {"min": 4096}},
     "ReservationSpec": {"preference": "none"},
     "RuleSpec": {"port": 80, "cidr": "10.8.0.0/16"},
     "SelectorSpec": {"namespace": "jobs"},
@@ -60,6 +73,10 @@ BESIDE = {
     "ReservationSpec.group_arn": [
         {"preference": None, "group_arn": f"arn:aws:resource-groups:eu-west-1:{ACCOUNT}:group/a"}
     ],
+    "LifecycleHookSpec.role_arn": [{"target_arn": QUEUE, "role_arn": role("hooks")}],
+    "LifecycleHookSpec.target_arn": [{"target_arn": QUEUE, "role_arn": role("hooks")}],
+    "NodeGroupSpec.efa_only": [{"efa": True}],
+    "NodeGroupSpec.efa_ip_cards": [{"efa": True, "efa_only": True}],
     "VolumeSpec.type": [{"iops": 3000}],
 }
 
@@ -112,6 +129,9 @@ VALUES = {
     "vpc_id": ["vpc-2"],
     "public_cidrs": [["198.51.100.0/24"]],
     "private_cidrs": [["10.9.0.0/16"]],
+    "EdgeSubnetSpec.zone": ["eu-west-1-waw-1a"],
+    "EdgeSubnetSpec.cidr": ["10.0.225.0/24"],
+    "outpost_arn": [f"arn:aws:outposts:eu-west-1:{ACCOUNT}:outpost/op-1"],
     "protocol": ["udp"],
     "port": [81],
     "to_port": [90],
@@ -211,4 +231,29 @@ VALUES = {
     "on_demand_base": [1],
     "on_demand_percent": [50],
     "max_price": ["0.25"],
+    "NodeGroupSpec.edge_subnets": [["a"]],
+    "efa_ip_cards": [[2]],
+    "cores": [2],
+    "threads_per_core": [1],
+    "max_prepared": [5],
+    "target_arn": [f"{QUEUE}-2"],
+    "LifecycleHookSpec.metadata": ["web"],
+    "condition": ["StorageReady"],
+    "reason": ["IODelays"],
+    **{name: [9] for name in ("wait_minutes", "max_unhealthy", "max_parallel")},
+    **{name: [20] for name in ("max_unhealthy_percent", "max_parallel_percent")},
+    # Instance requirements.
+    "min": [3],
+    "max": [65536],
+    "allowed_types": [["m6i.*"]],
+    "excluded_types": [["m6i.*"]],
+    "generations": [["current"]],
+    "cpu_manufacturers": [["amd"]],
+    "local_storage_types": [["ssd"]],
+    "accelerator_types": [["gpu"]],
+    "accelerator_manufacturers": [["nvidia"]],
+    "accelerator_names": [["t4"]],
+    "on_demand_percent_over_lowest": [50],
+    "spot_percent_over_lowest": [50],
+    "spot_percent_of_on_demand": [50],
 }

@@ -12,7 +12,7 @@ _CHANGES = {
     "replace": "replaces",
     "generation": "replaces the cluster",
 }
-_TYPES = {"string": "text", "integer": "number", "boolean": "true/false"}
+_TYPES = {"string": "text", "integer": "number", "number": "number", "boolean": "true/false"}
 
 
 def reference():

@@ -123,10 +123,13 @@ BEFORE = {
 }
 OLD_TAGS = {"tags": {"dropped": "yes"}}
 PLACED = edited(SMALL, {"node_groups": {"a": {"placement": {"strategy": "spread"}}}})
+_HELD = {"kind": "self_managed", "warm_pool": True, "lifecycle_hooks": {"up": {"transition": "launch"}}}
+WARM = edited(SMALL, {"node_groups": {"a": _HELD}})
 SPECS = {name: stack_spec(name) for name in STACKS} | {
     "compute": COMPUTE,
     "identity": IDENTITY,
     "placed": PLACED,
+    "warm": WARM,
 }
 
 

@@ -8,6 +8,7 @@ from eks_components.adopt.eksctl.addons import addon_settings
 from eks_components.adopt.eksctl.capabilities import capability_settings
 from eks_components.adopt.eksctl.context import Context
 from eks_components.adopt.eksctl.controllers import karpenter_settings
+from eks_components.adopt.eksctl.edge import local_zone_subnets
 from eks_components.adopt.eksctl.groups import all_groups, node_groups
 from eks_components.adopt.eksctl.identities import workload_identities
 from eks_components.adopt.eksctl.network import Subnets, network_settings
@@ -23,7 +24,6 @@ _NO_COUNTERPART = {
     "kubeAPIServerConfig": "this library does not configure the API server.",
     "kubeControllerManagerConfig": "this library does not configure the controller manager.",
     "kubeSchedulerConfig": "this library does not configure the scheduler.",
-    "localZones": "this library makes no subnets in Local Zones. A group can name one of your own VPC.",
     "outpost": "this library does not support a control plane on AWS Outposts.",
 }
 
@@ -45,6 +45,7 @@ def convert_cluster(config: Fields, *, access_entries: bool = False) -> Tree:
         vpc_cidr=network["network"].get("cidr"),
     )
     groups = node_groups(config, subnets, context)
+    network["network"] |= compact(edge_subnets=local_zone_subnets(config, groups, context.vpc_cidr))
     metadata.no_effect("annotations", "eksctl ignores them.")
     config.section("vpc").spare("sharedNodeSecurityGroup", "no group gets it.")
     return compact(

@@ -4,18 +4,21 @@ from collections.abc import Iterator
 
 from eks_components.adopt.draft import Tree, compact, free_key, unless
 from eks_components.adopt.eksctl.context import Context
+from eks_components.adopt.eksctl.edge import edge_place
 from eks_components.adopt.eksctl.machines import machine_settings, operating_system
 from eks_components.adopt.eksctl.network import Subnets
 from eks_components.adopt.eksctl.policies import refuse_short_names, role_policies
+from eks_components.adopt.eksctl.selector import selected_machines
 from eks_components.adopt.fields import Fields
 
 _NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy")
 _REPAIR_LIMITS = {
-    "maxParallelNodesRepairedCount": "max_parallel_nodes_repaired_count",
-    "maxParallelNodesRepairedPercentage": "max_parallel_nodes_repaired_percentage",
-    "maxUnhealthyNodeThresholdCount": "max_unhealthy_node_threshold_count",
-    "maxUnhealthyNodeThresholdPercentage": "max_unhealthy_node_threshold_percentage",
+    "maxParallelNodesRepairedCount": "max_parallel",
+    "maxParallelNodesRepairedPercentage": "max_parallel_percent",
+    "maxUnhealthyNodeThresholdCount": "max_unhealthy",
+    "maxUnhealthyNodeThresholdPercentage": "max_unhealthy_percent",
 }
+_MISNAMED_ACTIONS = {"Terminate": "replace", "Restart": "reboot"}  # eksctl's own examples have them.
 
 
 def all_groups(config: Fields) -> Iterator[tuple[bool, Fields]]:
@@ -32,12 +35,12 @@ def node_groups(config: Fields, subnets: Subnets, context: Context) -> Tree:
         template = _launch_template(group) if managed else None
         settings = compact(
             kind=None if managed else "self_managed",
-            **(_managed(group, key, context) if managed else _self_managed(group, key, context)),
+            **(_managed(group) if managed else _self_managed(group, key, context)),
             **_sizes(group),
             labels=group.labels("labels"),
             taints=_taints(group),
             autoscaler_tags=group.flag("propagateASGTags") or None,
-            **_place(group, subnets),
+            **_place(group, subnets, managed),
             **_role(group.section("iam"), managed, context),
             tags=_name_tag(group, context) | group.labels("tags"),
         )
@@ -111,12 +114,11 @@ def _capacity(group: Fields, spot: bool) -> str | None:
     return "spot" if spot else None
 
 
-def _managed(group: Fields, key: str, context: Context) -> Tree:
+def _managed(group: Fields) -> Tree:
     update, repair = group.section("updateConfig"), group.section("nodeRepairConfig")
     percent = update.number("maxUnavailablePercentage")
     repairs = repair.flag("enabled")
-    if repairs and (limits := _repair_limits(repair)):
-        context.overrides[f"eks.NodeGroup/{key}"] = {"node_repair_config": limits}
+    limits = _repair(repair) if repairs else None
     repair.spare(" ".join([*_REPAIR_LIMITS, "nodeRepairConfigOverrides"]), "node repair is off.")
     return compact(
         instance_types=_instance_types(group, group.texts("instanceTypes")),
@@ -125,21 +127,28 @@ def _managed(group: Fields, key: str, context: Context) -> Tree:
         max_unavailable=update.number("maxUnavailable", None if percent else 1),
         max_unavailable_percent=percent,
         node_repair=repairs or None,
+        repair=limits,
     )
 
 
-def _repair_limits(repair: Fields) -> Tree:
-    cases = [
+def _repair(repair: Fields) -> Tree:
+    rules = [
         compact(
-            node_monitoring_condition=case.text("nodeMonitoringCondition"),
-            node_unhealthy_reason=case.text("nodeUnhealthyReason"),
-            min_repair_wait_time_mins=case.number("minRepairWaitTimeMins"),
-            repair_action=case.text("repairAction"),
+            condition=rule.text("nodeMonitoringCondition"),
+            reason=rule.text("nodeUnhealthyReason"),
+            wait_minutes=rule.number("minRepairWaitTimeMins"),
+            action=_repair_action(rule),
         )
-        for case in repair.sections("nodeRepairConfigOverrides")
+        for rule in repair.sections("nodeRepairConfigOverrides")
     ]
-    limits = {argument: repair.number(key) for key, argument in _REPAIR_LIMITS.items()}
-    return compact(**limits, node_repair_config_overrides=cases)
+    return compact(**{setting: repair.number(key) for key, setting in _REPAIR_LIMITS.items()}, rules=rules)
+
+
+def _repair_action(rule: Fields) -> str | None:
+    action = rule.text("repairAction")
+    if meant := _MISNAMED_ACTIONS.get(action or ""):
+        rule.note("repairAction", f"EKS has no action {action}, so the spec has `{meant}`.")
+    return meant or ("no_action" if action == "NoAction" else action)
 
 
 def _self_managed(group: Fields, key: str, context: Context) -> Tree:
@@ -152,8 +161,10 @@ def _self_managed(group: Fields, key: str, context: Context) -> Tree:
         arguments["mixed_instances_policy"] = {"instances_distribution": {"spot_instance_pools": pools}}
     if arguments:
         context.overrides[f"autoscaling.Group/{key}"] = arguments
+    listed = mix.texts("instanceTypes")
+    machines = None if listed else selected_machines(group)
     settings = compact(
-        instance_types=_instance_types(group, mix.texts("instanceTypes")), capacity=_capacity(group, spot)
+        **machines or {"instance_types": _instance_types(group, listed)}, capacity=_capacity(group, spot)
     )
     if not spot:
         for name in ("onDemandBaseCapacity", "spotAllocationStrategy", "maxPrice", "spotInstancePools"):
@@ -210,10 +221,10 @@ def _taints(group: Fields) -> list[Tree]:
     ]
 
 
-def _place(group: Fields, subnets: Subnets) -> Tree:
-    for key in ("localZones", "outpostARN"):
-        group.unsupported(key, "has no setting. Name subnets of your own VPC in `subnets` in place of this.")
+def _place(group: Fields, subnets: Subnets, managed: bool) -> Tree:
     public = not group.flag("privateNetworking")
+    if at_the_edge := edge_place(group, subnets, managed=managed, public=public):
+        return at_the_edge
     if "subnets" in group and (named := subnets.named(group, "subnets")):
         group.unsupported("availabilityZones", "the group also names its subnets. Delete one of the two.")
         return {"subnet_ids": named}

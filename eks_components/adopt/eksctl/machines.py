@@ -39,12 +39,15 @@ def machine_settings(group: Fields, managed: bool, key: str, context: Context) -
     )
     group.section("placement").no_effect("spreadLevel", "eksctl reads it only for an Outpost.")
     ssh = _ssh(group, context)
+    is_at_the_edge = not managed and (group.asks("outpostARN") or group.asks("localZones"))
+    system_disk = {"/dev/xvda": {"type": "gp2"}} if is_at_the_edge and os == "bottlerocket" else {}
     return compact(
         **image,
         disk_gb=group.number("volumeSize", 80),
-        disk=_volume(group),
-        volumes={
-            device: {"size_gb": volume.number("volumeSize", 80)} | _volume(volume)
+        disk=_volume(group, is_at_the_edge),
+        volumes=system_disk
+        | {
+            device: {"size_gb": volume.number("volumeSize", 80)} | _volume(volume, is_at_the_edge)
             for device, volume in group.sections_by("additionalVolumes", "volumeName").items()
         },
         max_pods=group.number("maxPodsPerNode") or None,
@@ -53,6 +56,7 @@ def machine_settings(group: Fields, managed: bool, key: str, context: Context) -
         metadata=_metadata(group),
         detailed_monitoring=group.flag("enableDetailedMonitoring") or None,
         efa=group.flag("efaEnabled") or None,
+        enclaves=(not managed and group.flag("enclaveEnabled")) or None,
         placement=compact(group_name=group.section("placement").text("groupName")),
         capacity_reservation=_reservation(group.section("capacityReservation")),
     )
@@ -78,11 +82,10 @@ def _template_arguments(group: Fields, managed: bool) -> Tree:
     return compact(
         ebs_optimized=optimized,
         credit_specification=compact(cpu_credits=group.text("cpuCredits")),
-        enclave_options={"enabled": True} if group.flag("enclaveEnabled") else None,
     )
 
 
-def _volume(volume: Fields) -> Tree:
+def _volume(volume: Fields, is_at_the_edge: bool) -> Tree:
     key = volume.text("volumeKmsKeyID")
     if key and not key.startswith("arn:"):
         volume.refuse("volumeKmsKeyID", f"a key is not looked up. Give the ARN of {key}.")
@@ -91,8 +94,9 @@ def _volume(volume: Fields) -> Tree:
         "has no setting, and the disk would be blank. Give the group a `launchTemplate` of your own with "
         "this disk, or delete this and set the template's `block_device_mappings` in the spec's `overrides`.",
     )
+    kind = volume.text("volumeType")
     return compact(
-        type=unless(volume.text("volumeType"), "gp3"),
+        type=(kind or "gp2") if is_at_the_edge else unless(kind, "gp3"),
         iops=volume.number("volumeIOPS"),
         throughput=volume.number("volumeThroughput"),
         encrypted=unless(volume.flag("volumeEncrypted"), True),

@@ -289,6 +289,7 @@ class Cluster(Component):
                 login=spec.kubeconfig,
                 omits=self._omits,
                 add_endpoints=network.add_endpoints if network else None,
+                edge_subnets=network.edge_subnets if network else None,
                 needs_cni=spec.cni == "vpc-cni",
                 guards_skew=not spec.force_upgrade,
                 auto_mode=spec.auto_mode is not None,

@@ -18,6 +18,7 @@ from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Judged, Lock, Recall
 from eks_components.components.core.outputs import checked, gated, known, refuse, text, wait
 from eks_components.components.guards import Identity
+from eks_components.components.network.edge import place_of_subnet
 from eks_components.components.network.vpc import Network
 from eks_components.components.network.zones import holds_control_plane, usable_zones
 from eks_components.render import names, transitions
@@ -151,10 +152,12 @@ def _control_plane_zones(owner: Component, spec: ControlPlaneSpec) -> Output[lis
     def zones(values: list[Any]) -> list[str]:
         resolved, subnets = values
         for id_, subnet in zip(resolved, subnets, strict=True):
-            if not holds_control_plane(subnet.availability_zone, subnet.availability_zone_id):
+            place = place_of_subnet(subnet)
+            if place or not holds_control_plane(subnet.availability_zone, subnet.availability_zone_id):
+                place = place or f"in {subnet.availability_zone_id}"
                 refuse(
                     f"network.{key}",
-                    f"{id_} is in {subnet.availability_zone_id}, where EKS cannot put a control plane. "
+                    f"{id_} is {place}, where EKS cannot put a control plane. "
                     "List the other subnets in `control_plane_subnet_ids`.",
                 )
         found = sorted({subnet.availability_zone for subnet in subnets})

@@ -16,7 +16,7 @@ from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.outputs import if_known, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.core.secrecy import hidden
-from eks_components.render import names
+from eks_components.render import lifecycle, names
 from eks_components.render.live_groups import Declared
 from eks_components.render.scaling import GROUP_TAG
 from eks_components.spec import NodeGroupSpec
@@ -38,14 +38,15 @@ def check(
     groups: Mapping[str, NodeGroupSpec],
     replacing: Mapping[str, Any] | None = None,
 ) -> DrainCheck:
-    """What `groups` must wait for. A change in `replacing` replaces them, as does another kind or name."""
+    """What `groups` must wait for. A change in `replacing`, or in a kind, name or hook, replaces them."""
     described = {}
     for name, spec in groups.items():
         naming = names.of_group(name, spec.kind, spec.name, spec.name_prefix)
-        itself = {"kind": spec.kind, "naming": naming}
+        hooks = lifecycle.hooks(spec)  # Under a key that is always there, as only those are compared.
+        itself = {"kind": [spec.kind, hooks] if hooks else spec.kind, "naming": naming}
         watched = (
-            Output.from_input(hidden({**itself, **replacing})).apply(_digests)
-            if replacing
+            Output.from_input(hidden({**itself, **(replacing or {})})).apply(_digests)
+            if replacing or hooks
             else _digests(itself)
         )
         described[name] = {"naming": naming, "drain": spec.drain, "watched": watched}

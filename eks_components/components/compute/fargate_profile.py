@@ -15,6 +15,7 @@ from eks_components.components.core.outputs import text
 from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import Stage
 from eks_components.components.iam.node_role import NodeRole
+from eks_components.components.network import edge
 from eks_components.render import names
 from eks_components.render.merge import present
 from eks_components.spec import FargateProfileSpec
@@ -38,6 +39,8 @@ class FargateProfile(Compute):
         self.edges += fargate_pods.admit(self, cluster, spec.selectors)  # Its pods call those on nodes.
         selectors = present([{"namespace": s.namespace, "labels": s.labels or None} for s in spec.selectors])
         subnet_ids = cluster.subnet_ids if spec.subnet_ids is None else spec.subnet_ids
+        if spec.subnet_ids is not None or cluster.zones is None:
+            subnet_ids = edge.for_fargate(name, subnet_ids, self.lookups)
         if spec.name:
             fixed = {"selectors": selectors, "subnet_ids": subnet_ids, "role_arn": self.role_arn}
             self.edges.append(

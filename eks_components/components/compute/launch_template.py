@@ -7,7 +7,7 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource
 
-from eks_components.components.compute import machines
+from eks_components.components.compute import machines, processors
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import Component, child_of
 from eks_components.components.core.locks import Judged, Lock
@@ -80,6 +80,7 @@ def launch_template(
             {"resource_type": kind, "tags": {"Name": name, **machine_tags}}
             for kind in ("instance", "network-interface", "volume")
         ],
+        **processors.template_arguments(owner, spec),
         **args,
     )
     template = aws.ec2.LaunchTemplate(

@@ -11,9 +11,9 @@ from eks_components.components.core.base import Component
 from eks_components.components.core.lookups import Lookups
 from eks_components.components.core.outputs import checked, gated, known, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
-from eks_components.render import hardware, inherited
+from eks_components.render import hardware, inherited, requirements
 from eks_components.render.hardware import Hardware, PodNetwork
-from eks_components.spec import NodeGroupSpec
+from eks_components.spec import NodeGroupSpec, RequirementsSpec
 from eks_components.spec.instances import reserved_in_one_zone
 from eks_components.spec.scope import takes_max_pods
 from eks_components.spec.user_data import stated_pod_limit
@@ -41,6 +41,8 @@ def sizing(
     """The pod limit for the user data. Refuses a stated one that the machines cannot hold."""
     name, network, stated = owner.logical_name, pod_network(cluster, spec), stated_pod_limit(spec)
     derived = network.ipv6 or network.prefixes or network.custom
+    if spec.instance_requirements:
+        return _sizing_by_requirements(name, spec, spec.instance_requirements, network)
     if not (network.custom or (takes_max_pods(spec) and (stated or derived))):
         return Sizing()
 
@@ -62,6 +64,32 @@ def sizing(
         return Sizing(limit, hardware.reserved(limit, vcpus) if takes_max_pods(spec) else None)
 
     return Output.all(_machines(owner, spec), renewed, bool(stated) and _plain_cni(cluster)).apply(size)
+
+
+def _sizing_by_requirements(
+    name: str, spec: NodeGroupSpec, wanted: RequirementsSpec, network: PodNetwork
+) -> Sizing:
+    """The types are not known, so this goes by the least memory that one may have."""
+    stated, has_prefixes = stated_pod_limit(spec), network.ipv6 or network.prefixes
+    if has_prefixes and (family := requirements.allowed_xen_family(wanted)):
+        refuse(
+            f"{name}.instance_requirements.allowed_types",
+            f"they let in {family}, which is not a Nitro family and so gets no address prefixes. "
+            "Name newer families, such as m6*.",
+        )
+    if not takes_max_pods(spec) or not (stated or has_prefixes or network.custom):
+        return Sizing()
+    if not (stated or has_prefixes):
+        fix = "Set what the smallest of them can hold, or `prefix_delegation: true`."
+        refuse(f"{name}.max_pods", f"with custom networking it depends on the types that are chosen. {fix}")
+    most = hardware.pods_in_memory(wanted.memory_mib.min or 0)
+    limit = stated[1] if stated else hardware.USUAL_PODS
+    if limit > most and not network.windows:
+        refuse(
+            f"{name}.instance_requirements.memory_mib.min",
+            f"a machine that small cannot hold {limit} pods. Raise it, or set a lower `max_pods`.",
+        )
+    return Sizing(limit, hardware.reserved(limit, wanted.vcpus.max or wanted.vcpus.min or 2))
 
 
 def _check_limit(place: str, limit: int, machine: Hardware, network: PodNetwork | None) -> None:
@@ -118,6 +146,8 @@ def efa_interfaces(
                     f"{machine.name} has no Elastic Fabric Adapter. Choose another type or drop `efa`.",
                 )
         layout = _layout(owner.logical_name, spec, machines) if is_renewed else inherited.efa_layout(machines)
+        if spec.efa_only and machines:
+            layout = _without_ip(owner.logical_name, spec, layout)
         return [{**each, "security_groups": groups, "delete_on_termination": "true"} for each in layout]
 
     return Output.all(_machines(owner, spec), security_group_ids, renewed).apply(interfaces)
@@ -135,6 +165,16 @@ def _layout(name: str, spec: NodeGroupSpec, machines: Sequence[Hardware]) -> lis
             "nodes could not reach the internet. Remove `public`.",
         )
     return layout
+
+
+def _without_ip(name: str, spec: NodeGroupSpec, layout: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    types = " and ".join(spec.instance_types)
+    with_ip = [each["network_card_index"] for each in layout[1:] if each["interface_type"] == "efa"]
+    for card in (card for card in spec.efa_ip_cards if card not in with_ip):
+        refuse(f"{name}.efa_ip_cards", f"card {card} of {types} has no EFA that takes an address. Remove it.")
+    if set(with_ip) <= set(spec.efa_ip_cards):
+        refuse(f"{name}.efa_only", f"it has no effect: no card of {types} would lose an address. Remove it.")
+    return hardware.efa_only(layout, spec.efa_ip_cards)
 
 
 def _machines(owner: Component, spec: NodeGroupSpec) -> Output[list[Hardware]]:

@@ -5,14 +5,14 @@ from typing import Any
 import pulumi
 import pulumi_aws as aws
 
-from eks_components.components.compute import windows_entry
+from eks_components.components.compute import processors, windows_entry
 from eks_components.components.compute.live_groups import Found
 from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.base import child_of, overwriting, timeouts
 from eks_components.components.core.outputs import checked, gated, refuse
 from eks_components.components.core.ref import wiring_of
-from eks_components.render import scaling
+from eks_components.render import lifecycle, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.scaling import DESIRED_SIZE_TAG, REPLACES_TAG
@@ -68,13 +68,10 @@ class ManagedNodeGroup(NodeGroup):
                 # EKS takes the three only together, so leaving the live size alone means sending it.
                 "desired_size": found.apply(lambda live: scaling.desired_size(spec, live.size)),
             },
-            update_config=(
-                {"max_unavailable": spec.max_unavailable}
-                if spec.max_unavailable
-                else {"max_unavailable_percentage": spec.max_unavailable_percent or 33}
-            ),
+            update_config=self._update_config(found),
             force_update_version=spec.force_update or None,
-            node_repair_config={"enabled": spec.node_repair},
+            node_repair_config=lifecycle.repair(spec),
+            warm_pool_config=processors.if_it_can_hibernate(self, spec, lifecycle.warm_pool(spec)),
             labels=spec.labels or None,
             taints=present(taints) or None,
             tags=found.apply(self._group_tags),
@@ -92,6 +89,16 @@ class ManagedNodeGroup(NodeGroup):
         self._stop_on_failure(lock, found, group.cluster_name, group.arn)
         self._tag_auto_scaling_group()
         return found
+
+    def _update_config(self, found: pulumi.Output[Found]) -> Any:
+        spec = self.spec
+        pace = (
+            {"max_unavailable": spec.max_unavailable}
+            if spec.max_unavailable
+            else {"max_unavailable_percentage": spec.max_unavailable_percent or 33}
+        )
+        strategy = found.apply(lambda live: lifecycle.update_strategy(spec, live.update_strategy))
+        return {**pace, "update_strategy": strategy}
 
     def _check_entry(self, entry: windows_entry.Entry, live: Found) -> None:
         if entry.complaint and not live.names:

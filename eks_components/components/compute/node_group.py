@@ -19,11 +19,13 @@ from eks_components.components.core.outputs import checked, refuse, refuse_all, 
 from eks_components.components.core.ref import wiring_of
 from eks_components.components.core.wiring import Stage
 from eks_components.components.iam.node_role import NodeRole
+from eks_components.components.network import edge
 from eks_components.components.network.security_group import add_rules, security_group, untagged
 from eks_components.render import disks, names, user_data
 from eks_components.render.live_groups import Declared
 from eks_components.spec import NodeGroupSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.base import given
+from eks_components.spec.edge import problems_in
 from eks_components.spec.images import has_own_image
 from eks_components.spec.versions import group_problems
 
@@ -98,8 +100,20 @@ class NodeGroup(Compute):
 
     def _subnet_ids(self) -> Any:
         name, spec, cluster = self.logical_name, self.spec, self.cluster
+        if spec.edge_subnets:
+            made = wiring_of(cluster).edge_subnets
+            if made is None:
+                fix = "List the subnets in `subnet_ids`."
+                refuse(name, f"`edge_subnets` needs a VPC that the library makes in this program. {fix}")
+            refuse_all(name, problems_in(spec, {key: subnet for key, (subnet, _) in made.items()}))
+            return [made[key][1] for key in spec.edge_subnets]
         if spec.subnet_ids is not None:
-            return in_reserved_zone(name, spec, self.lookups)
+            return edge.for_group(name, spec, in_reserved_zone(name, spec, self.lookups), self.lookups)
+        ids = self._default_subnet_ids()
+        return ids if cluster.zones is not None else edge.for_group(name, spec, ids, self.lookups)
+
+    def _default_subnet_ids(self) -> Any:
+        name, spec, cluster = self.logical_name, self.spec, self.cluster
         ids = cluster.public_subnet_ids if spec.public else cluster.subnet_ids
         if ids is None:
             refuse(

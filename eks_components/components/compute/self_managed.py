@@ -10,7 +10,7 @@ from typing import Any
 import pulumi_aws as aws
 from pulumi import Input, Output, Resource
 
-from eks_components.components.compute import stalled_roll
+from eks_components.components.compute import machines, processors, stalled_roll
 from eks_components.components.compute.live_groups import Found
 from eks_components.components.compute.node_group import NodeGroup
 from eks_components.components.core import plain_mocks
@@ -18,7 +18,7 @@ from eks_components.components.core.base import child_of, timeouts
 from eks_components.components.core.locks import Fixed, Lock
 from eks_components.components.core.outputs import checked, gated, refuse, text
 from eks_components.components.guards import Pin
-from eks_components.render import names, scaling
+from eks_components.render import lifecycle, names, requirements, scaling
 from eks_components.render.merge import present
 from eks_components.render.names import CLUSTER_TAG
 from eks_components.render.scaling import DESIRED_SIZE_TAG
@@ -39,10 +39,10 @@ class SelfManagedNodeGroup(NodeGroup):
         spec, cluster, own = self.spec, self.cluster, self.spec.launch_template
         # EKS makes no entry for nodes that it does not launch.
         self.edges.append(self.role.access_entry(cluster))
-        mixed = (
-            len(spec.instance_types) > 1 or spec.capacity == "spot" or bool(own and not own.has_instance_type)
-        )
-        lock = self._lock("", {"generation": cluster.generation})
+        has_a_choice = len(spec.instance_types) > 1 or spec.instance_requirements is not None
+        mixed = has_a_choice or spec.capacity == "spot" or bool(own and not own.has_instance_type)
+        hooks = lifecycle.hooks(spec)
+        lock = self._lock("", {"generation": cluster.generation, "lifecycle_hooks": hooks})
         rolling = {
             "subnet_ids": self.subnet_ids,
             "instance_types or capacity": self._mixed_instances("", "") if mixed else None,
@@ -65,6 +65,8 @@ class SelfManagedNodeGroup(NodeGroup):
             capacity_rebalance=spec.capacity == "spot",
             instance_refresh=self._instance_refresh(),
             default_cooldown=found.apply(self._roll_again) if spec.instance_refresh else None,
+            warm_pool=processors.if_it_can_hibernate(self, spec, lifecycle.warm_pool(spec)),
+            initial_lifecycle_hooks=hooks,  # A hook that is a resource would miss the first machines.
             wait_for_capacity_timeout=spec.timeouts.create,
             tags=Output.all(cluster_name, self.tags, scaling.node_template_tags(spec), self.live.mark).apply(
                 lambda values: self._tags(*values)
@@ -97,6 +99,21 @@ class SelfManagedNodeGroup(NodeGroup):
             digests = {key: text(value).apply(names.digest) for key, value in rolling.items()}
             gates.append(Lock(f"{name}-name", Fixed(digests, refusal, scope=exact), opts=child_of(self)))
         return gates
+
+    def _sticky(self) -> dict[str, str]:
+        spec, refusal = self.spec, ""
+        if (
+            spec.instance_requirements is None
+            and len(spec.instance_types) > 1
+            and not self._rolls_by_successor
+        ):
+            refusal = (
+                f"{self.logical_name}: the provider would go on taking the cheapest type, not the first of "
+                "`instance_types`. Give the group a new key, which replaces it."
+            )
+        return super()._sticky() | (
+            {"requirements": refusal} if spec.instance_requirements or refusal else {}
+        )
 
     def _machine(self, mixed: bool) -> dict[str, Any]:
         return {
@@ -145,10 +162,15 @@ class SelfManagedNodeGroup(NodeGroup):
                 "spot_max_price": spot.max_price,
             }
         types = [] if own and own.has_instance_type else spec.instance_types
+        overrides: list[dict[str, Any]] = [{"instance_type": name} for name in types]
+        if wanted := spec.instance_requirements:
+            network = machines.pod_network(self.cluster, spec)
+            overrides = [{"instance_requirements": requirements.arguments(wanted, network)}]
+            distribution["on_demand_allocation_strategy"] = "lowest-price"  # The other one needs a list.
         return {
             "launch_template": {
                 "launch_template_specification": {"launch_template_id": template_id, "version": version},
-                "overrides": [{"instance_type": name} for name in types],
+                "overrides": overrides,
             },
             "instances_distribution": present(distribution),
         }

@@ -27,10 +27,12 @@ def trigger(lookups: Lookups, name: str) -> Output[int | None]:
 
     def judge(group: Any) -> Any:
         wanted, all_on_demand = _launched_now(group)
+        is_running = any(pool.pool_state == "Running" for pool in group.warm_pools or ())
+        warm = (group.warm_pool_size or 0) if is_running else 0
 
         def value(counts: list[int]) -> int | None:
             total, matching, spot = counts
-            rolling = total > group.desired_capacity  # A roll launches before it terminates.
+            rolling = total > group.desired_capacity + warm  # A roll launches before it terminates.
             return int(group.default_cooldown) ^ 1 if (matching < total or spot) and not rolling else None
 
         unwanted = count({"instance-lifecycle": ["spot"]}) if all_on_demand else 0

@@ -14,7 +14,7 @@ from pulumi import Input, Output, ProviderResource, Resource
 from eks_components.components.core.lookups import Lookups
 from eks_components.components.core.outputs import refuse
 from eks_components.components.core.pods import Pods
-from eks_components.spec import KubeconfigSpec
+from eks_components.spec import EdgeSubnetSpec, KubeconfigSpec
 
 
 class Stage(Enum):
@@ -101,6 +101,8 @@ class Wiring:
     other_nodes: bool = False  # There may be nodes that this program does not declare.
     # Gives the VPC endpoints for these services, if this program makes the VPC.
     add_endpoints: Callable[[Sequence[str]], list[Resource]] | None = None
+    # The same goes for these, each with its id.
+    edge_subnets: Mapping[str, tuple[EdgeSubnetSpec, Output[str]]] | None = None
     omits: Omits = omits_nothing
     imported_templates: set[str] = field(default_factory=set)  # By the logical name of their group.
     drained_together: set[str] = field(default_factory=set)  # The groups of a Platform's spec.

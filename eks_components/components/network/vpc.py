@@ -10,10 +10,11 @@ from pulumi import Input, Output, Resource, ResourceOptions
 from eks_components.components.core import plain_mocks
 from eks_components.components.core.arguments import Dict, expect, expect_one_of, spec_of
 from eks_components.components.core.base import Component, child_of
-from eks_components.components.core.outputs import checked, refuse
+from eks_components.components.core.locks import Fixed, Lock
+from eks_components.components.core.outputs import checked, refuse, text
 from eks_components.components.network.security_group import add_rules, security_group, untagged
 from eks_components.render import subnets
-from eks_components.spec import NetworkSpec, RuleSpec, SecurityGroupSpec
+from eks_components.spec import EdgeSubnetSpec, NetworkSpec, RuleSpec, SecurityGroupSpec
 from eks_components.spec.network import IpFamily
 
 
@@ -34,6 +35,8 @@ class Network(Component):
         expect(name, "tags", tags, Mapping)
         if spec.vpc_id is not None:
             refuse("network.vpc_id", "Network makes a VPC. Give one of your own to Cluster instead.")
+        if spec.edge_subnets and ip_family == "ipv6":
+            refuse("network.edge_subnets", "they get no IPv6 range. Use `ipv4`, or a VPC of your own.")
         super().__init__(name, opts)
         self.ip_family, self._ipv6, self._tags = ip_family, ip_family == "ipv6", tags or {}
 
@@ -58,6 +61,7 @@ class Network(Component):
         # What the private subnets' traffic to the internet comes from.
         self.egress_cidrs: list[Output[str]] = [self.vpc.ipv6_cidr_block] if self._ipv6 else []
         self._route_through_nat(self._tables, public, internet)
+        self.edge_subnets = {k: (each, self._edge_subnet(k, each)) for k, each in spec.edge_subnets.items()}
         self.endpoints: dict[str, Resource] = {}
         default = subnets.NODE_ENDPOINTS if spec.nat == "none" else ()
         self.add_endpoints(default if spec.endpoints is None else spec.endpoints)
@@ -132,6 +136,28 @@ class Network(Component):
             for index, zone in enumerate(self.zones)
         ]
 
+    def _edge_subnet(self, key: str, spec: EdgeSubnetSpec) -> Output[str]:
+        """It has no tags for load balancers or Karpenter, so only the groups that name it use it."""
+        name = f"{self.logical_name}-edge-{key}"
+        fixed = {
+            f"network.edge_subnets.{key}.{setting}": text(getattr(spec, setting))
+            for setting in ("zone", "outpost_arn", "public")
+        }
+        refusal = "changing it needs a new subnet, which is made while the old one runs. Change `cidr` too."
+        lock = Lock(name, Fixed(fixed, refusal, scope=spec.cidr), opts=child_of(self))
+        subnet = aws.ec2.Subnet(
+            name,
+            vpc_id=self.vpc.id,
+            availability_zone=spec.zone,
+            outpost_arn=spec.outpost_arn,
+            cidr_block=spec.cidr,
+            map_public_ip_on_launch=spec.public,
+            tags=self._named(name),
+            opts=child_of(self, depends_on=[lock]),
+        )
+        self._associate(name, subnet, self._public_table if spec.public else self._tables[0])
+        return subnet.id
+
     def _table(self, name: str) -> aws.ec2.RouteTable:
         return aws.ec2.RouteTable(name, vpc_id=self.vpc.id, tags=self._named(name), opts=child_of(self))
 
@@ -158,7 +184,7 @@ class Network(Component):
             # The provider would move it to a new VPC while the old cluster still runs.
             opts=child_of(self, replace_on_changes=["vpcId"]),
         )
-        table = self._table(name)
+        self._public_table = table = self._table(name)
         self._route(name, table, gateway_id=gateway.id)
         if self._ipv6:
             self._route(name, table, ipv6=True, gateway_id=gateway.id)

@@ -10,15 +10,32 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from eks_components.render.merge import merged
 from eks_components.render.user_data.mime import Part, multipart, parts_of
 from eks_components.render.user_data.node import Node, in_key_order, service_word
+from eks_components.spec.scope import waits_for_service
 from eks_components.spec.scripts import NODE_CONFIG, NODE_CONFIG_HEAD
 
 _BARE = re.compile(r"[A-Za-z][A-Za-z0-9_.:/+=-]*")
+# A boot hook runs at each boot, and before nodeadm-run, which starts kubelet. The user's scripts still run
+# while the machine is warm. `imds` comes with the image.
+_WAIT_FOR_SERVICE = """\
+#!/bin/bash
+set -euo pipefail
+mkdir -p /etc/systemd/system/nodeadm-run.service.d
+cat > /etc/systemd/system/nodeadm-run.service.d/warm-pool.conf <<'END'
+[Service]
+TimeoutStartSec=infinity
+ExecStartPre=/bin/bash -c 'until imds latest/meta-data/autoscaling/target-lifecycle-state | grep -x \
+InService; do sleep 2; done'
+END
+systemctl daemon-reload
+"""
 
 
 def render(node: Node) -> str | None:
     spec = _without_empty({"cluster": _cluster(node), "kubelet": _kubelet(node)})
     document = {**NODE_CONFIG_HEAD, "spec": spec}
     ours = [Part(NODE_CONFIG, _yaml(document))] if spec else []
+    if waits_for_service(node.group):
+        ours.append(Part("text/cloud-boothook", _WAIT_FOR_SERVICE))
     # Later NodeConfig parts win, so one of the user's can refine ours.
     return multipart([*ours, *parts_of(node, "pre_script")])
 

@@ -10,6 +10,7 @@ from eks_components.errors import Problem
 from eks_components.render.merge import merged
 from eks_components.render.user_data.node import Node, in_key_order
 from eks_components.spec.error import SpecError
+from eks_components.spec.scope import waits_for_service
 from eks_components.spec.user_data import leaves
 
 
@@ -19,6 +20,8 @@ def render(node: Node) -> str | None:
         raise SpecError(problems)
     if ours := _kubernetes(node):
         settings["kubernetes"] = merged(ours, settings.get("kubernetes", {}))  # The user wins, as in EKS.
+    if waits_for_service(node.group):
+        settings["autoscaling"] = {**settings.get("autoscaling", {}), "should-wait": True}
     return tomli_w.dumps({"settings": in_key_order(settings)}) if settings else None
 
 

@@ -6,7 +6,13 @@ from eks_components.errors import Problem
 from eks_components.spec.checks.common import Checks, Found, each, no_effect, not_both, value_or, wrong
 from eks_components.spec.drafts import under
 from eks_components.spec.images import has_own_image
-from eks_components.spec.instances import is_burstable, machine_of, machine_of_type, reserved_in_one_zone
+from eks_components.spec.instances import (
+    is_burstable,
+    listed_types,
+    machine_of,
+    machine_of_type,
+    reserved_in_one_zone,
+)
 from eks_components.spec.messages import show
 from eks_components.spec.node_group import NodeGroupSpec, PlacementSpec, ReservationSpec
 from eks_components.spec.scope import holder_of, ignored_settings
@@ -71,7 +77,7 @@ def instance_types_suit_eks(group: NodeGroupSpec) -> Found:
 
 @checks.of(NodeGroupSpec)
 def one_image_suits_all_types(group: NodeGroupSpec) -> Found:
-    machines = {name: machine for name in group.instance_types if (machine := machine_of_type(name))}
+    machines = {name: machine for name in listed_types(group) if (machine := machine_of_type(name))}
     for field in ("architecture", "accelerator") if _types_are_ours(group) else ():
         # The first type of each kind. An accelerated image also runs on a machine with no accelerator.
         kinds = {getattr(machine, field): name for name, machine in reversed(machines.items())}
@@ -152,7 +158,7 @@ def nodes_have_a_security_group(group: NodeGroupSpec) -> Found:
 @checks.of(NodeGroupSpec)
 def close_nodes_share_a_zone(group: NodeGroupSpec) -> Found:
     """Several subnets may be in one zone, so they pass."""
-    if group.subnet_ids is None and len(group.zones) != 1:
+    if group.subnet_ids is None and not group.edge_subnets and len(group.zones) != 1:
         complaint = "needs all the nodes in one zone. Name one in `zones`, or give `subnet_ids`."
         if reserved := reserved_in_one_zone(group):
             fix = "Name that zone in `zones`, or give its subnet as `subnet_ids`."

@@ -47,7 +47,7 @@ def own_vpc_or_new(network: NetworkSpec) -> Found:
         return
     yield from no_effect(
         network,
-        "cidr zones nat endpoints pod_cidr public_subnet_tags private_subnet_tags",
+        "cidr zones nat endpoints pod_cidr public_subnet_tags private_subnet_tags edge_subnets",
         "with `vpc_id`: it describes a VPC that the library makes. Remove it, or remove `vpc_id`.",
     )
     if network.subnet_ids is None:
@@ -74,7 +74,7 @@ def zones_can_hold_a_control_plane(spec: ControlPlaneSpec) -> Found:
             yield Problem(
                 ("network", "zones", index),
                 f"{show(zone)} is a Local or Wavelength Zone, where EKS cannot put a control plane. "
-                "Remove it. For nodes there, give their group a subnet of your own in `subnet_ids`.",
+                "Remove it. For nodes there, use `network.edge_subnets`.",
             )
 
 

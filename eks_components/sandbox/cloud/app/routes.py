@@ -1,6 +1,6 @@
 """The calls that our own models answer or check. moto answers the rest."""
 
-from eks_components.sandbox.cloud.autoscaling import groups, launch_configurations
+from eks_components.sandbox.cloud.autoscaling import groups, launch_configurations, lifecycle
 from eks_components.sandbox.cloud.base.calls import Routes
 from eks_components.sandbox.cloud.controllers import elb
 from eks_components.sandbox.cloud.controllers import launches as pool_launches
@@ -41,6 +41,7 @@ ALL = Routes(
     tables.ROUTES,
     groups.ROUTES,
     launch_configurations.ROUTES,
+    lifecycle.ROUTES,
     access.ROUTES,
     addons.ROUTES,
     capabilities.ROUTES,

@@ -15,7 +15,7 @@ from eks_components.sandbox.cloud.base import backends
 from eks_components.sandbox.cloud.base.errors import AwsError
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Region
-from eks_components.sandbox.cloud.ec2 import images, instances, launch_templates, security_groups
+from eks_components.sandbox.cloud.ec2 import edge, images, instances, launch_templates, security_groups
 from eks_components.sandbox.cloud.ec2.tables import (
     GROUPS,
     IMAGES,
@@ -95,6 +95,7 @@ def seed(region: Region, spec: Json) -> list[str]:
 
 def name_zones(region: Region, wanted: dict[str, str]) -> None:
     """A zone that sorts before the last of `wanted`, and is not among them, is one that the account lacks."""
+    wanted = {name: id_ for name, id_ in wanted.items() if not edge.is_edge_zone(name)}
     ids = {zone.name: zone.zone_id for zone in region.ec2.describe_availability_zones()}
     zones = {name: id_ for name, id_ in ids.items() if name > max(wanted, default="")}
     for name, id_ in wanted.items():

@@ -3,6 +3,7 @@
 import math
 import uuid
 
+from eks_components.sandbox.cloud.autoscaling import warm_pool
 from eks_components.sandbox.cloud.autoscaling.homes import Owner
 from eks_components.sandbox.cloud.autoscaling.obstacles import first_obstacle
 from eks_components.sandbox.cloud.autoscaling.recipe import Member, Recipe, subnets_of
@@ -39,6 +40,7 @@ class Fleet:
         self.owner = owner
         self.tags: dict[str, Json] = {}
         self.instances: list[Member] = []
+        self.warm: list[Member] = []
         self.refreshes: list[Json] = []
         self.hooks: dict[str, Json] = {}
         self._launched = 0
@@ -61,12 +63,34 @@ class Fleet:
         return subnets_of(self.record)
 
     def resize(self) -> None:
-        """Launches, or terminates the oldest, until there are as many as desired."""
+        """Launches, or terminates the oldest, until there are as many as desired. A warm pool comes first."""
+        pool = self.record.get("WarmPoolConfiguration", {})
         surplus = len(self.instances) - self.desired
-        if surplus > 0:
+        if surplus > 0 and pool.get("InstanceReusePolicy", {}).get("ReuseOnScaleIn"):
+            self.warm, self.instances = self.warm + self.instances[:surplus], self.instances[surplus:]
+        elif surplus > 0:
             self.terminate(self.instances[:surplus])
         else:
-            self.launch(-surplus)
+            self.instances, self.warm = self.instances + self.warm[:-surplus], self.warm[-surplus:]
+            self.launch(self.desired - len(self.instances))
+        if pool or self.warm:
+            self._fill_pool(pool.get("PoolState") != "Running")
+
+    def _fill_pool(self, is_stopped: bool) -> None:
+        wanted = warm_pool.size(self.record)
+        self.terminate(self.warm[wanted:])
+        while len(self.warm) < wanted:
+            self.warm.append(instance := self._new_instance())
+            INSTANCES.of(self.region)[instance.id] = instance
+        for instance in (*self.instances, *self.warm):
+            instance.is_stopped = is_stopped and instance in self.warm
+        self.publish()
+
+    def renew_pool(self) -> None:
+        """A roll replaces the warm instances after those in service."""
+        if self.warm:
+            self.terminate(self.warm)
+            self.resize()
 
     def launch(self, count: int) -> list[Member]:
         new: list[Member] = []
@@ -82,13 +106,14 @@ class Fleet:
         if not doomed:
             return
         self.instances = [instance for instance in self.instances if instance not in doomed]
+        self.warm = [instance for instance in self.warm if instance not in doomed]
         for instance in doomed:
             del INSTANCES.of(self.region)[instance.id]
             instance.subnet.del_subnet_ip(instance.address)
         self.publish()
 
     def delete(self) -> None:
-        self.terminate(self.instances)
+        self.terminate(self.instances + self.warm)
         del FLEETS.of(self.region)[self.name]
 
     def refresh(self, old: list[Member], ahead: int, behind: int) -> None:
@@ -108,6 +133,7 @@ class Fleet:
             self.launch(len(batch))
             self.terminate(batch[behind:])
             cloud.observe(self.rolling)
+        self.renew_pool()
 
     @property
     def rolling(self) -> str:
@@ -137,7 +163,10 @@ class Fleet:
         return ""
 
     def publish(self) -> None:
-        self._kube.set_machines(self._key, [self._machine(i) for i in self.instances if not i.obstacle])
+        """EKS keeps the warm instances of its own groups out. Any other joins unless its user data waits."""
+        running = [] if self.owner else [instance for instance in self.warm if not instance.is_stopped]
+        booted = self.instances + [each for each in running if not warm_pool.waits_for_service(each.recipe)]
+        self._kube.set_machines(self._key, [self._machine(i) for i in booted if not i.obstacle])
 
     @property
     def _kube(self) -> ControlPlane | Kube:
@@ -206,6 +235,7 @@ class Fleet:
 
     def _machine(self, instance: Member) -> Machine:
         recipe, facts = instance.recipe, hardware(instance.type)
+        cpu = recipe.data.get("CpuOptions", {})
         return Machine(
             instance_id=instance.id,
             private_ip=instance.address,
@@ -217,7 +247,7 @@ class Fleet:
             arch="arm64" if facts.architecture == "arm64" else "amd64",
             kubelet_version=recipe.image.get("Kubelet"),
             user_data=launch_templates.user_data(recipe.data),
-            vcpus=facts.vcpus,
+            vcpus=cpu.get("CoreCount", 0) * cpu.get("ThreadsPerCore", 0) or facts.vcpus,
             memory_mib=facts.memory_mib,
             disk_gib=self._disk_gib(recipe),
             devices=facts.devices,

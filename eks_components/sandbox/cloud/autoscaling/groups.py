@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from eks_components.sandbox.cloud.autoscaling import launch_configurations, recipe
+from eks_components.sandbox.cloud.autoscaling import hooks, launch_configurations, recipe, warm_pool
 from eks_components.sandbox.cloud.autoscaling.fleet import FLEETS, Fleet
 from eks_components.sandbox.cloud.base.calls import Call, Routes
 from eks_components.sandbox.cloud.base.errors import AwsError, MotoError
@@ -26,7 +26,7 @@ def _invalid(message: str) -> AwsError:
     return AwsError("ValidationError", message)
 
 
-def _fleet(call: Call, name: str = "") -> Fleet:
+def fleet_of(call: Call, name: str = "") -> Fleet:
     name = name or call["AutoScalingGroupName"]
     if name not in FLEETS.of(call.region):
         raise _invalid(f"AutoScalingGroup name not found - AutoScalingGroup '{name}' not found")
@@ -56,9 +56,18 @@ def _checked_recipe(region: Region, group: Json) -> recipe.Recipe:
         named = recipe.template_of(group)
         named |= {**made.template, "Version": named.get("Version", "$Default")}
     if policy := group.get("MixedInstancesPolicy"):
-        policy["InstancesDistribution"] = mix = DISTRIBUTION | policy.get("InstancesDistribution", {})
+        overrides = policy["LaunchTemplate"].get("Overrides") or [made.data]
+        has_no_order = any("InstanceRequirements" in each for each in overrides)
+        defaults = DISTRIBUTION | ({"OnDemandAllocationStrategy": "lowest-price"} if has_no_order else {})
+        policy["InstancesDistribution"] = mix = defaults | policy.get("InstancesDistribution", {})
+        if (
+            has_no_order
+            and "prioritized" in mix["OnDemandAllocationStrategy"] + mix["SpotAllocationStrategy"]
+        ):
+            raise _invalid("A prioritized allocation strategy cannot be used with instance requirements")
         if mix["SpotAllocationStrategy"] == "lowest-price":
             mix.setdefault("SpotInstancePools", 2)
+    warm_pool.check(group, made)
     return made
 
 
@@ -71,9 +80,10 @@ def create_auto_scaling_group(call: Call) -> Json:
         raise _invalid(f"The name {name!r} may have only ASCII characters 33 to 126, and no colon")
     record = {"DesiredCapacity": call["MinSize"], **call.params}
     _check_sizes(record)
+    initial_hooks = hooks.added({}, call.get("LifecycleHookSpecificationList", []))
     fleet = FLEETS.of(call.region)[name] = Fleet(call.region, record, _checked_recipe(call.region, record))
     fleet.tags = {tag["Key"]: tag for tag in call.get("Tags", [])}
-    fleet.hooks = {hook["LifecycleHookName"]: hook for hook in call.get("LifecycleHookSpecificationList", [])}
+    fleet.hooks = initial_hooks
     fleet.resize()
     return {}
 
@@ -95,20 +105,20 @@ def change(fleet: Fleet, changes: Json) -> None:
 
 @ROUTES.serves("autoscaling")
 def update_auto_scaling_group(call: Call) -> Json:
-    change(_fleet(call), call.params)
+    change(fleet_of(call), call.params)
     return {}
 
 
 @ROUTES.serves("autoscaling")
 def set_desired_capacity(call: Call) -> Json:
-    change(_fleet(call), call.pick("DesiredCapacity"))
+    change(fleet_of(call), call.pick("DesiredCapacity"))
     return {}
 
 
 @ROUTES.serves("autoscaling")
 def delete_auto_scaling_group(call: Call) -> Json:
-    fleet = _fleet(call)
-    if fleet.instances and not call.get("ForceDelete"):
+    fleet = fleet_of(call)
+    if (fleet.instances or fleet.warm) and not call.get("ForceDelete"):
         raise AwsError(
             "ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances in it."
         )
@@ -132,22 +142,24 @@ def _tags(fleet: Fleet) -> list[Json]:
     return [{"Value": "", "PropagateAtLaunch": False, **tag, **owner} for tag in fleet.tags.values()]
 
 
+def shown_instance(instance: recipe.Member, state: str) -> Json:
+    return {
+        "InstanceId": instance.id,
+        "InstanceType": instance.type,
+        "AvailabilityZone": instance.zone,
+        "LifecycleState": state,
+        "HealthStatus": "Healthy",
+        "LaunchTemplate": instance.recipe.template,
+        "ProtectedFromScaleIn": False,
+    }
+
+
 def _shown(fleet: Fleet) -> Json:
-    instances = [
-        {
-            "InstanceId": instance.id,
-            "InstanceType": instance.type,
-            "AvailabilityZone": instance.zone,
-            "LifecycleState": "InService",
-            "HealthStatus": "Healthy",
-            "LaunchTemplate": instance.recipe.template,
-            "ProtectedFromScaleIn": False,
-        }
-        for instance in fleet.instances
-    ]
+    instances = [shown_instance(instance, "InService") for instance in fleet.instances]
+    pool = {"WarmPoolSize": len(fleet.warm)} if "WarmPoolConfiguration" in fleet.record else {}
     subnets = [item for item in fleet.region.ec2.describe_subnets() if item.id in fleet.subnet_ids]
     zones = sorted({subnet.availability_zone for subnet in subnets})
-    return fleet.record | {"Instances": instances, "AvailabilityZones": zones, "Tags": _tags(fleet)}
+    return fleet.record | pool | {"Instances": instances, "AvailabilityZones": zones, "Tags": _tags(fleet)}
 
 
 def _tag_passes(tag: Json, wanted: Json) -> bool:
@@ -180,14 +192,14 @@ def describe_tags(call: Call) -> Json:
 @ROUTES.serves("autoscaling")
 def create_or_update_tags(call: Call) -> Json:
     for tag in call["Tags"]:
-        _fleet(call, tag["ResourceId"]).tags[tag["Key"]] = tag
+        fleet_of(call, tag["ResourceId"]).tags[tag["Key"]] = tag
     return {}
 
 
 @ROUTES.serves("autoscaling")
 def delete_tags(call: Call) -> Json:
     for tag in call["Tags"]:
-        _fleet(call, tag["ResourceId"]).tags.pop(tag["Key"], None)
+        fleet_of(call, tag["ResourceId"]).tags.pop(tag["Key"], None)
     return {}
 
 
@@ -213,7 +225,7 @@ def _matches(instance: recipe.Member, wanted: recipe.Recipe) -> bool:
 
 @ROUTES.serves("autoscaling")
 def start_instance_refresh(call: Call) -> Json:
-    fleet, preferences = _fleet(call), call.get("Preferences", {})
+    fleet, preferences = fleet_of(call), call.get("Preferences", {})
     policy = {
         key: value for key, value in fleet.record.get("InstanceMaintenancePolicy", {}).items() if value >= 0
     }
@@ -239,13 +251,13 @@ def start_instance_refresh(call: Call) -> Json:
 def describe_instance_refreshes(call: Call) -> Json:
     ids = call.get("InstanceRefreshIds")
     return {
-        "InstanceRefreshes": [r for r in _fleet(call).refreshes if not ids or r["InstanceRefreshId"] in ids]
+        "InstanceRefreshes": [r for r in fleet_of(call).refreshes if not ids or r["InstanceRefreshId"] in ids]
     }
 
 
 @ROUTES.serves("autoscaling")
 def cancel_instance_refresh(call: Call) -> Json:
-    raise AwsError("ActiveInstanceRefreshNotFound", f"No refresh of {_fleet(call).name} is in progress")
+    raise AwsError("ActiveInstanceRefreshNotFound", f"No refresh of {fleet_of(call).name} is in progress")
 
 
 @ROUTES.serves("autoscaling")
@@ -255,37 +267,14 @@ def describe_scaling_activities(call: Call) -> Json:
 
 @ROUTES.serves("autoscaling")
 def set_instance_protection(call: Call) -> Json:
-    _fleet(call)
+    fleet_of(call)
     if call["ProtectedFromScaleIn"]:
         raise NotImplementedError("protection from scale-in")
     return {}
 
 
-@ROUTES.serves("autoscaling")
-def put_lifecycle_hook(call: Call) -> Json:
-    _fleet(call).hooks[call["LifecycleHookName"]] = call.params
-    return {}
-
-
-@ROUTES.serves("autoscaling")
-def delete_lifecycle_hook(call: Call) -> Json:
-    _fleet(call).hooks.pop(call["LifecycleHookName"], None)
-    return {}
-
-
-@ROUTES.serves("autoscaling")
-def describe_lifecycle_hooks(call: Call) -> Json:
-    fleet, names = _fleet(call), call.get("LifecycleHookNames")
-    defaults = {"AutoScalingGroupName": fleet.name, "DefaultResult": "ABANDON", "HeartbeatTimeout": 3600}
-    return {
-        "LifecycleHooks": [
-            defaults | hook for name, hook in fleet.hooks.items() if not names or name in names
-        ]
-    }
-
-
 def _edit_list(call: Call, field: str, drop: Callable[[Any], bool], add: list[Json]) -> Json:
-    record = _fleet(call).record
+    record = fleet_of(call).record
     record[field] = [item for item in record.get(field, []) if not drop(item) and item not in add] + add
     return {}
 

@@ -8,12 +8,14 @@ from eks_components.sandbox.cloud.autoscaling.homes import HOMES, Home
 from eks_components.sandbox.cloud.base.errors import AwsError
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Region
-from eks_components.sandbox.cloud.ec2 import images, instances, launch_templates
+from eks_components.sandbox.cloud.ec2 import images, instances, launch_templates, requirements
 from eks_components.sandbox.cloud.ec2.occupants import Instance
 from eks_components.sandbox.cloud.ec2.tables import GROUPS, RESERVATIONS
 from eks_components.sandbox.cloud.iam import roles
 from eks_components.sandbox.kube import Principal, user_data
 from eks_components.sandbox.kube.kubelet import BootFailure
+
+_CHEAPEST = 2  # How many of the types that match a set of requirements are launched.
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,10 @@ def for_group(region: Region, group: Json) -> Recipe:
     template, data = _source(region, group)
     overrides = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides", [])
     types = [item["InstanceType"] for item in overrides or [data] if "InstanceType" in item]
-    if not types or "ImageId" not in data:
+    wanted = [item["InstanceRequirements"] for item in overrides or [data] if "InstanceRequirements" in item]
+    if types and wanted:
+        raise AwsError("InvalidParameterCombination", "Specify instance types or requirements, not both")
+    if not (types or wanted) or "ImageId" not in data:
         raise AwsError("MissingParameter", "The request must contain an ImageId and an InstanceType")
     if "MixedInstancesPolicy" in group and data.get("InstanceMarketOptions", {}).get("MarketType") == "spot":
         raise AwsError("InvalidQueryParameter", "A template that requests Spot cannot have a mixed policy")
@@ -114,6 +119,10 @@ def for_group(region: Region, group: Json) -> Recipe:
     except LookupError as name:
         raise AwsError("InvalidParameterValue", f"Invalid IAM Instance Profile {name}") from None
     image = images.resolve(region, data["ImageId"])
+    for each in wanted:
+        types += requirements.matching(each, image["Architecture"])[:_CHEAPEST]
+    if not types:
+        raise AwsError("InvalidParameterValue", "No instance type matches the requirements and the image")
     return Recipe(
         template=template,
         data=data,

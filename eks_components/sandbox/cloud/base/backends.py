@@ -95,3 +95,10 @@ def interface_id(nat_gateway: Any) -> str:
 
 def parameter_names(ssm: Any) -> list[str]:
     return list(ssm._parameters)
+
+
+def move_subnet(ec2: Any, subnet: Any, zone: str) -> None:
+    """To a zone that moto does not list."""
+    del ec2.subnets[subnet.availability_zone][subnet.id]
+    subnet._availability_zone = Zone(zone, ec2.region_name, f"{zone}-az1")
+    ec2.subnets[zone][subnet.id] = subnet

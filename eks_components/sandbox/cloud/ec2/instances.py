@@ -8,6 +8,7 @@ from eks_components.sandbox.cloud.base.calls import Call, Routes
 from eks_components.sandbox.cloud.base.errors import AwsError
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2 import edge
 from eks_components.sandbox.cloud.ec2.occupants import INSTANCES
 from eks_components.sandbox.cloud.ec2.tables import (
     PLACEMENTS,
@@ -74,8 +75,13 @@ def describe_instances(call: Call) -> Json:
             "IamInstanceProfile": _profile(call.region, instance.data.get("IamInstanceProfile")),
             "MetadataOptions": instance.data.get("MetadataOptions"),
             "InstanceLifecycle": "spot" if instance.spot else None,
-            "State": {"Code": 16, "Name": "running"},
-            "InstanceStateName": "running",  # Only for the filter of that name.
+            "State": {"Code": 80, "Name": "stopped"}
+            if instance.is_stopped
+            else {"Code": 16, "Name": "running"},
+            "InstanceStateName": "stopped" if instance.is_stopped else "running",  # Only for its filter.
+            "CpuOptions": instance.data.get("CpuOptions"),
+            "EnclaveOptions": instance.data.get("EnclaveOptions"),
+            "OutpostArn": edge.outpost_of(instance.subnet),
             "Placement": {**instance.data.get("Placement", {}), "AvailabilityZone": instance.zone},
             "PrivateIpAddress": instance.address,
             "PrivateDnsName": instance.dns_name,

@@ -7,6 +7,7 @@ from eks_components.sandbox.cloud.base import backends
 from eks_components.sandbox.cloud.base.calls import Call, Routes
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Region, Store
+from eks_components.sandbox.cloud.ec2 import edge
 from eks_components.sandbox.cloud.ec2.occupants import Instance
 from eks_components.sandbox.cloud.ec2.tables import RESERVATIONS
 
@@ -25,10 +26,40 @@ def failures(region: Region, instance: Instance, ip_family: str) -> Iterator[str
             if not _METADATA_KEY.fullmatch(key):
                 yield f"'{key}' is not a valid tag key while tags are in the instance's metadata"
     yield from _reservation_failures(region, instance)
+    yield from _outpost_failures(instance)
     if facts:
+        yield from _processor_failures(instance.type, data, facts)
         yield from _interface_failures(instance.type, data.get("NetworkInterfaces", []), facts["NetworkInfo"])
     if ip_family == "ipv6" and facts.get("Hypervisor") == "xen":
         yield f"{instance.type} is not a Nitro instance, so the CNI can give it no IPv6 prefix"
+
+
+def _outpost_failures(instance: Instance) -> Iterator[str]:
+    place = edge.place_of(instance.subnet)
+    if place not in (edge.OUTPOST, edge.WAVELENGTH):
+        return
+    if instance.spot:
+        yield f"{place} has no Spot Instances"
+    for mapping in instance.data.get("BlockDeviceMappings", []):
+        if (kind := mapping.get("Ebs", {}).get("VolumeType", "gp2")) != "gp2":
+            yield f"{place} has no {kind} volumes"
+
+
+def _processor_failures(name: str, data: Json, facts: Json) -> Iterator[str]:
+    cpu, offered = data.get("CpuOptions", {}), facts["VCpuInfo"]
+    if ("CoreCount" in cpu) != ("ThreadsPerCore" in cpu):
+        yield "CoreCount and ThreadsPerCore must be given together"
+    for key, valid in (("CoreCount", "ValidCores"), ("ThreadsPerCore", "ValidThreadsPerCore")):
+        if key in cpu and cpu[key] not in offered.get(valid, ()):
+            yield f"{cpu[key]} is not a valid {key} for {name}"
+    for key, feature in (("AmdSevSnp", "amd-sev-snp"), ("NestedVirtualization", "nested-virtualization")):
+        if cpu.get(key) == "enabled" and feature not in facts["ProcessorInfo"].get("SupportedFeatures", ()):
+            yield f"{name} does not support {feature}"
+    if data.get("EnclaveOptions", {}).get("Enabled"):
+        if facts.get("NitroEnclavesSupport") != "supported":
+            yield f"{name} does not support Nitro Enclaves"
+        if data.get("HibernationOptions", {}).get("Configured"):
+            yield "an instance cannot have both Nitro Enclaves and hibernation"
 
 
 def _reservation_failures(region: Region, instance: Instance) -> Iterator[str]:
@@ -49,6 +80,8 @@ def _interface_failures(name: str, interfaces: list[Json], network: Json) -> Ite
     kinds = [interface.get("InterfaceType") or "interface" for interface in interfaces]
     for interface, kind in zip(interfaces, kinds, strict=True):
         index = interface.get("NetworkCardIndex", 0)
+        if kind == "efa-only" and index == interface.get("DeviceIndex", 0) == 0:
+            yield "the primary interface cannot be EFA-only"
         if kind not in cards.get(index, {}).get("InterfaceTypes", ()):
             yield f"network card {index} of {name} takes no interface of type {kind}"
     most = network.get("EfaInfo", {}).get("MaximumEfaInterfaces", 0)

@@ -10,9 +10,9 @@ from eks_components.sandbox.cloud.base.calls import Call, Routes
 from eks_components.sandbox.cloud.base.errors import AwsError
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Region
-from eks_components.sandbox.cloud.ec2 import security_groups
+from eks_components.sandbox.cloud.ec2 import edge, security_groups
 from eks_components.sandbox.cloud.ec2.occupants import INSTANCES, TENANTS
-from eks_components.sandbox.cloud.ec2.tables import ENDPOINTS, GROUPS, filtered, tag_list
+from eks_components.sandbox.cloud.ec2.tables import ENDPOINTS, GROUPS, filtered, requested_tags, tag_list
 
 ROUTES = Routes()
 SUBNET_FIELDS = [
@@ -98,6 +98,17 @@ def _vpc_users(region: Region, id_: str) -> Iterator[str]:
 
 
 @ROUTES.serves("ec2")
+def create_subnet(call: Call) -> Json | None:
+    """moto makes those of the region's own zones."""
+    if "OutpostArn" not in call and not edge.is_edge_zone(call.get("AvailabilityZone", "")):
+        return None
+    region, zone = call.region, call["AvailabilityZone"]
+    subnet = edge.add_subnet(region, call["VpcId"], call["CidrBlock"], zone, call.get("OutpostArn"))
+    subnet.add_tags(requested_tags(call))
+    return {"Subnet": _shown(region, subnet)}
+
+
+@ROUTES.serves("ec2")
 def delete_subnet(call: Call) -> None:
     _refuse_if_used("subnet", call["SubnetId"], _subnet_users(call.region, call["SubnetId"]))
 
@@ -168,6 +179,7 @@ def _shown(region: Region, subnet: Any) -> Json:
     ]
     return {name: getattr(subnet, xform_name(name)) for name in SUBNET_FIELDS} | {
         "SubnetId": subnet.id,
+        "OutpostArn": edge.outpost_of(subnet),
         "SubnetArn": region.arn("ec2", f"subnet/{subnet.id}"),
         "AvailableIpAddressCount": subnet.available_ip_address_count,
         "EnableDns64": getattr(subnet, "enable_dns64", False),

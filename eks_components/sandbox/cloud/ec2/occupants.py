@@ -1,6 +1,6 @@
 """What other services run in EC2's subnets. EC2 describes it, and deletes nothing that it uses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from eks_components.sandbox.cloud.base.records import Json
@@ -22,6 +22,7 @@ class Instance:
     dns_name: str
     security_groups: list[str]
     tags: dict[str, str]
+    is_stopped: bool = field(default=False, kw_only=True)
 
     @property
     def zone(self) -> str:

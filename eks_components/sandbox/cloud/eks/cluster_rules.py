@@ -8,6 +8,7 @@ from eks_components.sandbox.cloud.base.errors import AwsError, MotoError
 from eks_components.sandbox.cloud.base.kubernetes import VERSIONS
 from eks_components.sandbox.cloud.base.records import Json
 from eks_components.sandbox.cloud.base.region import Region
+from eks_components.sandbox.cloud.ec2 import edge
 from eks_components.sandbox.cloud.ec2.tables import GROUPS
 from eks_components.sandbox.cloud.eks.checks import (
     check_quota,
@@ -47,6 +48,8 @@ def checked_vpc(region: Region, config: Json, ip_family: str) -> Any:
     if len({subnet.availability_zone for subnet in subnets}) < 2:
         raise invalid("Subnets specified must be in at least two different AZs")
     for subnet in subnets:
+        if place := edge.place_of(subnet):
+            raise invalid(f"Subnet {subnet.id} is in {place}, where EKS cannot create a control plane")
         if subnet.availability_zone_id in BANNED_ZONES:
             raise AwsError(
                 "UnsupportedAvailabilityZoneException",

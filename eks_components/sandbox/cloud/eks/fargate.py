@@ -4,7 +4,7 @@ import uuid
 
 from eks_components.sandbox.cloud.base.calls import Call, Routes
 from eks_components.sandbox.cloud.base.records import Json, now
-from eks_components.sandbox.cloud.ec2 import network
+from eks_components.sandbox.cloud.ec2 import edge, network
 from eks_components.sandbox.cloud.eks import access, cluster_rules
 from eks_components.sandbox.cloud.eks.checks import (
     check_name,
@@ -57,6 +57,8 @@ def _check(call: Call, cluster: Cluster, subnet_ids: list[str]) -> None:
     if any(not item.get("namespace") or len(item.get("labels", {})) > 5 for item in selectors):
         raise invalid("A selector needs a namespace, and takes at most 5 labels")
     for subnet in cluster_rules.subnets_of(call.region, subnet_ids, cluster.vpc["vpcId"]):
+        if place := edge.place_of(subnet):
+            raise invalid(f"Subnet {subnet.id} is in {place}, which Fargate does not support")
         if network.way_out(call.region, subnet) == "internet":
             raise invalid(f"Subnet {subnet.id} provided in Fargate Profile is not a private subnet")
 

@@ -3,13 +3,14 @@
 import email
 import re
 import tomllib
+from typing import Any
 
 from eks_components.sandbox.cloud.autoscaling.recipe import Recipe, template_reference
 from eks_components.sandbox.cloud.base.calls import Call
 from eks_components.sandbox.cloud.base.errors import AwsError
 from eks_components.sandbox.cloud.base.kubernetes import VERSIONS
 from eks_components.sandbox.cloud.base.records import Json
-from eks_components.sandbox.cloud.ec2 import images, launch_templates
+from eks_components.sandbox.cloud.ec2 import edge, images, launch_templates
 from eks_components.sandbox.cloud.eks.checks import check_quota, invalid, invalid_request
 from eks_components.sandbox.cloud.eks.model import NodeGroup
 from eks_components.sandbox.cloud.eks.versions import within_skew
@@ -39,6 +40,30 @@ def check_settings(record: Json) -> None:
         raise invalid("A node group takes at most 50 taints, each with a key and an effect")
     if {"maxUnavailable", "maxUnavailablePercentage"} <= set(record["updateConfig"]):
         raise invalid("Only one of maxUnavailable and maxUnavailablePercentage can be specified")
+    repair = set(record.get("nodeRepairConfig", {}))
+    for limit in ("maxUnhealthyNodeThreshold", "maxParallelNodesRepaired"):
+        if {f"{limit}Count", f"{limit}Percentage"} <= repair:
+            raise invalid(f"Only one of {limit}Count and {limit}Percentage can be specified")
+    if (pool := record.get("warmPoolConfig", {})).get("enabled"):
+        _check_warm_pool(pool, record)
+
+
+def _check_warm_pool(pool: Json, record: Json) -> None:
+    is_bottlerocket = record["amiType"].startswith("BOTTLEROCKET")
+    unsupported = {
+        "a custom AMI": record["amiType"] == "CUSTOM",
+        f"the capacity type {record['capacityType']}": record["capacityType"] != "ON_DEMAND",
+        "hibernation on Bottlerocket": is_bottlerocket and pool.get("poolState") == "HIBERNATED",
+        "reuseOnScaleIn on Bottlerocket": is_bottlerocket and pool.get("reuseOnScaleIn"),
+    }
+    for what in filter(unsupported.get, unsupported):
+        raise invalid(f"Warm pools do not support {what}")
+
+
+def check_subnets(subnets: list[Any]) -> None:
+    for subnet in subnets:
+        if (place := edge.place_of(subnet)) in (edge.OUTPOST, edge.WAVELENGTH):
+            raise invalid(f"Subnet {subnet.id} is in {place}, which managed node groups do not support")
 
 
 def template_version(call: Call, named: Json) -> Json:

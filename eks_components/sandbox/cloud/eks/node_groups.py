@@ -69,6 +69,19 @@ def _fleet_sizes(scaling: Json) -> Json:
     return {theirs: scaling[ours] for ours, theirs in SIZES.items()}
 
 
+def _set_warm_pool(group: NodeGroup) -> None:
+    pool = group.record.get("warmPoolConfig", {})
+    if not pool.get("enabled"):
+        group.fleet.record.pop("WarmPoolConfiguration", None)
+        return
+    group.fleet.record["WarmPoolConfiguration"] = {
+        "MinSize": pool.get("minSize", 0),
+        "MaxGroupPreparedCapacity": pool.get("maxGroupPreparedCapacity", -1),
+        "PoolState": pool.get("poolState", "STOPPED").title(),
+        "InstanceReusePolicy": {"ReuseOnScaleIn": pool.get("reuseOnScaleIn", False)},
+    }
+
+
 def _fail(group: NodeGroup, status: str, code: str, message: str) -> None:
     ids = [instance.id for instance in group.fleet.instances]
     group.record |= {"status": status, "health": health(code, message, resourceIds=ids)}
@@ -132,6 +145,7 @@ def _add_fleet(group: NodeGroup, recipe: Recipe, scaling: Json) -> None:
         key: {"Key": key, "Value": value, "PropagateAtLaunch": True} for key, value in tags.items()
     }
     group.record["resources"] = {"autoScalingGroups": [{"name": name}]}
+    _set_warm_pool(group)
     _record_recipe(group, recipe)
 
 
@@ -155,7 +169,7 @@ def create_nodegroup(call: Call) -> Json:
     if name in cluster.node_groups:
         raise in_use(f"NodeGroup already exists with name {name} and cluster name {cluster.name}")
     check_quota("managed node groups in a cluster", len(cluster.node_groups) + 1, 30)
-    cluster_rules.subnets_of(call.region, call["subnets"], cluster.vpc["vpcId"])
+    rules.check_subnets(cluster_rules.subnets_of(call.region, call["subnets"], cluster.vpc["vpcId"]))
     scaling = {"minSize": 1, "desiredSize": 2, "maxSize": 2, **call.get("scalingConfig", {})}
     rules.check_scaling(scaling)
     template = rules.template_version(call, call["launchTemplate"]) if "launchTemplate" in call else None
@@ -228,7 +242,9 @@ def _edited_taints(taints: list[Json], edits: Json) -> list[Json]:
 @ROUTES.serves("eks")
 def update_nodegroup_config(call: Call) -> Json:
     group = _idle_group(call)
-    record = group.record | call.pick("updateConfig", "nodeRepairConfig", "warmPoolConfig")
+    record = group.record | call.pick("updateConfig", "nodeRepairConfig")
+    if "warmPoolConfig" in call:
+        record["warmPoolConfig"] = record.get("warmPoolConfig", {}) | call["warmPoolConfig"]
     record |= {
         "labels": _edited_labels(record["labels"], call.get("labels", {})),
         "taints": _edited_taints(record.get("taints", []), call.get("taints", {})),
@@ -238,6 +254,7 @@ def update_nodegroup_config(call: Call) -> Json:
     rules.check_scaling(scaling)
     rules.check_settings(record)
     group.record = record
+    _set_warm_pool(group)
     groups.change(group.fleet, _fleet_sizes(scaling))
     if call.get("labels") or call.get("taints"):
         group.fleet.publish()
@@ -273,6 +290,7 @@ def update_nodegroup_version(call: Call) -> Json:
     except RollFailure as failure:
         return group.updates.start("VersionUpdate", failure.code, str(failure))
     _record_recipe(group, recipe)
+    group.fleet.renew_pool()
     return group.updates.start("VersionUpdate")
 
 
@@ -281,7 +299,7 @@ def delete_nodegroup(call: Call) -> Json:
     group = _group(call)
     group.updates.check_idle(f"Nodegroup {group.name}")
     shown = {"nodegroup": group.record | {"scalingConfig": _scaling(group), "status": "DELETING"}}
-    group.fleet.terminate(group.fleet.instances)
+    group.fleet.terminate(group.fleet.instances + group.fleet.warm)
     if denied := access.dismiss_nodes(group.cluster, group.role, leaving=group):
         _fail(group, "DELETE_FAILED", "AccessDenied", denied)
     else:
