@@ -43,8 +43,8 @@ def launch_template(
     machine_tags: Mapping[str, Input[str]],
     tags: Mapping[str, Input[str]],
     **args: Any,
-) -> aws.ec2.LaunchTemplate:
-    """`args` are what only one kind of group puts in its template.
+) -> aws.ec2.LaunchTemplate | None:
+    """`args` are what only one kind of group puts in its template. None: the spec omits it.
 
     `gates` gets all that a new node depends on, and gives what the template must wait for.
     """
@@ -83,6 +83,9 @@ def launch_template(
         **processors.template_arguments(owner, spec),
         **args,
     )
+    if wiring_of(cluster).omits("ec2.LaunchTemplate", name, content):
+        gates(content)
+        return None
     template = aws.ec2.LaunchTemplate(
         name,
         name_prefix=names.prefix(name, names.LAUNCH_TEMPLATE_LIMIT),

@@ -126,9 +126,10 @@ class ManagedNodeGroup(NodeGroup):
         """EKS does not pass a group's tags down. Instances have theirs from the template."""
         tags = {**self.tags, **scaling.node_template_tags(self.spec)}
         for key, value in tags.items():
-            if not key.startswith(CLUSTER_TAG):  # EKS's own.
+            name, is_from_eks = f"{self.logical_name}-{key}", key.startswith(CLUSTER_TAG)
+            if not (is_from_eks or wiring_of(self.cluster).omits("autoscaling.Tag", name)):
                 aws.autoscaling.Tag(
-                    f"{self.logical_name}-{key}",
+                    name,
                     autoscaling_group_name=self.auto_scaling_group_name,
                     tag={
                         "key": key,

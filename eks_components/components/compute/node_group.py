@@ -161,6 +161,8 @@ class NodeGroup(Compute):
             tags=self.tags,
             **args,
         )
+        if template is None:  # The group keeps what it has, so these are never sent.
+            return "", ""
         return template.id, template.latest_version.apply(_version_text)
 
     def _gates(self, replacing: Mapping[str, Any], template: Mapping[str, Any]) -> list[Resource]:
