@@ -22,7 +22,10 @@ LOCAL, WAVELENGTH = {"availabilityZone": CITY["zone"]}, {"availabilityZone": "eu
 
 
 def one(group, before=None, **settings):
-    options = {"previous": one(before, **settings), "deployed": True} if before is not None else {}
+    options = {}
+    if before is not None:  # As `diff` plans an update.
+        options = {"deployed": True, "run_dynamic": True}
+        options["previous"] = planned(options, node_groups={"a": before}, **settings)
     return planned(options, node_groups={"a": group}, **settings)
 
 

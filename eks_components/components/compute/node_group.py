@@ -162,7 +162,7 @@ class NodeGroup(Compute):
             **args,
         )
         if template is None:  # The group keeps what it has, so these are never sent.
-            return "", ""
+            return "", Output.from_input("")
         return template.id, template.latest_version.apply(_version_text)
 
     def _gates(self, replacing: Mapping[str, Any], template: Mapping[str, Any]) -> list[Resource]:
