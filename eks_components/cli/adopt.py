@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from eks_components.errors import InputError
+
 
 def command(
     state: Annotated[
@@ -20,6 +22,10 @@ def command(
             metavar="NAME", help="Name, ARN or Terraform address of the cluster, if there are several."
         ),
     ] = None,
+    removed: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the `removed` blocks to this file, and not to stderr."),
+    ] = None,
 ) -> None:
     """Write a spec that takes over a Terraform-managed cluster.
 
@@ -28,5 +34,20 @@ def command(
     from eks_components.adopt.terraform import adopt
 
     adoption = adopt(state, cluster)
+    if removed:
+        _write(removed, adoption.removed)
     print(adoption.text, end="")
-    print(adoption.report, file=sys.stderr)
+    blocks = f"The `removed` blocks are in {removed}." if removed else adoption.removed.rstrip()
+    print(adoption.report, blocks, sep="\n\n", file=sys.stderr)
+
+
+def _write(path: Path, text: str) -> None:
+    """Over nothing but the same blocks: another cluster's may still wait to be applied."""
+    try:
+        if path.exists() and (
+            path.stat().st_size != len(text.encode()) or path.read_bytes() != text.encode()
+        ):
+            raise InputError(f"{path}: exists, and holds something else. Delete it, or give another file.")
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}. Check the path.") from None

@@ -85,6 +85,8 @@ class WorkloadIdentitySpec(AddonIdentitySpec):
 
     namespace: Replaces[v.Namespace]
     """Its namespace."""
+    role_of: Replaces[v.Key | None] = None
+    """Pod Identity only: the key of another of `workload_identities`, whose role this one shares."""
     target_role_arn: Updates[v.RoleArn | None] = None
     """Pod Identity only: a role, in any account, to chain to."""
     session_tags: Updates[bool] = True

@@ -7,13 +7,12 @@ import re
 
 import pytest
 
+from eks_components.adopt.terraform import adopt
 from eks_components.errors import InputError
 from eks_components.spec import parse_spec
 from eks_components.testing import plan_spec
-from tests.adopt.support import SHARED, Edited, needs_shared, released, run
+from tests.adopt.support import ACCOUNT, SHARED, Edited, made, needs_shared
 from tests.support.repository import examples
-
-ACCOUNT = "arn:aws:iam::123456789012"
 
 
 def addresses(resources):
@@ -26,17 +25,17 @@ def addresses(resources):
     }
 
 
-def assert_each_is_released_or_listed(resources, report):
-    listed = {line.strip().partition(": ")[0] for line in report.splitlines() if line.startswith("  ")}
-    every = addresses(resources)
-    assert sorted([*released(report), *(listed & every)]) == sorted(every)
+def assert_each_is_released_or_listed(resources, adoption):
+    assert sorted([*adoption.adopted, *adoption.safe, *adoption.in_use]) == sorted(addresses(resources))
+    for address, reason in (adoption.safe | adoption.in_use).items():
+        assert f"  {address}: {reason}" in adoption.report
 
 
 @pytest.mark.parametrize("shape", ["old", "new"])
 def test_each_resource_is_released_or_listed_and_no_secret_is_copied(shape, tmp_path):
     state = Edited(shape, tmp_path)
     adoption = state.adopt()
-    assert_each_is_released_or_listed(state.resources, adoption.report)
+    assert_each_is_released_or_listed(state.resources, adoption)
     user_data = state.values("aws_launch_template", "workers" if shape == "old" else "this")["user_data"]
     assert b"hunter2" in base64.b64decode(user_data)
     for secret in ("hunter2", user_data[:40]):
@@ -46,17 +45,25 @@ def test_each_resource_is_released_or_listed_and_no_secret_is_copied(shape, tmp_
 @needs_shared
 def test_a_state_of_terraform_aws_eks_21_plans_with_its_names_and_descriptions():
     path = SHARED / "inputs/terraform-aws-eks-v21.tfstate"
-    result = run("adopt", path)
-    assert_each_is_released_or_listed(json.loads(path.read_text())["resources"], result.stderr)
-    plan = plan_spec(parse_spec(result.stdout), region="us-east-1")
-    made = {r.type for r in plan.resources if r.type.startswith("aws:") and not r.import_id}
-    assert made == {"aws:ec2/tag:Tag", "aws:autoscaling/tag:Tag"}
-    assert len(released(result.stderr)) == sum(bool(r.import_id) for r in plan.resources) == 40
+    adoption = adopt(path)
+    assert_each_is_released_or_listed(json.loads(path.read_text())["resources"], adoption)
+    plan = plan_spec(parse_spec(adoption.text), region="us-east-1")
+    assert [r for r in plan.resources if r.type.startswith("aws:") and not r.import_id] == []
+    assert (adoption.in_use, adoption.code) == ({}, ["module.eks"])
     assert plan.one("ec2.SecurityGroup", "*-nodes").inputs["description"] == "EKS node shared security group"
     assert plan.one("kms.Key").inputs["description"] == "demo cluster encryption key"
     assert plan.one("eks.NodeGroup", "*-batch").inputs["nodeGroupNamePrefix"] == "batch-"
-    linked = result.stderr.partition("Do not destroy")[2].partition("\n\n")[0]
-    assert "aws_iam_policy.cluster_encryption" in linked
+
+
+@needs_shared
+def test_of_a_rich_state_nothing_in_aws_is_left_and_nothing_is_added():
+    path = SHARED / "inputs/terraform/v21-rich.tfstate"
+    adoption = adopt(path)
+    assert_each_is_released_or_listed(json.loads(path.read_text())["resources"], adoption)
+    assert (len(adoption.adopted), adoption.in_use, made(adoption.spec)) == (89, {}, [])
+    assert adoption.code == ["aws_iam_role.ebs", "aws_iam_role.efs", "module.eks", "module.karpenter"]
+    assert adoption.spec["node_groups"]["system"]["max_pods"] == 110
+    assert "(true -> false)" not in adoption.report
 
 
 def test_module_addresses_and_the_order_of_resources_do_not_matter(new):
@@ -81,8 +88,8 @@ def test_of_several_clusters_one_must_be_chosen_and_the_other_is_left_whole(new,
     with pytest.raises(InputError, match="has no cluster 'shop'"):
         old.adopt("shop")
     chosen = old.adopt("legacy")
-    assert (chosen.spec, released(chosen.report)) == (alone.spec, released(alone.report))
-    assert all(address.startswith("module.other") for address in released(old.adopt("modern").report))
+    assert (chosen.spec, chosen.removed) == (alone.spec, alone.removed)
+    assert all(address.startswith("module.other") for address in old.adopt("modern").code)
 
 
 def test_a_cluster_of_the_same_name_in_another_region_is_not_mixed_in(new):
@@ -134,7 +141,9 @@ def test_a_state_from_an_old_provider_lacks_attributes_and_rule_ids(old):
     adoption = old.adopt()
     assert adoption.spec["auth_mode"] == "CONFIG_MAP"
     assert adoption.spec["node_groups"]["workers-0"]["tags"] == {"Name": "legacy-0"}
-    assert "aws_security_group_rule.workers_self: it has several sources, or the provider" in adoption.report
+    own = old.values("aws_security_group", "workers")["id"]
+    rule = adoption.spec["imports"]["vpc.SecurityGroupIngressRule/nodes-workers_self"]
+    assert rule == f"{own}_ingress_-1_0_0_{own}"
 
 
 def test_roles_and_keys_that_the_state_does_not_hold_are_named_by_arn(new):
@@ -171,7 +180,7 @@ def test_an_auto_scaling_group_of_something_else_is_left_behind(old):
     other |= {"tag": [], "launch_configuration": "bastion"}
     adoption = old.adopt()
     assert list(adoption.spec["node_groups"]) == ["plain", "workers-0", "workers-1"]
-    assert "aws_autoscaling_group.workers[2]" not in released(adoption.report)
+    assert "aws_autoscaling_group.workers[2]" in adoption.in_use
 
 
 def test_rows_of_aws_auth_give_nobody_new_access(old):

@@ -2,13 +2,16 @@
 
 import pytest
 
-from eks_components.adopt.terraform import adopt
-from tests.adopt.support import SHARED, Edited, needs_shared, released
+from tests.adopt.support import ACCOUNT, Edited, document, made
 
 
 @pytest.fixture
 def state(tmp_path):
     return Edited("karpenter", tmp_path)
+
+
+def role(state, key):
+    return next(i for i in state.block("aws_iam_role")["instances"] if i["index_key"] == key)["attributes"]
 
 
 def test_it_becomes_the_setting_and_keeps_the_name_that_the_chart_knows_its_queue_by(state):
@@ -22,42 +25,70 @@ def test_it_becomes_the_setting_and_keeps_the_name_that_the_chart_knows_its_queu
         "name_prefix": None,
     }
     assert {"eks.AccessEntry/karpenter-nodes", "cloudwatch.EventTarget/karpenter-spot"} <= imports.keys()
-    assert 'aws_ec2_tag.discovery["group"]' in released(found.report)
+    assert (found.in_use, made(found.spec)) == ({}, [])
 
 
 @pytest.mark.parametrize("index", [0, 2], ids=["subnet", "security group"])
 def test_a_discovery_tag_of_another_value_is_never_overwritten(state, index):
     state.values("aws_ec2_tag", index=index)["value"] = "another"
     found = state.adopt()
-    assert ("karpenter" in found.spec, len(found.spec["workload_identities"])) == (False, 1)
-    assert "shows no tag karpenter.sh/discovery=elastic" in found.report
+    assert "karpenter" in found.spec
+    assert (len(found.in_use), made(found.spec)) == (1, [])
+    assert sum(address.startswith("ec2.Tag/") for address in found.spec["imports"]) == 2
 
 
-def test_a_subnets_tag_that_the_state_does_not_show_is_imported_and_not_set(state):
-    del state.block("aws_ec2_tag")["instances"][0]
+def test_with_no_queue_and_no_tags_it_gets_none(state):
+    state.drop("aws_ec2_tag", "aws_sqs_queue", "aws_sqs_queue_policy")
+    state.drop("aws_cloudwatch_event_rule", "aws_cloudwatch_event_target")
     found = state.adopt()
-    assert "ec2.Tag/discovery-subnet-0000000000000000a" in found.spec["imports"]
-    assert "fails unless that tag is elastic" in found.report
+    assert "sqs.Queue/karpenter" in found.spec["omit"]
+    assert made(found.spec) == []
+
+
+def test_as_in_release_19_it_has_irsa_an_instance_profile_and_the_role_of_a_group(state):
+    state.drop("aws_eks_pod_identity_association", "aws_eks_addon", "aws_eks_access_entry")
+    trust, system = state.irsa("karpenter:karpenter"), role(state, "system")
+    provider = trust["Principal"]["Federated"]
+    url = provider.partition("/")[2]
+    state.add("aws_iam_openid_connect_provider", "this", {"id": provider, "arn": provider, "url": url})
+    role(state, "controller")["assume_role_policy"] = document(trust)
+    policy = state.values("aws_iam_policy")
+    policy["policy"] = policy["policy"].replace(role(state, "launched")["arn"], system["arn"])
+    policy["policy"] = policy["policy"].replace("karpenter.sh/nodepool", "karpenter.sh/discovery")
+    profile = {"id": "nodes", "name": "nodes", "arn": f"{ACCOUNT}:instance-profile/nodes"}
+    state.add("aws_iam_instance_profile", "nodes", profile | {"role": system["name"]})
+    found = state.adopt()
+    karpenter, (group,) = found.spec["karpenter"], found.spec["node_groups"].values()
+    assert (karpenter["mode"], karpenter["namespace"], karpenter["instance_profile"]) == (
+        "irsa",
+        "karpenter",
+        True,
+    )
+    assert karpenter["role"] == group["role"]
+    assert found.spec["imports"]["iam.InstanceProfile/karpenter"] == "nodes"
+    assert made(found.spec) == []
 
 
 def test_what_others_use_too_stays_with_terraform(state):
-    role = next(i for i in state.block("aws_iam_role")["instances"] if i["index_key"] == "launched")[
-        "attributes"
-    ]
-    state.add("aws_iam_instance_profile", "nodes", {"id": "nodes", "name": "nodes", "role": role["name"]})
+    launched = role(state, "launched")
+    state.add("aws_iam_instance_profile", "nodes", {"id": "nodes", "name": "nodes", "role": launched["name"]})
+    state.add("aws_instance", "bastion", {"iam_instance_profile": "nodes"})
     target = state.values("aws_cloudwatch_event_target")
     state.add(
         "aws_cloudwatch_event_target", "pager", target | {"target_id": "pager", "arn": "arn:aws:sns:x:1:y"}
     )
-    state.add("helm_release", "karpenter", {"id": "karpenter", "chart": "karpenter"})
     found = state.adopt()
-    assert found.spec["karpenter"]["role_arn"] == role["arn"]
-    assert "cloudwatch.EventRule/karpenter-spot" not in found.spec["imports"]
-    assert "helm_release.karpenter: a Helm release is not imported" in found.report
+    assert found.spec["karpenter"]["role_arn"] == launched["arn"]
+    assert "such as aws_instance.bastion" in found.in_use["aws_iam_instance_profile.nodes"]
+    assert "cloudwatch.EventRule/karpenter-spot" in found.spec["omit"]
+    attachments = [why for address, why in found.in_use.items() if '"launched/' in address]
+    assert attachments == ['it is part of aws_iam_role.this["launched"]'] * 3
 
 
-@needs_shared
-def test_nothing_of_the_terraform_modules_karpenter_is_left_but_its_policy():
-    found = adopt(SHARED / "inputs/terraform/v21-rich.tfstate")
-    left = [line.strip() for line in found.report.splitlines() if line.startswith("  module.karpenter.")]
-    assert left == ["module.karpenter.aws_iam_policy.controller[0]"]
+def test_its_chart_and_classes_name_its_roles_and_do_not_keep_them_from_being_adopted(state):
+    before = state.adopt().spec
+    values = [f"role: {role(state, key)['arn']}" for key in ("controller", "launched")]
+    state.add("helm_release", "karpenter", {"id": "karpenter", "values": values})
+    found = state.adopt()
+    assert found.spec == before
+    assert "It keeps running" in found.in_use["helm_release.karpenter"]

@@ -131,7 +131,7 @@ def test_a_key_that_anything_else_uses_is_left_to_terraform(new, type_):
     new.add(type_, "other", users_of_the_key(key, new.values("aws_kms_alias"))[type_])
     adoption = new.adopt()
     assert adoption.spec["encryption"] == {"key_arn": key["arn"]}
-    assert before - adoption.spec["imports"].keys() == {"kms.Key"}
+    assert before - adoption.spec["imports"].keys() == {"kms.Key", "kms.Alias/eks/modern"}
     assert "aws_kms_key.this: something else uses it too" in adoption.report
 
 

@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from eks_components.adopt.terraform import adopt
-from tests.adopt.support import released, run
+from tests.adopt.support import run
 from tests.adopt.tofu import NETWORK, Tofu
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
@@ -43,7 +43,7 @@ def take_over(sandbox, tofu):
     stack, start = sandbox.stack(spec=spec), len(sandbox.cloud.journal())
 
     changes = deploy(sandbox, stack, spec)
-    assert {change.op for change in changes} == {"import", "create"}
+    assert [change for change in changes if change.op != "import"] == []
     assert sum(change.op == "import" for change in changes) == len(spec["imports"])
     assert stack.preview(check=True).operations == []
 
@@ -51,6 +51,10 @@ def take_over(sandbox, tofu):
     assert {change.op for change in deploy(sandbox, stack, spec)} == {"update"}
     assert nodes(sandbox) == before
     assert not writes(sandbox, start) & {"CreateLaunchTemplateVersion", "StartInstanceRefresh"}
+
+    adoption, start = adopt(tofu.state), len(sandbox.cloud.journal())
+    assert tofu.release(adoption) == list(adoption.in_use)
+    assert (writes(sandbox, start), nodes(sandbox)) == (set(), before)
     return stack, spec, result.stderr
 
 
@@ -74,9 +78,7 @@ def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
     assert ("hunter2" in coredns["configurationValues"], cni["tags"]["api_key"]) == (True, "hunter2")
     assert "hunter2" not in json.dumps(spec) + steps
 
-    tofu.run("state", "rm", *released(steps))
-    left = [line for line in tofu.run("state", "list").splitlines() if not line.startswith("data.")]
-    assert left == ["aws_kms_alias.this", "aws_ssm_parameter.unrelated"]
+    assert tofu.run("state", "list").split() == ["aws_ssm_parameter.unrelated"]
 
     spec["version"] = "1.34"
     del spec["node_groups"]["edge"]["ami_id"], spec["node_groups"]["edge"]["version"]
@@ -92,15 +94,37 @@ def test_the_new_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
 @pytest.mark.soak
 def test_karpenters_roles_queue_and_rules_are_adopted(sandbox):
     tofu = Tofu(sandbox, "karpenter")
-    stack, spec, steps = take_over(sandbox, tofu)
+    stack, spec, _ = take_over(sandbox, tofu)
 
     assert spec["karpenter"]["namespace"] == "scaling"
     (queue,) = sandbox.client("sqs").list_queues()["QueueUrls"]
     assert queue.endswith("/Karpenter-elastic")
-    assert len(sandbox.client("events").list_rules()["Rules"]) == 5  # Three are new.
+    assert len(sandbox.client("events").list_rules()["Rules"]) == 2
     assert stack.preview("--refresh", check=True).changes == []
-    tofu.run("state", "rm", *released(steps))
-    assert tofu.run("state", "list").split() == ["aws_iam_policy.controller"]
+    assert tofu.run("state", "list").split() == []
+
+    stack.destroy(check=True)
+    assert sandbox.client("iam").list_policies(Scope="Local")["Policies"] == []
+
+
+@pytest.mark.soak
+def test_a_capability_irsa_a_warm_pool_and_a_hook_are_adopted(sandbox):
+    stack, spec, _ = take_over(sandbox, Tofu(sandbox, "new", "features"))
+
+    assert (list(spec["capabilities"]), sorted(spec["workload_identities"])) == (
+        ["kro"],
+        ["audits", "reports", "web"],
+    )
+    scaling = sandbox.client("autoscaling")
+    (group,) = (
+        g
+        for g in scaling.describe_auto_scaling_groups()["AutoScalingGroups"]
+        if g["AutoScalingGroupName"].startswith("edge-")
+    )
+    hooks = scaling.describe_lifecycle_hooks(AutoScalingGroupName=group["AutoScalingGroupName"])
+    assert [hook["LifecycleHookName"] for hook in hooks["LifecycleHooks"]] == ["down"]
+    assert group["WarmPoolConfiguration"]["MaxGroupPreparedCapacity"] == 2
+    assert stack.preview(check=True).operations == []
 
 
 @pytest.mark.soak
@@ -122,6 +146,7 @@ def test_the_old_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox
     assert "delete the argument from `keep`" in "".join(stack.preview().errors)
 
     spec["keep"] = {"eks.NodeGroup/plain": spec["keep"]["eks.NodeGroup/plain"]}
+    spec["omit"].remove("ec2.LaunchTemplate/workers-2")
     spec["node_groups"]["plain"] |= {"name": None, "instance_types": ["t3.large"]}
     spec["auth_mode"] = "API_AND_CONFIG_MAP"
     spec["imports"] = YAML(typ="safe").load(re.search(r"import it: `(.*)`", steps)[1])

@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 import shutil
 
 from eks_components.sandbox import Sandbox
@@ -26,9 +27,12 @@ KUBERNETES_PROVIDER = Package(
 
 
 class Tofu:
-    def __init__(self, sandbox, shape):
+    def __init__(self, sandbox, shape, additions=None):
+        """`additions` names a directory whose files join the program."""
         self._sandbox, self._program = sandbox, sandbox.tool("tofu")
         self.directory = shutil.copytree(PROGRAMS / shape, sandbox.directory / shape)
+        if additions:
+            shutil.copytree(PROGRAMS / additions, self.directory, dirs_exist_ok=True)
         self.state = self.directory / "terraform.tfstate"
         install_packages([KUBERNETES_PROVIDER], sandbox.tools.prefix)
         sandbox.cloud.seed({"network": NETWORK})
@@ -37,6 +41,25 @@ class Tofu:
 
     def run(self, *arguments):
         return self._sandbox.run([self._program, *arguments], cwd=self.directory, check=True).stdout
+
+    def release(self, adoption):
+        """Delete the code that `adopt` lists and what reads it, and apply its blocks. Returns the rest."""
+
+        def unless_it_goes(block):
+            kind, *labels = re.findall(r"[\w-]+", block[1])
+            address = ".".join(labels if kind == "resource" else [kind, *labels])
+            return (
+                ""
+                if address in adoption.code or address.startswith(("data.", "locals", "provider.kube"))
+                else block[0]
+            )
+
+        for file in self.directory.glob("*.tf"):
+            file.write_text(re.sub(r"(?ms)^(\w[^\n]*) \{(\}|\n.*?^\})\n", unless_it_goes, file.read_text()))
+        (self.directory / "removed.tf").write_text(adoption.removed)
+        self.run("init", "-no-color")
+        assert "0 added, 0 changed, 0 destroyed" in self.run("apply", "-auto-approve", "-no-color")
+        return self.run("state", "list").split()
 
 
 def write_state(shape):

@@ -98,6 +98,11 @@ SECTIONS = {
         {"karpenter": {"install": True}},
     ),
     "Auto Mode's pools": _cluster("node_pools* load_b*.install", WITH_CNI, {"auto_mode": {}, "addons": None}),
+    "two identities": _cluster(
+        "workload_identities.role_of",
+        ONE_GROUP,
+        {"workload_identities": {"b": {"namespace": "apps", "service_account": "b"}}},
+    ),
     "tagged": _cluster("omit", {"tags": {"team": "web"}}),
     "capabilities": _cluster("capabilities*", {}),
     "protected": _cluster("protect", {"deletion_protection": True}),

@@ -112,6 +112,7 @@ VALUES = {
     "overrides": [{"eks.Cluster": {"tags": {"more": "1"}}}],
     "ClusterSpec.keep": [{"eks.Cluster": ["tags"]}],
     "omit": [["ec2.Tag/eks-team"]],
+    "role_of": ["b"],
     "aliases": [["alias/eks/demo"]],
     "ImportSpec.id": ["other"],
     "ignore": [["tags"]],

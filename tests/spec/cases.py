@@ -3,7 +3,7 @@
 A refusal is the spec, the key that the message names, and some words of the message.
 """
 
-from tests.spec import controller_cases, group_cases
+from tests.spec import controller_cases, group_cases, takeover_cases
 from tests.spec.support import group
 
 SELF = "kind: self_managed"
@@ -184,6 +184,7 @@ RULE = "{port: 1, security_group: self}"
 REFUSED = [
     *controller_cases.REFUSED,
     *group_cases.REFUSED,
+    *takeover_cases.REFUSED,
     ("security_group: {default_rules: false}", "security_group.default_rules", "node_security_group"),
     ("node_group_defaults: {disk_gb: 50}", "node_group_defaults", "add a group"),
     ("auto_mode: true, cni: other", "cni", "only their own"),
@@ -393,6 +394,7 @@ REFUSED = [
 ACCEPTED = [
     *controller_cases.ACCEPTED,
     *group_cases.ACCEPTED,
+    *takeover_cases.ACCEPTED,
     "version: '1.99'",
     "version: '1.14'",
     f"name: null, name_prefix: {'p' * 200}",

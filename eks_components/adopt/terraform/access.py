@@ -1,7 +1,7 @@
 """Access entries, aws-auth and OIDC login."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from eks_components.adopt.aws_auth import Mappings, read_mappings
@@ -25,7 +25,7 @@ class NodeRole:
     by_us: bool = False  # It serves a self-managed group, so the library wants an entry of its own.
 
 
-def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
+def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole], aws_auth: list[Resource]) -> Tree:
     settings: Tree = {"auth_mode": takeover.auth_mode}
     if takeover.auth_mode != "CONFIG_MAP":
         takeover.comment(
@@ -40,8 +40,13 @@ def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> T
             for arn, role in node_roles.items()
             if role.by_eks and role.by_us
         ]
-    if takeover.auth_mode != "API":
-        settings |= compact(aws_auth=_aws_auth(takeover, node_roles))
+    if takeover.auth_mode != "API" and aws_auth:
+        settings |= compact(aws_auth=_aws_auth(takeover, node_roles, aws_auth))
+    elif takeover.auth_mode != "API":
+        settings["aws_auth"] = False
+        takeover.comment("aws_auth", text="Terraform never wrote it. Delete this to have the library do so.")
+    else:
+        takeover.rewritten += aws_auth  # EKS ignores it, and its provider goes with the cluster's code.
     return settings | compact(oidc_login=_oidc_login(takeover))
 
 
@@ -86,12 +91,16 @@ def claim_access_policies(takeover: Takeover, principal: str, key: str) -> list[
     return policies
 
 
-def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
+def find_aws_auth(takeover: Takeover, node_role_arns: Iterable[str]) -> list[Resource]:
+    ours = {without_path(arn).lower() for arn in node_role_arns}
+    return [each for each in takeover.state.of(*_CONFIG_MAPS) if _is_our_aws_auth(takeover, each, ours)]
+
+
+def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole], found: list[Resource]) -> Tree:
     takeover.notes.append(
         "Deploy as a principal that may edit aws-auth, from a machine that reaches the endpoint."
     )
     ours = {without_path(arn).lower() for arn in node_roles}
-    found = [r for r in takeover.state.of(*_CONFIG_MAPS) if _is_our_aws_auth(takeover, r, ours)]
     takeover.rewritten += found
     report = Report(takeover.state.source)
     data = {key: text for resource in found for key, text in resource.mapping("data").items()}
@@ -106,11 +115,23 @@ def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
         takeover.notes.append(
             f"The rows of aws-auth stay as they are, but the spec does not list them: {why}"
         )
-        return {}
+        return _node_rows(takeover, set() if takeover.auth_mode == "CONFIG_MAP" else ours)
     roles = [row for row in mappings.roles if row.arn.lower() not in ours]
     people = Mappings([row for row in roles if not row.node_kind], mappings.users, mappings.accounts)
     nodes = [compact(arn=row.arn, kind=unless(row.node_kind, "linux")) for row in roles if row.node_kind]
-    return people.settings() | compact(node_roles=nodes)
+    unlisted = ours - {row.arn.lower() for row in mappings.roles}
+    return _node_rows(takeover, unlisted) | people.settings() | compact(node_roles=nodes)
+
+
+def _node_rows(takeover: Takeover, unlisted: set[str]) -> Tree:
+    """`unlisted` are the roles of the spec's nodes that may have no row."""
+    if takeover.auth_mode != "CONFIG_MAP":
+        return {"node_rows": False} if unlisted else {}
+    takeover.notes += [
+        f"The state shows no aws-auth row for {arn}. Its nodes need one, so it is written if it is missing."
+        for arn in sorted(unlisted)
+    ]
+    return {}
 
 
 def _is_our_aws_auth(takeover: Takeover, resource: Resource, node_role_arns: set[str]) -> bool:

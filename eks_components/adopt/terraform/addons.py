@@ -1,13 +1,13 @@
-"""Managed add-ons and Pod Identity associations."""
+"""Managed add-ons."""
 
-from eks_components.adopt.draft import Tree, compact, free_key, unless
+from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.source import parse_yaml, typed
 from eks_components.adopt.terraform.harmless import is_plain_configuration
-from eks_components.adopt.terraform.roles import role_settings
+from eks_components.adopt.terraform.identities import addon_identity, addon_namespace
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover
 from eks_components.errors import InputError
-from eks_components.spec.addons import DEFAULT_ADDONS, POD_IDENTITY_AGENT
+from eks_components.spec.addons import DEFAULT_ADDONS
 
 
 def addon_settings(takeover: Takeover) -> Tree:
@@ -19,9 +19,11 @@ def addon_settings(takeover: Takeover) -> Tree:
         conflicts = addon.text("resolve_conflicts_on_update") or addon.text("resolve_conflicts") or "NONE"
         addons[name] = compact(
             version=addon.text("addon_version"),
+            namespace=addon_namespace(addon),
             values=_values(takeover, addon),
             conflicts=unless(conflicts.lower(), "overwrite"),
             keep=addon.flag("preserve") or None,
+            identity=addon_identity(takeover, addon),
             tags=takeover.own_tags(addon.tags),
         )
     if addons:
@@ -49,29 +51,3 @@ def _values(takeover: Takeover, addon: Resource) -> Tree:
             return values
     takeover.uncopied.append(f"configuration_values of {addon.address}")
     return {}
-
-
-def workload_identities(takeover: Takeover, taken: set[str]) -> Tree:
-    """`taken` are the keys whose resources a new key must not collide with."""
-    associations = takeover.children("aws_eks_pod_identity_association")
-    associations = [association for association in associations if not takeover.is_claimed(association)]
-    has_agent = f"eks.Addon/{POD_IDENTITY_AGENT}" in takeover.claims
-    if not has_agent and not takeover.is_auto_mode:
-        takeover.reasons |= dict.fromkeys(associations, f"the state has no {POD_IDENTITY_AGENT} add-on")
-        return {}
-    arns = [association.required("role_arn") for association in associations]
-    identities: Tree = {}
-    for association, arn in zip(associations, arns, strict=True):
-        key = free_key(association.required("service_account"), taken | identities.keys())
-        id_ = f"{takeover.name},{association.required('association_id')}"
-        takeover.claim(f"eks.PodIdentityAssociation/{key}", association, id_)
-        identities[key] = compact(
-            namespace=association.text("namespace"),
-            service_account=association.text("service_account"),
-            target_role_arn=association.text("target_role_arn"),
-            # A role that two share must not go when one of them does.
-            **({"role_arn": arn} if arns.count(arn) > 1 else role_settings(takeover, arn, key)),
-        )
-        if "target_role_arn" not in identities[key]:  # Only a role that chains has a default policy.
-            identities[key].get("role", {}).pop("default_policies", None)
-    return identities

@@ -11,10 +11,16 @@ from eks_components.adopt.draft import Tree
 
 _PLURALS = {
     "client_id_list": "client_id_lists",
+    "identity": "identities",
+    "initial_lifecycle_hook": "initial_lifecycle_hooks",
+    "inline_policy": "inline_policies",
     "override": "overrides",
     "pod_identity_association": "pod_identity_associations",
+    "rbac_role_mapping": "rbac_role_mappings",
     "selector": "selectors",
     "taint": "taints",
+    "thumbprint_list": "thumbprint_lists",
+    "traffic_source": "traffic_sources",
     "vpc_zone_identifier": "vpc_zone_identifiers",
     "license_specification": "license_specifications",
 }
@@ -35,8 +41,18 @@ MAPS = frozenset({"labels", "required_claims", "tags"})
 
 def argument_names(kind: str) -> list[str]:
     """The arguments of a class such as `eks.NodeGroup`."""
+    return list(inspect.signature(_class(f"{kind}Args")).parameters)
+
+
+def is_output(kind: str, name: str) -> bool:
+    """Whether the class reports it, as one value or as a list of them."""
+    plurals = (name, f"{name}s", f"{name.removesuffix('y')}ies")
+    return any(isinstance(getattr(_class(kind), each, None), property) for each in plurals)
+
+
+def _class(kind: str) -> Any:
     module, name = kind.split(".")
-    return list(inspect.signature(getattr(getattr(aws, module), f"{name}Args")).parameters)
+    return getattr(getattr(aws, module), name)
 
 
 def argument_name(attribute: str) -> str:
@@ -64,4 +80,7 @@ def from_plan(inputs: Any) -> Any:
     spelt = {
         re.sub(r"[A-Z]", lambda letter: f"_{letter[0].lower()}", key): item for key, item in inputs.items()
     }
-    return {key: item if key in MAPS else from_plan(item) for key, item in spelt.items()}
+    return {
+        key: item if key in MAPS and isinstance(item, dict) else from_plan(item)
+        for key, item in spelt.items()
+    }

@@ -1,7 +1,7 @@
 """Whether the provider would take a planned argument and a live one as equal, and what makes them so."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from eks_components.adopt.draft import Tree
@@ -18,8 +18,12 @@ _LEFT_TO_AWS = {
     "vpc_config.public_access_cidrs vpc_config.control_plane_egress_mode",
     "eks.NodeGroup": "node_group_name release_version version disk_size instance_types launch_template.name",
     "eks.Addon": "namespace_config",
+    "eks.Capability": "configuration.argo_cd.server_url "
+    "configuration.argo_cd.aws_idc.idc_managed_application_arn",
     "eks.AccessEntry": "user_name kubernetes_groups",
-    "iam.Role": "managed_policy_arns",
+    "iam.Role": "managed_policy_arns inline_policies",
+    "iam.OpenIdConnectProvider": "thumbprint_lists",
+    "ec2.PlacementGroup": "partition_count spread_level",
     "kms.Key": "policy rotation_period_in_days",
     "cloudwatch.LogGroup": "log_group_class",
     "cloudwatch.EventRule": "is_enabled",
@@ -29,11 +33,29 @@ _LEFT_TO_AWS = {
     "metadata_options.instance_metadata_tags",
     "autoscaling.Group": "availability_zones availability_zone_distribution default_cooldown "
     "capacity_reservation_specification health_check_type instance_lifecycle_policy "
-    "service_linked_role_arn launch_template.name "
+    "service_linked_role_arn traffic_sources launch_template.name "
     "mixed_instances_policy.launch_template.launch_template_specification.launch_template_name "
     "mixed_instances_policy.instances_distribution.on_demand_allocation_strategy "
     "mixed_instances_policy.instances_distribution.spot_allocation_strategy "
     "mixed_instances_policy.instances_distribution.spot_instance_pools",
+}
+# Those of them that a user may have chosen, with the values that AWS gives by itself.
+_USUAL: dict[str, dict[str, tuple[Any, ...]]] = {
+    "autoscaling.Group": {
+        "availability_zone_distribution": ({"capacity_distribution_strategy": "balanced-best-effort"},),
+        "capacity_reservation_specification": ({"capacity_reservation_preference": "default"},),
+        "default_cooldown": (300,),
+        "health_check_type": ("EC2",),
+        "traffic_sources": (),
+    },
+    "cloudwatch.LogGroup": {"log_group_class": ("STANDARD",)},
+    "eks.NodeGroup": {"release_version": ()},
+    "kms.Key": {"policy": (), "rotation_period_in_days": (365,)},
+    "sqs.Queue": {
+        "kms_data_key_reuse_period_seconds": (300,),
+        "redrive_allow_policy": (),
+        "redrive_policy": (),
+    },
 }
 # Left out, these get the provider's default.
 _DEFAULTS: dict[str, Tree] = {
@@ -47,7 +69,11 @@ _DEFAULTS: dict[str, Tree] = {
         "key_usage": "ENCRYPT_DECRYPT",
         "is_enabled": True,
     },
-    "autoscaling.Group": {"health_check_grace_period": 300, "metrics_granularity": "1Minute"},
+    "autoscaling.Group": {
+        "health_check_grace_period": 300,
+        "metrics_granularity": "1Minute",
+        "wait_for_capacity_timeout": "10m",
+    },
 }
 _ORDERED = frozenset({"block_device_mappings", "network_interfaces", "overrides", "tag_specifications"})
 _POLICIES = frozenset({"assume_role_policy", "event_pattern", "policy"})
@@ -56,6 +82,36 @@ _POLICIES = frozenset({"assume_role_policy", "event_pattern", "policy"})
 def is_only_off(planned: Any, live: Any) -> bool:
     """Whether the library explicitly turns off what AWS has no block for."""
     return isinstance(planned, dict) and not live and _simplest(planned, "") is None
+
+
+def is_chosen(kind: str, name: str, live: Any) -> bool:
+    """Whether an argument that is left to AWS has a value that a new resource might not get."""
+    usual = _USUAL.get(kind, {}).get(name)
+    return usual is not None and _simplest(live, name) not in (None, *usual)
+
+
+def is_empty(value: Any) -> bool:
+    return _simplest(value, "") is None
+
+
+def leaf_changes(name: str, live: Any, planned: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Each single value that differs: its path, what the state has, and what the plan has."""
+    old, new = (dict(_flat(name, _simplest(value, name))) for value in (live, planned))
+    return ((path, old.get(path), new.get(path)) for path in old | new if old.get(path) != new.get(path))
+
+
+def _flat(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        named = {}
+        for index, item in enumerate(value):
+            label = next((key for key in ("key", "resource_type", "device_name") if key in item), None)
+            named[item[label] if label else index] = {k: v for k, v in item.items() if k != label}
+        value = named
+    if isinstance(value, dict) and path not in _POLICIES:
+        for key, item in value.items():
+            yield from _flat(f"{path}.{key}", item)
+    elif value is not None:
+        yield path, value
 
 
 def difference(kind: str, path: str, planned: Any, live: Any) -> Any:

@@ -2,8 +2,12 @@
 
 from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.terraform.discovery import Group
-from eks_components.adopt.terraform.harmless import without_secrets
-from eks_components.adopt.terraform.takeover import Takeover, naming
+from eks_components.adopt.terraform.hardware import processor_settings, requirements
+from eks_components.adopt.terraform.harmless import leaves
+from eks_components.adopt.terraform.lifecycle import lifecycle_settings
+from eks_components.adopt.terraform.state import Resource
+from eks_components.adopt.terraform.takeover import Takeover, naming, timeouts
+from eks_components.adopt.terraform.user_data import node_settings
 from eks_components.spec.images import CONTAINER_DISKS
 from eks_components.spec.node_group import EKS_EFFECTS
 from eks_components.spec.versions import LAST_AL2, minor
@@ -23,6 +27,12 @@ def group_settings(
 ) -> Tree:
     os = os_of(takeover, group)
     settings = (_managed if group.managed else _self_managed)(takeover, group)
+    settings |= lifecycle_settings(takeover, group) | compact(instance_requirements=requirements(group))
+    if "instance_requirements" in settings:
+        settings.pop("instance_types", None)
+    if group.owns_template:
+        settings |= node_settings(takeover, group) | processor_settings(group)
+        settings |= compact(placement=_placement(takeover, group))
     own_image = "ami_id" in settings or settings.get("launch_template", {}).get("has_image")
     # Where a template of the user's holds the image and the user data, Linux needs no name.
     names_os = os == "windows" or "launch_template" not in settings or (group.managed and not own_image)
@@ -34,6 +44,7 @@ def group_settings(
     settings |= compact(
         os=(os if own_image else unless(os, "al2023")) if names_os else None,
         subnet_ids=unless(group.subnet_ids, subnet_ids),
+        timeouts=timeouts(group.resource),
         autoscaler_tags=False if settings["min_size"] == 0 and gets_tags else None,  # It keeps its own.
     )
     if group.owns_template:
@@ -58,10 +69,12 @@ def machine_tags(group: Group) -> dict[str, str]:
 
 def _tags(takeover: Takeover, group: Group) -> Tree:
     automatic = takeover.cluster_tag
-    machines = {k: v for k, v in takeover.own_tags(machine_tags(group)).items() if k != automatic}
+    # The cluster's `resource_tags` reach no instance, so a group whose instances have one repeats it.
+    reach = takeover.machine_tags
+    machines = {k: v for k, v in machine_tags(group).items() if k != automatic and reach.get(k) != v}
     own = {k: v for k, v in takeover.own_tags(group.resource.tags).items() if group.managed or k != automatic}
     # One key has one value in a spec, and the group's own tags must come out as they are.
-    machines = {key: own.get(key, value) for key, value in machines.items()}
+    machines = {key: group.resource.tags.get(key, value) for key, value in machines.items()}
     return compact(tags=machines, resource_tags={k: v for k, v in own.items() if k not in machines})
 
 
@@ -74,7 +87,7 @@ def _template_by_id(group: Group) -> Tree:
         id=group.template_id,
         version=int(version) if version.isdecimal() else number,
         has_image=bool(source.text("image_id") or custom) or None,
-        has_instance_type=None if _listed_types(group) else True,
+        has_instance_type=None if _listed_types(group) or requirements(group) else True,
     )
 
 
@@ -117,7 +130,6 @@ def _managed(takeover: Takeover, group: Group) -> Tree:
         max_unavailable=update.number("max_unavailable") or None,
         max_unavailable_percent=unless(update.number("max_unavailable_percentage") or 33, 33),
         force_update=resource.flag("force_update_version") or None,
-        node_repair=resource.block("node_repair_config").flag("enabled") or None,
         labels=resource.mapping("labels"),
         taints=[
             compact(
@@ -153,7 +165,6 @@ def _self_managed(takeover: Takeover, group: Group) -> Tree:
         min_size=resource.number("min_size"),
         desired_size=resource.number("desired_capacity"),
         max_size=resource.number("max_size"),
-        **(_registration(takeover, group) if group.owns_template else {}),
         **_tags(takeover, group),
     )
 
@@ -173,23 +184,24 @@ def _spot(group: Group) -> Tree:
     return {"capacity": "spot"} if source.text("spot_price") or market == "spot" else {}
 
 
-def _registration(takeover: Takeover, group: Group) -> Tree:
-    """The labels and taints in the user data, so that the library's own would register the same node."""
-    labels = [item.partition("=") for item in group.machine.kubelet_list("--node-labels")]
-    taints = []
-    for item in group.machine.kubelet_list("--register-with-taints"):
-        pair, _, effect = item.rpartition(":")
-        key, _, value = pair.partition("=")
-        taints.append(compact(key=key, value=value or None, effect=effect))
-    pods = [int(item) for item in group.machine.kubelet_list("--max-pods") if item.isdecimal()]
-    found = compact(labels={key: value for key, _, value in labels}, taints=taints)
-    plain = compact(
-        labels=without_secrets("labels", found.get("labels")), taints=without_secrets("taint", taints)
-    )
-    if found and (plain != found or group.machine.has_sensitive_user_data):
-        takeover.uncopied.append(f"labels and taints in the user data of {group.resource.address}")
-        found = {}
-    return found | compact(max_pods=pods[-1] if pods else None)
+def _placement(takeover: Takeover, group: Group) -> Tree:
+    """A placement group that only this group's template names becomes the group's own."""
+    placement = group.machine.source.block("placement")
+    name = placement.text("group_name")
+    if ("node_groups", group.key, "placement") in takeover.declined:
+        return {}
+    own = takeover.state.find("aws_placement_group", name=name)
+    users = (r for r in takeover.state.resources if r is not own and r.managed and name in _placed_in(r))
+    settings = compact(tenancy=unless(placement.text("tenancy"), "default"))
+    if own and takeover.is_near(own) and set(users) <= {group.machine.template, group.resource}:
+        takeover.claim(f"ec2.PlacementGroup/{group.key}", own, name)
+        return settings | {"strategy": own.text("strategy")}
+    return settings | compact(group_name=name)
+
+
+def _placed_in(resource: Resource) -> list[object]:
+    paths = ("placement.group_name", "placement_group")
+    return [value for path, value in leaves(resource.whole) if path in paths]
 
 
 def instance_profile_settings(takeover: Takeover, group: Group, role: Tree, *, shared: bool) -> Tree:

@@ -32,7 +32,7 @@ _SETTINGS = re.compile(
 # Conditions on who calls and on what; not those on a value that the caller must know, such as an external id.
 _CONDITIONS = re.compile(
     r".*:(sub|aud|\w*Arn|\w*Account|\w*OrgID|\w*Region|\w*Service(Name)?|\w*Tag/.*|TagKeys|Source(Ip|Vpce?))|"
-    r"ec2:(CreateAction|Vpc|Subnet)|s3:prefix|cloudwatch:namespace",
+    r"\w+:CreateAction|ec2:(Vpc|Subnet)|s3:prefix|cloudwatch:namespace|route53:\w+",
     re.IGNORECASE,
 )
 
@@ -45,7 +45,7 @@ def is_plain(text: str) -> bool:
 
 def _is_word(run: str) -> bool:
     capitals = sum(map(str.isupper, run))
-    if len(run) <= 12:
+    if len(run) <= 12 or re.fullmatch(r"([A-Z][a-z]{3,12}){2,6}", run):
         return True
     return len(run) < 32 and bool(re.fullmatch(r"[A-Za-z]+\d{0,4}", run)) and capitals * 3 < len(run)
 
@@ -62,6 +62,12 @@ def is_plain_configuration(values: Mapping[str, Any]) -> bool:
         or (_SETTINGS.search(path) and not _names_a_secret(path) and is_plain(str(value)))
         for path, value in leaves(values)
     )
+
+
+def is_plain_setting(path: str, value: Any) -> bool:
+    """For a single value of the kubelet's or the kernel's configuration."""
+    is_harmless_text = not _names_a_secret(path) and is_plain(str(value))
+    return is_plain(path) and (isinstance(value, bool) or is_harmless_text)
 
 
 def _names_a_secret(path: str) -> bool:

@@ -4,134 +4,88 @@ All is found from the controller's policy, which names the role that it passes t
 """
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
 
 from eks_components.adopt.draft import Tree, compact, unless
-from eks_components.adopt.terraform.access import NodeRole
-from eks_components.adopt.terraform.references import identifiers, references
-from eks_components.adopt.terraform.roles import node_role, role_settings
+from eks_components.adopt.terraform.discovery import Group
+from eks_components.adopt.terraform.identities import ASSOCIATION, has_agent, irsa_account, role_users
+from eks_components.adopt.terraform.policies import resources_of, rights, service_accounts
+from eks_components.adopt.terraform.roles import role_settings
 from eks_components.adopt.terraform.state import Resource
-from eks_components.adopt.terraform.takeover import Claim, Takeover
-from eks_components.render.karpenter import DISCOVERY_TAG, EVENTS
-from eks_components.spec.addons import POD_IDENTITY_AGENT
-
-_ABOUT_A_ROLE = (
-    "aws_iam_role_policy_attachment",
-    "aws_iam_role_policy",
-    "aws_eks_access_entry",
-    "aws_iam_policy",
-)
+from eks_components.adopt.terraform.takeover import Takeover
+from eks_components.render.karpenter import EVENTS
 
 
-def karpenter_settings(
-    takeover: Takeover, node_roles: dict[str, NodeRole], subnet_ids: list[str], node_group_id: str | None
-) -> Tree | None:
-    """The setting `karpenter`. Its nodes' role joins `node_roles`. `node_group_id` is a security group's."""
-    if not (f"eks.Addon/{POD_IDENTITY_AGENT}" in takeover.claims or takeover.is_auto_mode):
-        return None
-    associations = takeover.children("aws_eks_pod_identity_association")
-    for association in associations:
-        arn = association.required("role_arn")
-        role = takeover.find_own("aws_iam_role", arn)
-        statements = list(_statements(takeover, role)) if role else []
-        passed = _resources_of(statements, "iam:PassRole")
-        if role is None or "karpenter.sh/nodepool" not in json.dumps(statements):
+@dataclass(frozen=True)
+class Karpenter:
+    controller: Resource  # Its role.
+    association: Resource | None  # None: it has that role by IRSA.
+    node_role_arn: str
+    queue_arns: list[str]
+    node_role: Resource | None
+    profile: Resource | None  # An instance profile of that role which no group uses.
+
+    @property
+    def resources(self) -> list[Resource]:
+        return [each for each in (self.controller, self.node_role, self.profile) if each]
+
+
+def find_karpenter(takeover: Takeover, groups: list[Group]) -> Karpenter | None:
+    for role in takeover.state.of("aws_iam_role"):
+        users = role_users(takeover, role.required("arn"))
+        statements = rights(takeover, role) if users or service_accounts(takeover, role) else []
+        if not (
+            resources_of(statements, "ec2:RunInstances") and "karpenter" in json.dumps(statements).lower()
+        ):
             continue
+        passed = resources_of(statements, "iam:PassRole")
         if len(passed) != 1 or "*" in passed[0]:
-            why = "its policy names no single role for nodes"
-        elif passed[0] in node_roles or sum(each.text("role_arn") == arn for each in associations) > 1:
-            why = "it shares a role with something else"
-        else:
-            why = _untagged(takeover, subnet_ids, node_group_id)
-        if why:
-            takeover.notes.append(f"Karpenter is adopted only as a workload identity, since {why}.")
-            return None
-        id_ = f"{takeover.name},{association.required('association_id')}"
-        takeover.claim("eks.PodIdentityAssociation/karpenter-controller", association, id_)
-        _claim_queue(takeover, _resources_of(statements, "sqs:ReceiveMessage"))
-        _claim_tags(takeover, subnet_ids)
-        takeover.comment(
-            "karpenter", text="Its chart, NodePools and EC2NodeClasses stay as you install them."
-        )
-        return compact(
-            namespace=unless(association.text("namespace"), "kube-system"),
-            service_account=unless(association.text("service_account"), "karpenter"),
-            **_node_role(takeover, passed[0], role, node_roles),
-            controller_role=role_settings(takeover, arn, "karpenter-controller")["role"],
+            return _declined(takeover, "its policy names no single role for nodes")
+        if users and ([user.type for user in users] != [ASSOCIATION] or not has_agent(takeover)):
+            return _declined(takeover, "it shares its role, or the state has no Pod Identity agent")
+        if why := takeover.declined.get(("karpenter",)):
+            return _declined(takeover, f"a spec's check refuses it: {why.rstrip('.')}")
+        of_groups, name = {group.profile for group in groups}, passed[0].rpartition("/")[2]
+        profiles = takeover.state.of("aws_iam_instance_profile")
+        return Karpenter(
+            controller=role,
+            association=next(iter(users), None),
+            node_role_arn=passed[0],
+            queue_arns=resources_of(statements, "sqs:ReceiveMessage"),
+            node_role=takeover.state.find("aws_iam_role", arn=passed[0]),
+            profile=next((p for p in profiles if p.text("role") == name and p not in of_groups), None),
         )
     return None
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def _declined(takeover: Takeover, why: str) -> Karpenter | None:
+    takeover.notes.append(f"Karpenter is adopted as a workload identity at most, since {why}.")
+    return None
 
 
-def _statements(takeover: Takeover, role: Resource) -> Iterator[Tree]:
-    name, state = role.required("name"), takeover.state
-    own = [
-        r for r in state.of("aws_iam_role_policy", "aws_iam_role_policy_attachment") if r.text("role") == name
-    ]
-    attached = {resource.text("policy_arn") for resource in own}
-    for policy in (*own, *(p for p in state.of("aws_iam_policy") if p.text("arn") in attached)):
-        with suppress(ValueError, LookupError, TypeError):
-            yield from (
-                each
-                for each in _listed(json.loads(policy.whole["policy"])["Statement"])
-                if isinstance(each, dict)
-            )
-
-
-def _resources_of(statements: list[Tree], action: str) -> list[str]:
-    allowing = (
-        each for each in statements if each.get("Effect") == "Allow" and action in _listed(each.get("Action"))
+def karpenter_settings(takeover: Takeover, found: Karpenter, node_role: Tree) -> Tree:
+    """The setting `karpenter`. `node_role` are the settings of its nodes' role."""
+    if association := found.association:
+        id_ = f"{takeover.name},{association.required('association_id')}"
+        takeover.claim("eks.PodIdentityAssociation/karpenter-controller", association, id_)
+        account = {key: association.text(key) for key in ("namespace", "service_account")}
+    else:
+        account = irsa_account(takeover, found.controller)
+    profile = None if found.profile in takeover.shared else found.profile
+    if profile:
+        takeover.claim("iam.InstanceProfile/karpenter", profile, profile.required("name"))
+    _claim_queue(takeover, found.queue_arns)
+    takeover.comment("karpenter", text="Its chart, NodePools and EC2NodeClasses stay as you install them.")
+    return compact(
+        namespace=unless(account["namespace"], "kube-system"),
+        service_account=unless(account["service_account"], "karpenter"),
+        mode=account.get("mode"),
+        instance_profile=bool(profile) or None,
+        **node_role,
+        controller_role=role_settings(takeover, found.controller.required("arn"), "karpenter-controller")[
+            "role"
+        ],
     )
-    return sorted({str(arn) for each in allowing for arn in _listed(each.get("Resource", "*"))})
-
-
-def _untagged(takeover: Takeover, subnet_ids: list[str], node_group_id: str | None) -> str:
-    """The library gives these the discovery tag. If that were news, Karpenter could replace all its nodes."""
-    group_id = node_group_id or takeover.primary_security_group_id or ""
-    known = {r.id: r.tags.get(DISCOVERY_TAG) for r in takeover.state.of("aws_subnet", "aws_security_group")}
-    known.setdefault(group_id, None)
-    known |= {tag.required("resource_id"): tag.text("value") for tag in _tags(takeover)}
-    lacking = [id_ for id_ in (group_id, *subnet_ids) if known.get(id_, takeover.name) != takeover.name]
-    return (
-        f"the state shows no tag {DISCOVERY_TAG}={takeover.name} on {', '.join(lacking)}" if lacking else ""
-    )
-
-
-def _tags(takeover: Takeover) -> list[Resource]:
-    return [tag for tag in takeover.state.of("aws_ec2_tag") if tag.text("key") == DISCOVERY_TAG]
-
-
-def _claim_tags(takeover: Takeover, subnet_ids: list[str]) -> None:
-    """An import makes sure of a tag that the state does not show, where a create would overwrite it."""
-    in_state = {tag.text("resource_id"): tag for tag in _tags(takeover)}
-    places = {f"ec2.Tag/discovery-{id_}": id_ for id_ in subnet_ids}
-    if (primary := takeover.primary_security_group_id) and "ec2.SecurityGroup/nodes" not in takeover.claims:
-        places[f"ec2.Tag/eks-{DISCOVERY_TAG}"] = primary
-    for address, id_ in places.items():
-        takeover.claims[address] = Claim(f"{id_},{DISCOVERY_TAG}", in_state.get(id_))
-    if set(subnet_ids) - in_state.keys() - identifiers(takeover.state.of("aws_subnet")):
-        takeover.notes.append(
-            f"The import of a subnet's {DISCOVERY_TAG} fails unless that tag is {takeover.name}. "
-            "If Karpenter may launch nodes there, delete the line from `imports` to have the tag set."
-        )
-
-
-def _node_role(takeover: Takeover, arn: str, controller: Resource, node_roles: dict[str, NodeRole]) -> Tree:
-    role = takeover.state.find("aws_iam_role", arn=arn)
-    others = [r for r in takeover.state.resources if r.managed and r not in (role, controller)]
-    users = [
-        r for r in others if r.type not in _ABOUT_A_ROLE and not r.type.startswith("kubernetes_config_map")
-    ]
-    if role and identifiers([role]) & references(users):  # An instance profile, say.
-        takeover.shared.add(role)
-    settings, key = node_role(takeover, arn, "karpenter", "nodes", shared=False)
-    node_roles[arn] = NodeRole(key, by_us=True)
-    return settings
 
 
 def _claim_queue(takeover: Takeover, arns: list[str]) -> None:

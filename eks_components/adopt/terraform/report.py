@@ -1,42 +1,51 @@
-"""What to do next: the order of the steps, what stays with Terraform, and how to release the rest."""
+"""What to do next: the steps, how the spec differs from the state, and what is not adopted."""
 
-import shlex
+from collections import defaultdict
 
-from eks_components.adopt.terraform.references import identifiers, references
+from eks_components.adopt.terraform.findings import Fate, Finding
+from eks_components.adopt.terraform.leftovers import Leftovers
+from eks_components.adopt.terraform.release import Release
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover
 
 
-def report(takeover: Takeover) -> str:
-    adopted = takeover.adopted
-    taken = set(adopted)
-    left = [resource for resource in takeover.state.resources if resource.managed and resource not in taken]
-    linked = _linked(takeover, left)
+def report(takeover: Takeover, findings: list[Finding], release: Release, left: Leftovers) -> str:
+    total = sum(resource.managed for resource in takeover.state.resources)
+    going = {resource.block_address for resource in release.forgotten}
+    staying = {r: why for r, why in left.in_use.items() if r not in release.forgotten}
     sections = [
         [
-            f"The spec takes over {len(adopted)} resources of {takeover.name}. Next:",
+            f"The spec takes over {takeover.name}: {len(takeover.adopted)} of {total} resources. Next:",
             f"  1. Put it in a stack whose aws:region is {takeover.region}, and run `pulumi up`.",
-            "     It must show imports and creates, and no replacement or deletion.",
+            "     It must show no replacement or deletion.",
             "  2. Delete its `imports` section, and run `pulumi up` again.",
-            "  3. Release the resources with the lines below, and delete their Terraform code.",
+            "  3. Delete the Terraform code that is listed last, add the `removed` blocks, and apply.",
+            "     That plan must destroy nothing.",
         ],
         _section("Notes:", takeover.notes),
+        *(_section(fate.value, _lines([each for each in findings if each.fate is fate])) for fate in Fate),
+        _section(
+            "In the user data of these groups, and in no setting. Move it before `user_data` leaves `keep`:",
+            takeover.unconverted,
+        ),
         _section(
             "Not copied, as these may hold a secret. They stay in AWS as they are:",
             list(dict.fromkeys(takeover.uncopied)),
         ),
+        _section("Safe to destroy:", _reasons(left.safe)),
         _section(
-            "Left behind, and linked to the cluster. Do not destroy these: release them if their code goes.",
-            [_line(takeover, resource) for resource in left if resource in linked],
+            "In use, and in a module that goes. Terraform forgets these, and nothing then manages them:",
+            _reasons({r: why for r, why in left.in_use.items() if r in release.forgotten}),
         ),
-        _section("Left behind:", [resource.address for resource in left if resource not in linked]),
+        _section("In use. Keep their code:", _reasons(staying)),
+        _section(
+            "Their code refers to code that goes. Give them the values, or data sources, in its place:",
+            sorted({r.block_address for r in staying if going.intersection(r.depends_on)} - going),
+        ),
         _section(
             "Left behind by an interrupted apply, for Terraform to destroy first:", takeover.state.deposed
         ),
-        [
-            "These lines make Terraform forget the adopted resources. They destroy nothing.",
-            *(f"terraform state rm {shlex.quote(resource.address)}" for resource in adopted),
-        ],
+        _section("Delete this code, or with a key, that instance of it:", release.code),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
@@ -45,21 +54,13 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
-def _line(takeover: Takeover, resource: Resource) -> str:
-    reason = "something else uses it too" if resource in takeover.shared else takeover.reasons.get(resource)
-    return f"{resource.address}: {reason}" if reason else resource.address
+def _reasons(reasons: dict[Resource, str]) -> list[str]:
+    return [f"{resource.address}: {reason}" for resource, reason in reasons.items()]
 
 
-def _linked(takeover: Takeover, left: list[Resource]) -> set[Resource]:
-    """Those that an adopted resource names, and those that name an adopted one."""
-    adopted = takeover.adopted
-    named, ours = references(adopted), identifiers(adopted)
-    ours.add(takeover.primary_security_group_id or takeover.name)
-    return {
-        resource
-        for resource in left
-        if resource in takeover.reasons
-        or identifiers([resource]) & named
-        or references([resource]) & ours
-        or resource.values.get("cluster_name") == takeover.name
-    }
+def _lines(findings: list[Finding]) -> list[str]:
+    """One for each difference, with all the addresses that have it."""
+    addresses = defaultdict(list)
+    for finding in dict.fromkeys(findings):
+        addresses[finding.what].append(finding.address)
+    return [f"{what}: {', '.join(places)}".removeprefix(": ") for what, places in addresses.items()]

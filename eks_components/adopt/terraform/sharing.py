@@ -5,11 +5,18 @@ Any resource of the state that names a thing counts as using it, unless it is kn
 
 from eks_components.adopt.terraform.discovery import Group, joins
 from eks_components.adopt.terraform.machines import Machine
+from eks_components.adopt.terraform.policies import service_accounts, trusts_outsiders
 from eks_components.adopt.terraform.references import identifiers, references, used_by
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover
 
-_CHILDREN = ("aws_eks_node_group", "aws_eks_fargate_profile", "aws_eks_pod_identity_association")
+_CHILDREN = (
+    "aws_eks_addon",
+    "aws_eks_capability",
+    "aws_eks_fargate_profile",
+    "aws_eks_node_group",
+    "aws_eks_pod_identity_association",
+)
 _ABOUT_THE_CLUSTER = ("aws_eks_access_entry", "aws_eks_access_policy_association")
 _SHAREABLE = (
     "aws_cloudwatch_log_group",
@@ -20,8 +27,10 @@ _SHAREABLE = (
     "aws_security_group",
 )
 # A type that only describes another resource -> the attribute that names that resource.
-_PART_OF = {
+PART_OF = {
     "aws_autoscaling_group_tag": "autoscaling_group_name",
+    "aws_autoscaling_lifecycle_hook": "autoscaling_group_name",
+    "aws_autoscaling_schedule": "autoscaling_group_name",
     "aws_ec2_tag": "resource_id",
     "aws_iam_role_policies_exclusive": "role_name",
     "aws_iam_role_policy": "role",
@@ -33,33 +42,60 @@ _PART_OF = {
     "aws_vpc_security_group_egress_rule": "security_group_id",
     "aws_vpc_security_group_ingress_rule": "security_group_id",
 }
-_ONLY_IN_TERRAFORM = ("local_", "null_", "random_", "terraform_", "time_", "tls_")
-_POLICIES = ("policy", "assume_role_policy", "inline_policy")
+ONLY_IN_TERRAFORM = ("local_", "null_", "random_", "terraform_", "time_", "tls_")
+IN_KUBERNETES = ("helm_", "kubectl_", "kubernetes_")
+# To let a role or the members of a security group in is not to use that role or group.
+_GRANTS = (
+    "assume_role_policy",
+    "egress",
+    "ingress",
+    "inline_policy",
+    "policy",
+    "referenced_security_group_id",
+    "source_security_group_id",
+)
 
 
-def shared_with_others(takeover: Takeover, groups: list[Group]) -> set[Resource]:
+def shared_with_others(takeover: Takeover, groups: list[Group], also: list[Resource]) -> set[Resource]:
+    """`also` belong to the cluster, though nothing of it names them."""
     state = takeover.state
     core = {takeover.cluster, *(group.resource for group in groups)}
     core.update(child for type_ in _CHILDREN for child in takeover.children(type_))
     # A template that joins this cluster is part of it, though no group may use it today.
     joining = [t for t in state.of("aws_launch_template") if joins(takeover, t, Machine(t))]
-    reached = {*used_by(state, [*core, *joining]), *joining, *filter(None, [takeover.log_group])}
+    joining += [group for group in state.of("aws_security_group") if takeover.cluster_tag in group.tags]
+    entries = [
+        e for e in takeover.children("aws_eks_access_entry") if e.text("type") in ("EC2", "HYBRID_LINUX")
+    ]
+    users = [*core, *entries, *(each for each in joining if each.type == "aws_launch_template")]
+    reached = {*used_by(state, users), *joining, *also, *filter(None, [takeover.log_group])}
     names = {r: _names(takeover, r) for r in reached if r.type in _SHAREABLE}
     ours = core | names.keys() | {r for r in reached if r.type == "aws_launch_configuration"}
     ours.update(child for type_ in _ABOUT_THE_CLUSTER for child in takeover.children(type_))
     # A grant to a role is no use of that role, but a grant of a key is a use of the key.
     granted = references(_policies_of_others(takeover))
     found = {r for r in names if r.type == "aws_kms_key" and names[r] & granted}
+    found |= {r for r in names if r.type == "aws_iam_role" and _serves_outsiders(takeover, r)}
+    # With one cluster in the state, what it puts into Kubernetes goes with that cluster.
+    is_alone = len(state.of("aws_eks_cluster")) == 1
+    of_pods = {r for r in names if r.type == "aws_iam_role" and service_accounts(takeover, r)}
+    used_inside = {r for r in names if r.type != "aws_kms_key"} if is_alone else of_pods
     shared: set[Resource] = set()
     while True:  # What stays with Terraform goes on using what it names.
         shared |= found
         others = _others(takeover, ours - shared)
-        named = references(others, without=_POLICIES)
+        named = references(others, without=_GRANTS)
+        outside = references((r for r in others if not r.type.startswith(IN_KUBERNETES)), without=_GRANTS)
         nearby = references(filter(takeover.is_near, others))  # A template's name holds only in its region.
-        found = {r for r in names if names[r] & named} - shared
+        found = {r for r in names if names[r] & (outside if r in used_inside else named)} - shared
         found |= {r for r in names if r.type == "aws_launch_template" and r.text("name") in nearby} - shared
         if not found:
             return shared
+
+
+def _serves_outsiders(takeover: Takeover, role: Resource) -> bool:
+    is_for_pods = service_accounts(takeover, role) or "pods.eks." in str(role.whole.get("assume_role_policy"))
+    return bool(is_for_pods) and trusts_outsiders(takeover, role)
 
 
 def _names(takeover: Takeover, resource: Resource) -> set[str]:
@@ -76,8 +112,8 @@ def _others(takeover: Takeover, ours: set[Resource]) -> list[Resource]:
         for resource in takeover.state.resources
         if resource.managed
         and resource not in ours
-        and not resource.type.startswith(_ONLY_IN_TERRAFORM)
-        and not (resource.type in _PART_OF and resource.text(_PART_OF[resource.type]) in own_ids)
+        and not resource.type.startswith(ONLY_IN_TERRAFORM)
+        and not (resource.type in PART_OF and resource.text(PART_OF[resource.type]) in own_ids)
         and not _is_aws_auth(resource)
     ]
 

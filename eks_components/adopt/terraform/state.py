@@ -43,6 +43,13 @@ _NOT_A_STATE = {
 }
 
 
+INSTANCE_KEY = r'\[(?:\d+|"(?:[^"\\\n]|\\.)*")\]'
+
+
+def without_keys(address: str) -> str:
+    return re.sub(INSTANCE_KEY, "", address)
+
+
 @dataclass(frozen=True, eq=False)
 class Values:
     """Attributes of a resource or of one of its blocks. One that is absent reads as empty."""
@@ -113,7 +120,7 @@ class Resource(Values):
     @property
     def block_address(self) -> str:
         """Its address with no instance key, as `depends_on` has it."""
-        return re.sub(r'\[(\d+|".*?")\]', "", self.address)
+        return without_keys(self.address)
 
     @property
     def tags(self) -> dict[str, str]:
@@ -177,7 +184,7 @@ def _read_stored(root: Values, state: State) -> None:
         )
         for instance in block.blocks("instances"):
             index = instance.values.get("index_key")
-            address = stem if index is None else f"{stem}[{json.dumps(index, ensure_ascii=False)}]"
+            address = stem if index is None else f"{stem}[{_as_hcl(index)}]"
             marked = {
                 name for path in instance.get("sensitive_attributes", list) for name in _marked_by(path)
             }
@@ -186,6 +193,14 @@ def _read_stored(root: Values, state: State) -> None:
             else:
                 values, depends_on = instance.get("attributes", dict), instance.texts("dependencies")
                 state.resources.append(_resource(state, block, address, values, marked, depends_on))
+
+
+def _as_hcl(key: Any) -> str:
+    """JSON's quoting is HCL's, but for two escapes and for what would start a template."""
+    own = {"\\b": "\\u0008", "\\f": "\\u000c", "${": "$${", "%{": "%%{"}
+    return re.sub(
+        r"\\.|[$%]\{", lambda found: own.get(found[0], found[0]), json.dumps(key, ensure_ascii=False)
+    )
 
 
 def _marked_by(path: Any) -> frozenset[str]:

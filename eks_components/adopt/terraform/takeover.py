@@ -1,10 +1,13 @@
 """What has been decided so far about one cluster of a state."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from eks_components.adopt.draft import Tree
+from eks_components.adopt.terraform.references import identifiers, references
 from eks_components.adopt.terraform.state import Resource, State
 from eks_components.errors import InputError, KeyPath
 from eks_components.render.names import CLUSTER_TAG, generated_from
@@ -23,12 +26,16 @@ class Claim:
 class Takeover:
     state: State
     cluster: Resource
+    # Parts of the spec that an earlier draft had and the checks refused, with why.
+    declined: Mapping[KeyPath, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)  # Those that the spec gives to everything.
+    machine_tags: dict[str, str] = field(default_factory=dict)  # Those of them that reach instances too.
     shared: set[Resource] = field(default_factory=set)  # Others use these too, so they are not claimed.
     claims: dict[str, Claim] = field(default_factory=dict)  # By address in the spec.
     rewritten: list[Resource] = field(default_factory=list)  # Taken over with no import.
     reasons: dict[Resource, str] = field(default_factory=dict)  # Why a resource is left behind.
     uncopied: list[str] = field(default_factory=list)  # What may hold a secret, and stays as it is.
+    unconverted: list[str] = field(default_factory=list)  # What user data holds, and no setting.
     notes: list[str] = field(default_factory=list)
     comments: dict[KeyPath, str] = field(default_factory=dict)
 
@@ -71,6 +78,11 @@ class Takeover:
         return self.cluster.block("vpc_config").text("cluster_security_group_id")
 
     @property
+    def issuer(self) -> str:
+        """Of its service accounts' tokens, with no scheme."""
+        return (self.cluster.block("identity").block("oidc").text("issuer") or "").removeprefix("https://")
+
+    @property
     def log_group(self) -> Resource | None:
         name = f"/aws/eks/{self.name}/cluster"
         groups = [group for group in self.state.of("aws_cloudwatch_log_group") if group.text("name") == name]
@@ -106,6 +118,19 @@ class Takeover:
     def is_claimed(self, resource: Resource) -> bool:
         return any(claim.resource is resource for claim in self.claims.values())
 
+    @cached_property
+    def _mentions(self) -> dict[str, list[Resource]]:
+        found = defaultdict(list)
+        for resource in self.state.resources:
+            for name in references([resource]) if resource.managed else ():
+                found[name].append(resource)
+        return found
+
+    def naming_it(self, resource: Resource) -> list[Resource]:
+        """The other resources that hold its id or ARN."""
+        found = (each for name in sorted(identifiers([resource])) for each in self._mentions.get(name, ()))
+        return [each for each in dict.fromkeys(found) if each is not resource]
+
     def children(self, type_: str) -> list[Resource]:
         """The resources of a type that name this cluster."""
         named = [r for r in self.state.of(type_) if r.text("cluster_name") == self.name]
@@ -126,6 +151,10 @@ def naming(resource: Resource, key: str = "name") -> Tree:
     """The prefix of a generated name, which lets the resource be replaced later; or else the exact name."""
     name, prefix = resource.required(key), resource.text(f"{key}_prefix")
     return {"name_prefix": prefix} if prefix and generated_from(name, prefix) else {"name": name}
+
+
+def timeouts(resource: Resource) -> Tree:
+    return {step: text for step, text in resource.mapping("timeouts").items() if text}
 
 
 def choose_cluster(state: State, wanted: str | None) -> Resource:

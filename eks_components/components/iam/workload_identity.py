@@ -71,6 +71,8 @@ class WorkloadIdentity(Component):
         """`rights` are the inline policies of one of the library's controllers, for this cluster alone."""
         cluster, spec = ref_of(name, cluster), spec_of(name, WorkloadIdentitySpec, spec)
         wiring, target = wiring_of(cluster), spec.target_role_arn
+        if spec.role_of:
+            refuse(name, "`role_of` names an identity of a ClusterSpec. Here, give that one's `role_arn`.")
         super().__init__(name, opts, wiring.lookups)
         wiring.pods.add_identity(name, spec)
         documents = rights if target is None else {"chain": iam.chaining_policy(target)}

@@ -93,9 +93,15 @@ class Addresses:
             ignored = _paths(f"imports.{here}.ignore", wanted, arguments)
             id_ = self.found_ids.get(here, existing.id)
             opts = ResourceOptions.merge(opts, ResourceOptions(import_=id_, ignore_changes=ignored))
-        if f"ec2.LaunchTemplate/{here.partition('/')[2]}" in self._spec.omit:
-            arguments = {key: None if key in _NAME_A_TEMPLATE else item for key, item in arguments.items()}
-        return ResourceTransformationResult(arguments, opts)
+        return ResourceTransformationResult(self._less_an_omitted_template(here, arguments), opts)
+
+    def _less_an_omitted_template(self, here: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """`keep` hides these from an update, but a group's replacement is made from them."""
+        kind, _, key = here.partition("/")
+        if f"ec2.LaunchTemplate/{key}" not in self._spec.omit or key not in self._spec.node_groups:
+            return arguments
+        own = {"disk_size": self._spec.node_groups[key].disk_gb} if kind == "eks.NodeGroup" else {}
+        return {name: None if name in _NAME_A_TEMPLATE else item for name, item in arguments.items()} | own
 
     def _override(self, here: str, arguments: dict[str, Any]) -> list[tuple[str, ...]]:
         paths: list[tuple[str, ...]] = []
@@ -104,6 +110,8 @@ class Addresses:
                 for key, value in values.items():
                     _check_argument(f"overrides.{pattern}", key, arguments)
                     arguments[key] = merged(arguments[key], value)
+                if "tags" in values and isinstance(tags := arguments["tags"], Mapping):
+                    arguments["tags"] = {key: tag for key, tag in tags.items() if tag is not None} or None
                 paths += overrides.leaves(values)
         return paths
 

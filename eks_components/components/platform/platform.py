@@ -215,7 +215,7 @@ class Platform(Component):
         )
         if by_karpenter:
             self.node_pools = ready.node_pools(ref)
-        for key in spec.workload_identities:
+        for key in sorted(spec.workload_identities, key=lambda k: bool(spec.workload_identities[k].role_of)):
             self._workload_identity(key)
         for addon, settings in addons.items():
             self._addon(addon, settings)
@@ -282,6 +282,9 @@ class Platform(Component):
 
     def _workload_identity(self, key: str) -> WorkloadIdentity:
         name, spec = f"{self.logical_name}-{key}", self.spec.workload_identities[key]
+        if spec.role_of:
+            role = self.workload_identities[spec.role_of].role
+            spec = unchecked(spec, role_of=None, role_arn=after(role.arn, [role]))  # Pods need its policies.
         self.workload_identities[key] = WorkloadIdentity(name, self.ref, spec, opts=child_of(self))
         return self.workload_identities[key]
 

@@ -2,10 +2,11 @@
 
 from eks_components.errors import Problem
 from eks_components.spec.access import AwsAuthSpec
-from eks_components.spec.checks.common import Checks, Found, each, no_effect
+from eks_components.spec.checks.common import Checks, Found, each, field_of_each, no_effect
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.drafts import under
-from eks_components.spec.iam import RoleChoice
+from eks_components.spec.iam import RoleChoice, WorkloadIdentitySpec
+from eks_components.spec.messages import show
 
 checks = Checks()
 
@@ -63,3 +64,18 @@ def karpenter_has_one_instance_profile(spec: ClusterSpec) -> Found:
     if karpenter and (karpenter.install or karpenter.isolated or has_no_way_out):
         reason = "here, as an installed or isolated Karpenter always has one. Remove it."
         yield from under(("karpenter",), no_effect(karpenter, "instance_profile", reason))
+
+
+@checks.of(WorkloadIdentitySpec)
+def a_borrowed_role_is_not_configured(identity: WorkloadIdentitySpec) -> Found:
+    if identity.role_of is not None:
+        yield from no_effect(identity, "role role_arn mode", "with `role_of`. Keep one of them.")
+
+
+@checks.of(ClusterSpec)
+def a_borrowed_role_has_an_owner(spec: ClusterSpec) -> Found:
+    for path, key in field_of_each(spec, "workload_identities", "role_of"):
+        owner = spec.workload_identities.get(key)
+        if key is not None and (owner is None or owner.role_of or owner.mode != "pod_identity"):
+            fix = "Name one, or move the role's settings here."
+            yield Problem(path, f"{show(key)} is no Pod Identity with a role of its own. {fix}")
