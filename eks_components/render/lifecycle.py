@@ -67,7 +67,10 @@ def repair(group: NodeGroupSpec) -> Any:
     )
 
 
-def update_strategy(group: NodeGroupSpec, live: str | None) -> str | None:
-    """AWS does not say that a strategy which is left out is reset, so once a group has one it is sent."""
-    strategy = group.update_strategy or ("default" if live else None)
-    return strategy and strategy.upper()
+def updates(group: NodeGroupSpec) -> Any:
+    pace = (
+        {"max_unavailable": group.max_unavailable}
+        if group.max_unavailable
+        else {"max_unavailable_percentage": group.max_unavailable_percent or 33}
+    )
+    return present({**pace, "update_strategy": group.update_strategy and group.update_strategy.upper()})

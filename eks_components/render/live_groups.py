@@ -23,7 +23,6 @@ class LiveGroup:
     role_arn: str | None = None
     template_id: str | None = None
     template_name: str | None = None
-    update_strategy: str | None = None
 
     @property
     def never_started(self) -> bool:

@@ -92,7 +92,6 @@ def _managed_group(live: Deployed, args: Values, _: Account) -> Values:
         key: group.get(key) for key in ("tags", "status", "instanceTypes", "nodeRoleArn", "resources")
     } | {
         "scalingConfigs": [group.get("scalingConfig")],
-        "updateConfigs": [group.get("updateConfig", {})],
         "launchTemplates": _template(live, template.get("id"), template.get("version")),
     }
 

@@ -113,12 +113,17 @@ def test_what_a_type_does_not_offer_is_refused(group, words):
         one(group)
 
 
-def test_a_strategy_that_is_removed_is_reset():
-    def strategy(plan):
-        return plan.one("eks.NodeGroup").inputs["updateConfig"].get("updateStrategy")
-
-    assert strategy(one({})) is strategy(one({}, before={})) is None
-    assert strategy(one({}, before={"update_strategy": "minimal"})) == "DEFAULT"
+def test_a_minimal_strategy_must_be_taken_back_in_so_many_words():
+    minimal, default = {"update_strategy": "minimal"}, {"update_strategy": "default"}
+    with pytest.raises(InputError, match="Set `update_strategy: default`"):
+        one({}, before=minimal)
+    assert (
+        one(default, before=minimal).one("eks.NodeGroup").inputs["updateConfig"]["updateStrategy"]
+        == "DEFAULT"
+    )
+    assert one({}, before=default).one("eks.NodeGroup").inputs["updateConfig"] == {
+        "maxUnavailablePercentage": 33
+    }
 
 
 def test_a_managed_pool_comes_and_goes_in_place():

@@ -4,6 +4,7 @@ import pytest
 
 from tests.day_two.live import Live
 from tests.support.specs import NETWORK, SELF_MANAGED, role
+from tests.teams.permissions import allowed
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.soak]
 
@@ -108,7 +109,7 @@ def test_each_takes_effect_stays_and_goes_again(sandbox):
     stayed, replaced = live.instances("managed", "inplace"), live.instances("warm")
     live.change(
         node_groups={
-            "managed": {"update_strategy": None, "repair": None},
+            "managed": {"update_strategy": "default", "repair": None},
             "inplace": {"warm_pool": {"max_prepared": None}},
             "warm": {"lifecycle_hooks": None},
         }
@@ -129,3 +130,5 @@ def test_each_takes_effect_stays_and_goes_again(sandbox):
     assert look.instance("chosen")["InstanceType"] == look.instance("inplace")["InstanceType"] == "m6i.large"
     assert live.preview("--refresh").check().operations == []
     live.destroy()
+    called = {f"{call.service}:{call.action}" for call in sandbox.cloud.journal()}
+    assert called - allowed() == {"autoscaling:DescribeLifecycleHooks"}  # This test's own.

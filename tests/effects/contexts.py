@@ -121,7 +121,8 @@ GROUPS = {
     "managed, with a label": _group("autoscaler_tags", {"labels": {"a": "b"}}),
     "managed spot": _group("spot.* capacity_reservation", {"capacity": "spot"}),
     "self-managed": _group(
-        f"{ELSEWHERE} name* m??_* *_size force_update node_repair instance_* *tags taints timeouts.*",
+        f"{ELSEWHERE} name* m??_* *_size force_update node_repair *refresh instance_p* *tags taints "
+        "timeouts.*",
         SELF_MANAGED,
     ),
     "self-managed spot": _group("spot.*", SELF_MANAGED, {"capacity": "spot"}),

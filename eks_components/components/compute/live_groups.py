@@ -28,7 +28,6 @@ class Found:
     names: tuple[str, ...] = ()  # Of its own groups that were there before this update.
     proven: tuple[str, ...] = ()  # Those of them that are surely its own.
     marked: str | None = None  # The name of the one that this release has deployed before.
-    update_strategy: str | None = None
 
 
 @dataclass
@@ -149,7 +148,6 @@ def _judge(search: Search, live: list[LiveGroup]) -> Found:
         names=tuple(each.name for each in own),
         proven=tuple(each.name for each in own if search.is_own(each)),
         marked=current.name if current and current in own and GROUP_TAG in current.tags else None,
-        update_strategy=current.update_strategy if current else None,
     )
 
 
@@ -171,7 +169,6 @@ def _read_managed(ask: Any, cluster: Output[str], name: str) -> Any:
             role_arn=group.node_role_arn,
             template_id=template and template.id,
             template_name=template and template.name,
-            update_strategy=next((each.update_strategy for each in group.update_configs or ()), None),
         )
 
     return ask(aws.eks.get_node_group_output, cluster_name=cluster, node_group_name=name).apply(described)

@@ -68,7 +68,7 @@ class ManagedNodeGroup(NodeGroup):
                 # EKS takes the three only together, so leaving the live size alone means sending it.
                 "desired_size": found.apply(lambda live: scaling.desired_size(spec, live.size)),
             },
-            update_config=self._update_config(found),
+            update_config=lifecycle.updates(spec),
             force_update_version=spec.force_update or None,
             node_repair_config=lifecycle.repair(spec),
             warm_pool_config=processors.if_it_can_hibernate(self, spec, lifecycle.warm_pool(spec)),
@@ -90,15 +90,14 @@ class ManagedNodeGroup(NodeGroup):
         self._tag_auto_scaling_group()
         return found
 
-    def _update_config(self, found: pulumi.Output[Found]) -> Any:
-        spec = self.spec
-        pace = (
-            {"max_unavailable": spec.max_unavailable}
-            if spec.max_unavailable
-            else {"max_unavailable_percentage": spec.max_unavailable_percent or 33}
+    def _sticky(self) -> dict[str, str]:
+        """AWS does not say that an update which names no strategy resets it."""
+        refusal = (
+            f"{self.logical_name}: with no `update_strategy` EKS may keep `minimal`. "
+            "Set `update_strategy: default`."
         )
-        strategy = found.apply(lambda live: lifecycle.update_strategy(spec, live.update_strategy))
-        return {**pace, "update_strategy": strategy}
+        by_strategy = {"minimal": {"update_strategy": ""}, None: {"update_strategy": refusal}}
+        return super()._sticky() | by_strategy.get(self.spec.update_strategy, {})
 
     def _check_entry(self, entry: windows_entry.Entry, live: Found) -> None:
         if entry.complaint and not live.names:

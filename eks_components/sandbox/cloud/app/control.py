@@ -90,7 +90,7 @@ class Control:
         found = []
         for fleet in FLEETS.everywhere(self._cloud):
             statuses, kind = fleet.statuses(), "managed" if fleet.owner else "self_managed"
-            for instance in fleet.instances:
+            for instance in fleet.instances + [each for each in fleet.warm if each.id in statuses]:
                 blocked = NodeStatus(instance.id, "", "", reason=instance.obstacle)
                 found.append(_node(instance, statuses.get(instance.id, blocked), fleet.group_name, kind))
         launches = LAUNCHES.everywhere(self._cloud)
