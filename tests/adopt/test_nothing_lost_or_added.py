@@ -149,7 +149,7 @@ def test_a_group_with_no_template_is_sent_none_and_cannot_take_a_setting_of_one(
 
 def test_no_resource_but_a_group_gains_a_tag(new):
     new.values("aws_kms_key")["tags"] = new.values("aws_kms_key")["tags_all"] = {}
-    assert not plan_spec(new.adopt().spec).one("kms.Key").inputs.get("tags")
+    assert "tags" not in plan_spec(new.adopt().spec).one("kms.Key").inputs
 
 
 def test_an_aws_auth_that_terraform_never_wrote_is_left_alone(old):

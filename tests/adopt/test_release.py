@@ -72,6 +72,10 @@ def test_only_what_lives_in_terraform_alone_is_safe_to_destroy(new):
     assert "nor show that nothing needs it" in found.in_use["aws_ssm_parameter.unrelated"]
 
 
+def test_the_steps_say_when_the_kubernetes_provider_is_still_needed(new, old):
+    assert ["KUBE_CONFIG_PATH" in state.adopt().report for state in (new, old)] == [False, True]
+
+
 def test_an_address_that_is_not_one_never_reaches_the_blocks(new):
     new.block("aws_kms_key")["name"] = 'this\n}\nresource "x" "y" {'
     with pytest.raises(InputError, match="is no address"):

@@ -104,8 +104,7 @@ class Comparison:
             if ours:
                 is_kept = kind == "ec2.LaunchTemplate"  # There, what is added later makes a new version.
                 (self.keep if is_kept else self.ignore).append(name)
-                if not is_empty(ours):
-                    self._report(Fate.KEPT if is_kept else Fate.CHANGED, name, theirs, ours)
+                self._report(Fate.KEPT if is_kept else Fate.CHANGED, name, theirs, ours)
         elif (value := difference(kind, name, ours, theirs)) is SAME:
             if ours is None and is_chosen(kind, name, theirs):
                 self.findings.append(Finding(Fate.LEFT, self._place, name))

@@ -41,7 +41,8 @@ def changes(fate: Fate, address: str, name: str, live: Any, planned: Any) -> lis
     for path, old, new in leaf_changes(name, live, planned):
         is_shown = not any(word in path for word in _NEVER_SHOWN) and all(map(_can_be_shown, (old, new)))
         found.append(Finding(fate, address, f"{path} ({_shown(old)} -> {_shown(new)})" if is_shown else path))
-    return found or [Finding(fate, address, name)]
+    is_only_off = isinstance(planned, dict) and not live  # With no value that differs.
+    return found or [Finding(fate, address, f"{name} (unset -> off)" if is_only_off else name)]
 
 
 def _can_be_shown(value: Any) -> bool:

@@ -5,8 +5,14 @@ from collections import defaultdict
 from eks_components.adopt.terraform.findings import Fate, Finding
 from eks_components.adopt.terraform.leftovers import Leftovers
 from eks_components.adopt.terraform.release import Release
+from eks_components.adopt.terraform.sharing import IN_KUBERNETES
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover
+
+_KEEP_THE_PROVIDER = (
+    "     It reads the Kubernetes objects that it forgets. If their provider takes its settings from code",
+    '     that goes, give it a `data "aws_eks_cluster"` in their place, or set KUBE_CONFIG_PATH.',
+)
 
 
 def report(takeover: Takeover, findings: list[Finding], release: Release, left: Leftovers) -> str:
@@ -21,6 +27,7 @@ def report(takeover: Takeover, findings: list[Finding], release: Release, left: 
             "  2. Delete its `imports` section, and run `pulumi up` again.",
             "  3. Delete the Terraform code that is listed last, add the `removed` blocks, and apply.",
             "     That plan must destroy nothing.",
+            *(_KEEP_THE_PROVIDER if any(r.type.startswith(IN_KUBERNETES) for r in release.forgotten) else ()),
         ],
         _section("Notes:", takeover.notes),
         *(_section(fate.value, _lines([each for each in findings if each.fate is fate])) for fate in Fate),

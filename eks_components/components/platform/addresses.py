@@ -110,7 +110,8 @@ class Addresses:
                 for key, value in values.items():
                     _check_argument(f"overrides.{pattern}", key, arguments)
                     arguments[key] = merged(arguments[key], value)
-                if "tags" in values and isinstance(tags := arguments["tags"], Mapping):
+                if isinstance(own := values.get("tags"), Mapping) and any(t is None for t in own.values()):
+                    tags = arguments["tags"]  # To some resources an empty mapping is not the same as none.
                     arguments["tags"] = {key: tag for key, tag in tags.items() if tag is not None} or None
                 paths += overrides.leaves(values)
         return paths
