@@ -4,45 +4,16 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from benchmarks.measure import Cost, median, medians, process, tree
+from benchmarks.rows import Row, compared, shown
+from benchmarks.subject import COMMAND, HERE, REFERENCE, variant
 
-HERE = Path(__file__).parent
-REFERENCE = HERE / "reference.yaml"
 BOUTIQUE = HERE.parents[1] / "shared" / "public" / "workloads" / "online-boutique.yaml"
-COMMAND = Path(sys.executable).with_name("eks-components")
-
-# Reported for the same cluster with terraform-aws-eks 21, on a machine like the one in docs/performance.md.
-TERRAFORM_PLAN_CPU = 10
-TERRAFORM_APPLY_AND_DESTROY = 100
-
-
-@dataclass(frozen=True)
-class Row:
-    measure: str
-    result: str
-    goal: str = ""
-    holds: bool | None = None
-
-
-def shown(name: str, cost: Cost) -> Row:
-    return Row(name, f"CPU {cost.cpu:.2f} s, wall {cost.wall:.2f} s, {cost.memory:.0f} MB")
-
-
-def compared(name: str, ratio: Cost, most: float | None = None, memory_too: bool = False) -> Row:
-    result = f"CPU {ratio.cpu:.2f}x, wall {ratio.wall:.2f}x, memory {ratio.memory:.2f}x"
-    judged = (ratio.cpu, ratio.wall, *([ratio.memory] if memory_too else []))
-    return Row(name, result, f"{most}x", max(judged) <= most) if most else Row(name, result)
-
-
-def variant(file: Path, node_groups: dict[str, object]) -> Path:
-    file.write_text(json.dumps(YAML(typ="safe").load(REFERENCE) | {"node_groups": node_groups}, indent=2))
-    return file
 
 
 def planned(spec: Path) -> dict[str, list]:
@@ -90,8 +61,6 @@ def start(scratch: Path, rounds: int) -> Iterator[Row]:
     yield compared("`plan` / importing the SDK", plan / sdk, 1.3)
     yield Row("`plan`, peak memory", f"{plan.memory:.0f} MB", "300 MB", plan.memory < 300)
     yield compared("`--help` / `plan`", usage / plan, 0.2)
-    share = plan.cpu / TERRAFORM_PLAN_CPU
-    yield Row(f"`plan` / Terraform's {TERRAFORM_PLAN_CPU} s", f"CPU {share:.2f}x", "0.33x", share <= 1 / 3)
 
 
 def scale(scratch: Path, rounds: int) -> Iterator[Row]:
@@ -134,13 +103,6 @@ def rehearse(scratch: Path, rounds: int) -> Iterator[Row]:
     run = partial(subprocess.run, [COMMAND, "rehearse", REFERENCE], check=True, capture_output=True)
     (cost,) = medians({"": partial(tree, run)}, rounds).values()
     yield shown("`rehearse`", cost)
-    share = cost.wall / TERRAFORM_APPLY_AND_DESTROY
-    yield Row(
-        f"`rehearse` / Terraform's {TERRAFORM_APPLY_AND_DESTROY} s",
-        f"wall {share:.2f}x",
-        "0.5x",
-        share <= 0.5,
-    )
 
 
 def controllers(scratch: Path, rounds: int) -> Iterator[Row]:
@@ -224,7 +186,13 @@ def from_state(scratch: Path, rounds: int) -> Iterator[Row]:
     yield compared("From a state / from nothing", costs["from a state"] / costs["from nothing"], 0.5)
 
 
+def terraform(scratch: Path, rounds: int) -> Iterator[Row]:
+    from benchmarks.terraform import side_by_side
+
+    yield from side_by_side(scratch, rounds)
+
+
 MEASURES = {
     measure.__name__: measure
-    for measure in (start, scale, chain, preview, rehearse, controllers, from_state, workloads)
+    for measure in (start, scale, chain, preview, rehearse, controllers, from_state, workloads, terraform)
 }

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -27,6 +27,10 @@ class Cost:
     cpu: float
     wall: float
     memory: float  # In MB.
+
+    def then(self, other: "Cost") -> "Cost":
+        """One job after the other."""
+        return Cost(self.cpu + other.cpu, self.wall + other.wall, max(self.memory, other.memory))
 
     def __sub__(self, other: "Cost") -> "Cost":
         return Cost(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -73,38 +77,47 @@ def inline(work: Callable[[], object]) -> Cost:
     return so_far() - before
 
 
-def tree(work: Callable[[], object]) -> Cost:
-    """All that this process's descendants spend during `work`, a sandbox's servers included."""
+def tree(work: Callable[[], object], apart: Collection[psutil.Process] = ()) -> Cost:
+    """All that this process's descendants spend during `work`, a sandbox's servers included.
+
+    The processes in `apart`, with their own descendants, are left out of CPU and memory.
+    """
     if sys.platform == "linux":  # Else the time of a process that outlives its parent is lost.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    with _sampling() as samples:
-        cpu, start = _cpu_of_descendants(), time.perf_counter()
+    with _sampling(apart) as samples:
+        cpu, start = _cpu_of_descendants(apart), time.perf_counter()
         work()
         wall = time.perf_counter() - start
-    return Cost(_cpu_of_descendants() - cpu, wall, max(samples, default=0) / MB)
+    return Cost(_cpu_of_descendants(apart) - cpu, wall, max(samples, default=0) / MB)
 
 
-def _cpu_of_descendants() -> float:
+def _cpu_of_descendants(apart: Collection[psutil.Process]) -> float:
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return ended.ru_utime + ended.ru_stime + _sum_over_descendants(lambda each: sum(each.cpu_times()[:4]))
+    running = _sum_over_descendants(lambda each: sum(each.cpu_times()[:4]), apart)
+    return ended.ru_utime + ended.ru_stime + running
 
 
-def _sum_over_descendants(amount: Callable[[psutil.Process], float]) -> float:
+def _sum_over_descendants(
+    amount: Callable[[psutil.Process], float], apart: Collection[psutil.Process]
+) -> float:
+    counted = set(psutil.Process().children(recursive=True))
+    for root in apart:
+        counted -= {root, *root.children(recursive=True)}
     total = 0.0
-    for each in psutil.Process().children(recursive=True):
+    for each in counted:
         with suppress(psutil.Error):
             total += amount(each)
     return total
 
 
 @contextmanager
-def _sampling() -> Iterator[list[float]]:
+def _sampling(apart: Collection[psutil.Process]) -> Iterator[list[float]]:
     samples: list[float] = []
     done = threading.Event()
 
     def sample() -> None:
         while not done.wait(_SAMPLE_SECONDS):
-            samples.append(_sum_over_descendants(lambda each: each.memory_info().rss))
+            samples.append(_sum_over_descendants(lambda each: each.memory_info().rss, apart))
 
     thread = threading.Thread(target=sample)
     thread.start()

@@ -8,8 +8,8 @@ from contextlib import redirect_stdout
 from dataclasses import astuple
 from functools import partial
 
-from benchmarks.goals import REFERENCE
 from benchmarks.measure import inline
+from benchmarks.subject import REFERENCE
 from eks_components import Platform, cli, load_spec
 from eks_components.facts import tokens
 from eks_components.facts.durations import seconds_to_create

@@ -17,6 +17,8 @@ _PLUGIN_ENV = {
     "PLUGIN_PROTOCOL_VERSIONS": "5",
     # The daemon's directory. An absolute path could pass the limit on the length of a socket's name.
     "PLUGIN_UNIX_SOCKET_DIR": ".",
+}
+TUNING = {
     # Its start-up builds a heap that it keeps. Collecting less often saves a third of the CPU.
     "GOGC": "400",
     # The provider's own switch for a cloud that answers at once: it makes the same calls, but does not pause
@@ -39,7 +41,7 @@ class Process:
         self._log = tempfile.TemporaryFile(dir=".")  # noqa: SIM115
         self._process = subprocess.Popen(
             [program],
-            env={**env, **_PLUGIN_ENV},
+            env={**env, **_PLUGIN_ENV, **TUNING},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=self._log,
