@@ -55,7 +55,7 @@ class Root:
         self, sandbox: Sandbox, copy: LocalCopy, configuration: Path, env: Mapping[str, str] | None = None
     ) -> None:
         self._sandbox, self._program = sandbox, sandbox.tool("tofu")
-        self.env = env
+        self.env = env or {}
         home = sandbox.directory / "terraform"
         self.directory = Path(shutil.copytree(configuration, home / "root"))
         self.state = self.directory / "terraform.tfstate"
@@ -71,7 +71,7 @@ class Root:
         self.run("init")
 
     def run(self, *arguments: str) -> str:
-        env = {**self._flags, **(self.env or {})}
+        env = {**self._flags, **self.env}
         return self._sandbox.run([self._program, *arguments], cwd=self.directory, env=env, check=True).stdout
 
 

@@ -33,33 +33,42 @@ class Tofu:
         self.directory = shutil.copytree(PROGRAMS / shape, sandbox.directory / shape)
         if additions:
             shutil.copytree(PROGRAMS / additions, self.directory, dirs_exist_ok=True)
-        self.state = self.directory / "terraform.tfstate"
+        self.state, self.env = self.directory / "terraform.tfstate", {}
         install_packages([KUBERNETES_PROVIDER], sandbox.tools.prefix)
         sandbox.cloud.seed({"network": NETWORK})
         self.run("init", "-no-color")
         self.run("apply", "-auto-approve", "-no-color", "-parallelism=30")
 
     def run(self, *arguments):
-        return self._sandbox.run([self._program, *arguments], cwd=self.directory, check=True).stdout
+        return self._sandbox.run(
+            [self._program, *arguments], cwd=self.directory, env=self.env, check=True
+        ).stdout
 
     def release(self, adoption):
-        """Delete the code that `adopt` lists and what reads it, and apply its blocks. Returns the rest."""
+        return release(self._sandbox, self, adoption)
 
-        def unless_it_goes(block):
-            kind, *labels = re.findall(r"[\w-]+", block[1])
-            address = ".".join(labels if kind == "resource" else [kind, *labels])
-            return (
-                ""
-                if address in adoption.code or address.startswith(("data.", "locals", "provider.kube"))
-                else block[0]
-            )
 
-        for file in self.directory.glob("*.tf"):
-            file.write_text(re.sub(r"(?ms)^(\w[^\n]*) \{(\}|\n.*?^\})\n", unless_it_goes, file.read_text()))
-        (self.directory / "removed.tf").write_text(adoption.removed)
-        self.run("init", "-no-color")
-        assert "0 added, 0 changed, 0 destroyed" in self.run("apply", "-auto-approve", "-no-color")
-        return self.run("state", "list").split()
+def release(sandbox, root, adoption):
+    """Delete the code that `adopt` lists and what reads it, and apply its blocks. Returns the rest."""
+
+    def unless_it_goes(block):
+        kind, *labels = re.findall(r"[\w-]+", block[1])
+        address = ".".join(labels if kind == "resource" else [kind, *labels])
+        return (
+            ""
+            if address in adoption.code or address.startswith(("data.", "locals", "provider.kube"))
+            else block[0]
+        )
+
+    for file in root.directory.glob("*.tf"):
+        file.write_text(re.sub(r"(?ms)^(\w[^\n]*) \{(\}|\n.*?^\})\n", unless_it_goes, file.read_text()))
+    (root.directory / "removed.tf").write_text(adoption.removed)
+    # Terraform still reads what it forgets, and a Kubernetes provider with no settings would call localhost.
+    sandbox.cloud.clusters()[-1].write_kubeconfig(kubeconfig := root.directory / "kubeconfig")
+    root.env = {**root.env, "KUBE_CONFIG_PATH": str(kubeconfig)}
+    root.run("init", "-no-color")
+    assert "0 added, 0 changed, 0 destroyed" in root.run("apply", "-auto-approve", "-no-color")
+    return root.run("state", "list").split()
 
 
 def write_state(shape):

@@ -1,5 +1,3 @@
-data "aws_availability_zones" "all" {}
-
 resource "aws_vpc" "this" {
   cidr_block           = "10.20.0.0/16"
   enable_dns_hostnames = true
@@ -12,14 +10,14 @@ resource "aws_internet_gateway" "this" {
 resource "aws_subnet" "public" {
   vpc_id            = aws_vpc.this.id
   cidr_block        = "10.20.255.0/24"
-  availability_zone = data.aws_availability_zones.all.names[0]
+  availability_zone = "eu-west-1a"
 }
 
 resource "aws_subnet" "private" {
   count             = 2
   vpc_id            = aws_vpc.this.id
   cidr_block        = cidrsubnet(aws_vpc.this.cidr_block, 4, count.index)
-  availability_zone = data.aws_availability_zones.all.names[count.index]
+  availability_zone = ["eu-west-1a", "eu-west-1b"][count.index]
   tags              = { "karpenter.sh/discovery" = "twenty" }
 }
 
