@@ -58,6 +58,24 @@ def take_over(sandbox, tofu):
     return stack, spec, result.stderr
 
 
+def give_the_launch_configuration_its_values(tofu):
+    """It stays, and its code refers to code that goes."""
+    main, resources = tofu.directory / "main.tf", json.loads(tofu.state.read_text())["resources"]
+    (block,) = (each for each in resources if each["type"] == "aws_launch_configuration")
+    values = block["instances"][0]["attributes"]
+
+    def with_value(line):
+        value = json.dumps(values[line[1]])
+        return f"  {line[1]} = " + (
+            f"sensitive({value})" if line[1] == "image_id" else value
+        )  # As SSM's are.
+
+    def with_values(code):
+        return re.sub(r"(?m)^  (\w+) += .*", with_value, code[0])
+
+    main.write_text(re.sub(r'(?ms)^resource "aws_launch_configuration".*?^\}', with_values, main.read_text()))
+
+
 def replaced(changes):
     return [change.op for change in changes if change.type.endswith(":NodeGroup") and change.op != "replace"]
 
@@ -129,7 +147,9 @@ def test_a_capability_irsa_a_warm_pool_and_a_hook_are_adopted(sandbox):
 
 @pytest.mark.soak
 def test_the_old_shape_is_adopted_then_upgraded_and_has_a_group_replaced(sandbox):
-    stack, spec, steps = take_over(sandbox, Tofu(sandbox, "old"))
+    give_the_launch_configuration_its_values(tofu := Tofu(sandbox, "old"))
+    stack, spec, steps = take_over(sandbox, tofu)
+    assert "in its place:\n  aws_launch_configuration.classic\n" in steps
     aws_auth = sandbox.kube_get("configmap/aws-auth")["data"]
     assert "000000000000" in aws_auth["mapAccounts"]
     assert aws_auth["mapRoles"].count("rolearn") == 2
