@@ -5,6 +5,7 @@ import pytest
 from eks_components import InputError
 from tests.components.support import planned
 from tests.day_two.live import Live
+from tests.support.specs import role
 
 EBS, METRICS = "aws-ebs-csi-driver", "kube-state-metrics"
 GROUP = {"node_groups": {"a": {}}}
@@ -36,9 +37,8 @@ def test_writing_the_usual_namespace_is_no_move():
 
 @pytest.mark.sandbox
 @pytest.mark.soak
-def test_a_namespace_and_a_session_policy_reach_eks_and_can_be_taken_back(sandbox):
-    statement = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}
-    session = {"session_tags": False, "session_policy": {"Version": "2012-10-17", "Statement": [statement]}}
+def test_a_namespace_and_session_settings_reach_eks_and_can_be_taken_back(sandbox):
+    session = {"session_tags": False, "target_role_arn": role("far")}
     web = {"namespace": "apps", "service_account": "web"}
     live = Live(
         sandbox, **GROUP, addons={EBS: {"namespace": "disks"}}, workload_identities={"web": web | session}
@@ -53,10 +53,10 @@ def test_a_namespace_and_a_session_policy_reach_eks_and_can_be_taken_back(sandbo
 
     assert association("disks")["serviceAccount"] == "ebs-csi-controller-sa"
     assert association("apps")["disableSessionTags"]
-    assert "s3:GetObject" in association("apps")["policy"]
+    assert association("apps")["targetRoleArn"] == role("far")
     assert live.preview("--refresh").check().operations == []
     assert "EKS cannot move" in live.refusal(addons={EBS: {"namespace": None}})
     live.change(workload_identities={"web": dict.fromkeys(session)})
     assert not association("apps")["disableSessionTags"]
-    assert not association("apps").get("policy")
+    assert not association("apps").get("targetRoleArn")
     live.destroy()

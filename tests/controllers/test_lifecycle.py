@@ -135,7 +135,9 @@ def test_karpenter_runs_on_fargate_and_all_else_on_its_nodes(sandbox):
         "node_groups": None,
     }
     live = started(sandbox, EVERYTHING | settings)
-    assert {node.kind for node in live.cloud.nodes()} == {"fargate", "pool"}
+    assert {node.kind for node in live.cloud.nodes()} == {"pool"}
+    hosts = [pod["spec"]["nodeName"] for pod in sandbox.kube_get("pods", "karpenter")["items"]]
+    assert {host.partition("-")[0] for host in hosts} == {"fargate"}
     assert sandbox.kube_get("ingress/hello", "default")["status"]["loadBalancer"]["ingress"]
     live.destroy()
 
@@ -146,3 +148,21 @@ def test_auto_mode_takes_the_same_keys(sandbox):
     assert sandbox.kube_get("deployment/hello", "default")["status"]["readyReplicas"] == 2
     assert sandbox.kube_get("ingress/hello", "default")["status"]["loadBalancer"]["ingress"]
     live.destroy()
+
+
+def test_auto_mode_starts_a_node_with_tags_only_while_its_role_may_set_them(sandbox, tmp_path):
+    pool = {"labels": {"pool": "apps"}, "tags": {"team": "web"}}
+    live = started(sandbox, {"auto_mode": {"custom_tags": True}, "node_pools": {"apps": pool}})
+    iam = sandbox.client("iam")
+    which = {"RoleName": live.cluster["roleArn"].rpartition("/")[2], "PolicyName": "custom-tags"}
+    document = iam.get_role_policy(**which)["PolicyDocument"]
+    iam.delete_role_policy(**which)
+    by_hand(live, tmp_path, DEPLOYMENT)
+    live.cloud.settle()
+    assert live.cloud.nodes() == []
+
+    iam.put_role_policy(**which, PolicyDocument=json.dumps(document))
+    live.cloud.settle()
+    (node,) = live.cloud.nodes()
+    (found,) = sandbox.client("ec2").describe_instances(InstanceIds=[node.instance_id])["Reservations"]
+    assert {"Key": "team", "Value": "web"} in found["Instances"][0]["Tags"]

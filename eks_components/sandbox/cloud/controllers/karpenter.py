@@ -296,7 +296,8 @@ class Karpenter:
     def _terminate(self, operator: Operator, name: str) -> str:
         """Returns why it could not."""
         try:
-            operator.require("ec2:TerminateInstances")
+            if not self._is_auto:  # EKS's service-linked role has this permission, and the cluster's has not.
+                operator.require("ec2:TerminateInstances")
         except Refused as why:
             return str(why)
         launch = self._claims.pop(name).launch
