@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -74,35 +74,41 @@ class Sandbox:
         self._exit.close()
 
     def _start_servers(self) -> None:
-        url = self._serve("cloud", dir=self.directory / "cloud", bin=self.tools.bin_dir, account=self.account)
+        cloud = self._serve(
+            "cloud", dir=self.directory / "cloud", bin=self.tools.bin_dir, account=self.account
+        )
+        providers = self._serve(
+            "providers", dir=self.directory, provider=self.tools.provider, cache=tools.cache_dir()
+        )
+        url = self._greeting("cloud", cloud)
         self.cloud = CloudClient(url)
         self.cloud.request("set_deployer", arn=self._deployer)
         self._env["AWS_ENDPOINT_URL"] = url
-        self._serve(
-            "providers",
-            dir=self.directory,
-            endpoint=url,
-            provider=self.tools.provider,
-            cache=tools.cache_dir(),
-        )
+        self._greeting("providers", providers, f"{url}\n")
 
-    def _serve(self, name: str, **options: str | Path) -> str:
-        """Start one of the sandbox's servers, and return the line with which it says that it is there."""
+    def _serve(self, name: str, **options: str | Path) -> subprocess.Popen[str]:
         flags = [f"--{flag}={value}" for flag, value in options.items()]
         env = self._env | {"TMPDIR": str(self.layout.tmp)}
         with (self.directory / f"{name}.log").open("wb") as log:
             server = self.supervisor.start(
                 [sys.executable, "-P", "-m", f"eks_components.sandbox.{name}", *flags],
                 env=env,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
             )
         self._exit.callback(self.supervisor.end, server, grace=0)  # It has nothing worth saving.
+        return server
+
+    def _greeting(self, name: str, server: subprocess.Popen[str], given: str = "") -> str:
+        """The line with which a server says that it is there, once it has been `given` its input."""
+        assert server.stdin
         assert server.stdout
+        with suppress(BrokenPipeError), server.stdin:
+            server.stdin.write(given)
         with server.stdout:
-            line: str = server.stdout.readline().strip()
+            line = server.stdout.readline().strip()
         if not line:
             raise SandboxError(f"The sandbox's {name} server did not start:\n{self.log(name)}")
         return line

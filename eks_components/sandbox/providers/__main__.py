@@ -1,12 +1,14 @@
-"""The providers daemon. It prints one line once the engine can use it."""
+"""The providers daemon. It reads the URL of the sandbox's AWS, and prints one line once it can be used."""
 
 import argparse
 import os
 import signal
 import sys
+import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
+from eks_components.sandbox.providers.aws import sdk
 from eks_components.sandbox.providers.aws.catalog import Catalog
 from eks_components.sandbox.providers.aws.plugin import AwsPlugin
 from eks_components.sandbox.providers.aws.pool import Pool
@@ -19,18 +21,19 @@ from eks_components.sandbox.providers.plugin import Plugin
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dir", type=Path, required=True, help="the sandbox's directory")
-    parser.add_argument("--endpoint", required=True, help="the URL of the sandbox's AWS")
     parser.add_argument("--provider", type=Path, required=True, help="the terraform-provider-aws program")
     parser.add_argument("--cache", type=Path, required=True, help="where the provider's schemas are kept")
     arguments = parser.parse_args()
     program, cache = arguments.provider.resolve(), arguments.cache.resolve()
 
     os.chdir(arguments.dir)
+    threading.Thread(target=sdk.load_the_usual, daemon=True).start()  # While the cloud starts.
+    endpoint = input()
     # botocore reads these for the STS client behind a profile, which it gives no other way to aim.
-    os.environ.update(AWS_ENDPOINT_URL=arguments.endpoint, AWS_EC2_METADATA_DISABLED="true")
+    os.environ.update(AWS_ENDPOINT_URL=endpoint, AWS_EC2_METADATA_DISABLED="true")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
-    with closing(Pool(program, arguments.endpoint)) as pool, suppress(KeyboardInterrupt):
+    with closing(Pool(program, endpoint)) as pool, suppress(KeyboardInterrupt):
         catalog = Catalog(Schemas(program, cache, pool.fetch_schemas))
         daemon = Daemon(
             {

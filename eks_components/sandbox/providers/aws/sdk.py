@@ -78,9 +78,19 @@ def member(token: str) -> Member | None:
     return Member(_properties(arguments) | _properties(resource), optional)
 
 
+def load_the_usual() -> None:
+    """Those modules that every cluster needs."""
+    for module, name in (("iam", "Role"), ("eks", "Cluster"), ("ec2", "Vpc")):
+        _class(module, name)
+
+
+@cache
+def _packages() -> dict[str, str]:
+    return {squash(each.name): f".{each.name}" for each in pkgutil.iter_modules(pulumi_aws.__path__)}
+
+
 def _class(module: str, name: str) -> type | None:
-    packages = {squash(each.name): f".{each.name}" for each in pkgutil.iter_modules(pulumi_aws.__path__)}
-    if (package := "." if module == "index" else packages.get(module)) is None:
+    if (package := "." if module == "index" else _packages().get(module)) is None:
         return None
     with _LOADING:
         return getattr(import_module(package, "pulumi_aws"), name, None)
