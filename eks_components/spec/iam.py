@@ -88,7 +88,7 @@ class WorkloadIdentitySpec(AddonIdentitySpec):
     role_of: Replaces[v.Key | None] = None
     """Pod Identity only: the key of another of `workload_identities`, whose role this one shares."""
     target_role_arn: Updates[v.RoleArn | None] = None
-    """Pod Identity only: a role, in any account, to chain to."""
+    """Pod Identity only: a role, in any account, to chain to. It can change, but not be removed."""
     session_tags: Updates[bool] = True
     """Pod Identity only: tag each session with its cluster, namespace and pod."""
     session_policy: Updates[v.Data] = {}

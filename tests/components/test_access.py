@@ -182,3 +182,17 @@ def test_a_session_policy_needs_the_session_tags_off():
     p = planned(node_groups={"a": {}}, workload_identities={"web": web | {"session_tags": False}})
     sent = p.one("PodIdentityAssociation").inputs
     assert (sent["disableSessionTags"], sent["policy"]) == (True, '{"Statement": [{"Effect": "Deny"}]}')
+
+
+@pytest.mark.parametrize(
+    "extra", [{"target_role_arn": role("far")}, {"session_policy": {"Statement": [{"a": "b"}]}}], ids=str
+)
+def test_what_eks_would_keep_on_an_association_cannot_be_dropped(extra):
+    def plan_of(previous, **more):
+        web = {"namespace": "apps", "service_account": "web", "session_tags": False} | more
+        return planned({"previous": previous}, other_nodes=True, workload_identities={"web": web})
+
+    old = plan_of(None, **extra)
+    with pytest.raises(InputError, match=f"cannot take `{next(iter(extra))}` away"):
+        plan_of(old)
+    assert plan_of(old, service_account="other").one("PodIdentityAssociation")

@@ -56,7 +56,9 @@ def test_a_namespace_and_session_settings_reach_eks_and_can_be_taken_back(sandbo
     assert association("apps")["targetRoleArn"] == role("far")
     assert live.preview("--refresh").check().operations == []
     assert "EKS cannot move" in live.refusal(addons={EBS: {"namespace": None}})
-    live.change(workload_identities={"web": dict.fromkeys(session)})
+    assert "cannot take `target_role_arn`" in live.refusal(
+        workload_identities={"web": dict.fromkeys(session)}
+    )
+    live.change(workload_identities={"web": {"session_tags": None}})
     assert not association("apps")["disableSessionTags"]
-    assert not association("apps").get("targetRoleArn")
     live.destroy()

@@ -106,6 +106,21 @@ def test_a_group_that_a_failed_update_made_is_drained_by_the_revert(sandbox):
 
 
 @pytest.mark.soak
+def test_a_group_that_was_replaced_while_its_drain_was_skipped_is_drained_by_the_next_update(sandbox):
+    live = Live(sandbox, node_groups={"a": WEB | SHORT}).created()
+    pod, old = hold(sandbox), live.instances()
+    live.cloud.fail_node_group("cluster-c")
+    failing = {"a": OTHER_TYPE, "c": {"after": ["a"]}}
+    assert live.attempt("--continue-on-error", node_groups=failing).result != "ok"
+    assert_blocked(live.attempt("--refresh", node_groups={"a": OTHER_TYPE}), pod)
+    assert old <= live.instances()
+
+    let_go(sandbox)
+    live.change("--refresh", node_groups={"a": OTHER_TYPE})
+    assert (old.isdisjoint(live.instances()), cordoned(sandbox)) == (True, [])
+
+
+@pytest.mark.soak
 def test_a_targeted_replacement_must_take_its_drain_along(sandbox):
     live = Live(sandbox, node_groups={"a": {}}).created()
     old, target = live.instances(), "--target=**NodeGroup::cluster-a"
@@ -137,10 +152,10 @@ def test_nodes_with_a_role_of_your_own_keep_their_row_through_failed_drains(sand
 def test_a_programs_last_group_is_drained_and_taken_back_but_not_in_a_destroy(sandbox, place):
     plane = edited(SMALL, {"node_group_defaults": None})
     stack = sandbox.stack(program=BY_HAND, config={"control_plane": plane, "groups": {}})
+    sandbox.cloud.seed(plane)
     if place == "another stack":
         stack.up(check=True)
         stack = sandbox.stack(program=BY_HAND, name="nodes", config={"exported": stack.outputs()["ref"]})
-    sandbox.cloud.seed(plane)
 
     def up(groups, **options):
         stack.set_config("groups", groups)

@@ -27,7 +27,7 @@ REASONS = {
     ),
     "`bootstrap_self_managed_addons` has taken its place": "Cluster.default_addons_to_removes",
     "The provider's 20 minutes are not a setting yet": "Capability.timeouts",
-    "A control plane on an Outpost has no add-ons, access entries or managed groups": "Cluster.outpost_config",
+    "A control plane on an Outpost takes no managed group, and is not supported": "Cluster.outpost_config",
     "It is newer than the sandbox's provider, and has no setting yet": (
         "Cluster.kube_*_config Cluster.vpc_config.control_plane_egress_mode"
     ),

@@ -8,11 +8,12 @@ from pulumi import Output, Resource, ResourceOptions
 
 from eks_components.components.core.arguments import ClusterLike, Dict, ref_of, spec_of
 from eks_components.components.core.base import Component, child_of
+from eks_components.components.core.locks import Lock, Sticky
 from eks_components.components.core.outputs import after, refuse
 from eks_components.components.core.ref import ClusterRef, wiring_of
 from eks_components.components.core.wiring import Stage
 from eks_components.components.iam.role import Purpose, Role
-from eks_components.render import iam
+from eks_components.render import iam, names
 from eks_components.spec import AddonIdentitySpec, WorkloadIdentitySpec
 from eks_components.spec.addons import POD_IDENTITY_AGENT
 
@@ -80,6 +81,7 @@ class WorkloadIdentity(Component):
         ready: list[Resource] = [self.role]
         self.external_id: Output[str] | None = None  # For the trust policy of a target role.
         if spec.mode == "pod_identity":
+            guards = [self._guard(cluster, spec)] if rights is None else []
             association = aws.eks.PodIdentityAssociation(
                 name,
                 cluster_name=cluster.name,
@@ -91,7 +93,7 @@ class WorkloadIdentity(Component):
                 policy=Output.json_dumps(spec.session_policy) if spec.session_policy else None,
                 tags=cluster.defaults.all_tags() or None,
                 # Pods need the role's policies.
-                opts=child_of(self, depends_on=[self.role, *wiring.before(Stage.IDENTITIES)]),
+                opts=child_of(self, depends_on=[self.role, *guards, *wiring.before(Stage.IDENTITIES)]),
             )
             ready.append(association)
             self.external_id = association.external_id
@@ -101,3 +103,17 @@ class WorkloadIdentity(Component):
         irsa = {"eks.amazonaws.com/role-arn": after(self.role_arn, ready)}
         self.annotations = irsa if spec.mode == "irsa" else {}
         self.register_outputs({"role_arn": self.role_arn})
+
+    def _guard(self, cluster: ClusterRef, spec: WorkloadIdentitySpec) -> Lock:
+        """The provider leaves a dropped argument out of its update, and EKS then keeps the old value."""
+        name, fix = (
+            self.logical_name,
+            "Put it back, or remove this identity in one update and add it in the next.",
+        )
+        is_set = {"target_role_arn": spec.target_role_arn is not None, "session_policy": spec.session_policy}
+        refusals = {
+            key: "" if value else f"{name}: the provider cannot take `{key}` away. {fix}"
+            for key, value in is_set.items()
+        }
+        whose = names.digest(f"{spec.namespace}/{spec.service_account}")  # Another's is a new association.
+        return Lock(cluster.per_generation(f"{name}-{whose}"), Sticky(refusals), opts=child_of(self))

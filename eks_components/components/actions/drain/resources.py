@@ -64,6 +64,12 @@ class DrainProvider(dynamic.ResourceProvider):
                 procedure.say(_NOTICE.format(key))
         inputs = {key: value for key, value in news.items() if key != "others"}
         inputs["unrecorded"], inputs["left"] = others, [asdict(group) for group in left]
+        # An update made a group and ended before this step. If the engine skipped the step, the group that
+        # was replaced now follows the old `Drain` in the state, and the two would be deleted side by side.
+        was_overtaken = any(each["is_own"] or each["is_marked"] for each in others) or any(
+            name in live for name in _names(new) - _names(old)
+        )
+        inputs["at_once"] = inputs["left"] if was_overtaken else []
         inputs["judged"] = [*judged, *(each["name"] for each in others)]
         return dynamic.CheckResult(inputs, [])
 
@@ -86,7 +92,8 @@ class DrainProvider(dynamic.ResourceProvider):
         """No old `Drain` stands before the deletion of an unrecorded group, so it is drained now."""
         memory = cluster_stays(props)
         with plainly():
-            procedure.drain(memory, props, unrecorded.going(props), _names(memory.before[props["owner"]]))
+            going = [*unrecorded.going(props), *(Group(**group) for group in props["at_once"])]
+            procedure.drain(memory, props, going, _names(memory.before[props["owner"]]))
         return _kept(props, "cluster", "reach", "groups", "fallback", "of_spec")
 
     def delete(self, _id: str, _props: Props) -> None:

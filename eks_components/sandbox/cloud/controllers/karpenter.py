@@ -173,7 +173,7 @@ class Karpenter:
                 try:
                     operator.require(*_TO_LAUNCH)
                     if self._is_auto:
-                        operator.require_tags("ec2:CreateFleet", pool.node_class.spec.get("tags", {}))
+                        operator.require_instance_tags(pool.node_class.spec.get("tags", {}))
                 except Refused as why:
                     self._objects.warn(waiting[0], f"Karpenter cannot launch a node: {why}")
                     return made

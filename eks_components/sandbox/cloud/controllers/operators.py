@@ -33,8 +33,9 @@ class Operator:
         if self.role.id and (missing := roles.lacks(self.cluster.region, self.role, {a: a for a in actions})):
             raise Refused(f"{self.role.arn} is not authorized to perform {', '.join(missing)}")
 
-    def require_tags(self, action: str, keys: Collection[str]) -> None:
-        if self.role and self.role.id and not roles.may_tag(self.cluster.region, self.role, action, keys):
+    def require_instance_tags(self, keys: Collection[str]) -> None:
+        region, action = self.cluster.region, "ec2:RunInstances"
+        if self.role and not roles.may_tag(region, self.role, action, region.arn("ec2", "instance/i"), keys):
             raise Refused(f"{self.role.arn} is not authorized to perform {action} with the class's tags")
 
 

@@ -107,7 +107,8 @@ def _filter_values(record: Json, name: str) -> list[str]:
         found = [
             v for item in values for key, v in item.items() if key.lower() in (part_name, f"{part_name}set")
         ]
-        values = [part for value in found for part in (value if isinstance(value, list) else [value])]
+        parts = (part for value in found for part in (value if isinstance(value, list) else [value]))
+        values = [part for part in parts if part is not None]
     return [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
 
 

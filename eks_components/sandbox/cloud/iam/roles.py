@@ -141,11 +141,12 @@ def lacks(region: Region, role: Principal, needs: dict[str, str]) -> list[str]:
     ]
 
 
-def may_tag(region: Region, role: Principal, action: str, keys: Collection[str]) -> bool:
-    """Whether one statement allows the call with all of these tag keys."""
+def may_tag(region: Region, role: Principal, action: str, made: str, keys: Collection[str]) -> bool:
+    """Whether one statement allows the call with all of these tag keys, for the ARN `made`."""
     return any(
         statement["Effect"] == "Allow"
         and _covers(statement, action)
+        and any(fnmatchcase(made, pattern) for pattern in _listed(statement.get("Resource", [])))
         and all(
             any(fnmatchcase(key, pattern) for pattern in _listed(test["aws:TagKeys"]))
             for test in statement.get("Condition", {}).values()
