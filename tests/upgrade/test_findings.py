@@ -52,6 +52,7 @@ def proxy(**settings):
 
 
 OWN_IMAGE = {"ami_id": "ami-0123456789abcdef0", "os": "al2023"}
+CROWDED = {"desired_size": 60, "max_size": 60, "max_unavailable_percent": 100}
 FINE = budget(maxUnavailable=1)
 SCALER = thing("HorizontalPodAutoscaler", minReplicas=3, scaleTargetRef={"kind": "Deployment", "name": "web"})
 
@@ -80,6 +81,8 @@ SCALER = thing("HorizontalPodAutoscaler", minReplicas=3, scaleTargetRef={"kind":
             [("warning", "node-skew")],
         ),
         (web(desired_size=3, max_size=3) | {"network": {"cidr": "10.0.0.0/20"}}, "1.33", []),
+        (web(**CROWDED) | {"network": {"cidr": "10.0.0.0/20"}}, "1.33", [("blocker", "addresses")]),
+        (web(**CROWDED, update_strategy="minimal") | {"network": {"cidr": "10.0.0.0/20"}}, "1.33", []),
         (web(max_size=150) | {"network": {"cidr": "10.0.0.0/20"}}, "1.33", [("warning", "addresses")]),
         (
             web(desired_size=150, max_size=150) | {"network": {"cidr": "10.0.0.0/20"}},

@@ -25,7 +25,9 @@ def findings(spec: ClusterSpec, route: Route) -> Iterator[Finding]:
     if network.vpc_id or not route.versions:
         return
     zones = network.zones if isinstance(network.zones, int) else len(network.zones)
-    own = {key: group for key, group in spec.node_groups.items() if not group.subnet_ids}
+    own = {
+        key: group for key, group in spec.node_groups.items() if not (group.subnet_ids or group.edge_subnets)
+    }
     in_node_subnets = not network.pod_cidr and spec.ip_family == "ipv4"
     ranges = {
         "private": subnets.private_cidr(network.cidr, 0),
@@ -78,6 +80,8 @@ def _surge(group: NodeGroupSpec, nodes: int, zones: int) -> int:
         return 0
     if group.kind == "self_managed":  # Its successor starts at full size.
         return nodes
+    if group.update_strategy == "minimal":
+        return 0
     share = nodes * (group.max_unavailable_percent or _DEFAULT_UNAVAILABLE_PERCENT) // 100
     return max(2 * zones, group.max_unavailable or share)
 
@@ -90,8 +94,9 @@ def _for_pods(spec: ClusterSpec, group: NodeGroupSpec) -> int:
         return _PREFIX
     env = spec.addons["vpc-cni"].values.get("env") if "vpc-cni" in spec.addons else None
     stated = (str(env.get(name)) for name in ("WARM_IP_TARGET", "MINIMUM_IP_TARGET")) if env else ()
+    types = () if group.instance_requirements else group.instance_types
     targets = [int(text) for text in stated if text.isdecimal()]
-    return max(targets) if targets else min(map(_interface, group.instance_types)) - 1
+    return max(targets) if targets else min(map(_interface, types), default=_interface("")) - 1
 
 
 def _interface(instance_type: str) -> int:
