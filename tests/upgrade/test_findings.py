@@ -52,7 +52,7 @@ def proxy(**settings):
 
 
 OWN_IMAGE = {"ami_id": "ami-0123456789abcdef0", "os": "al2023"}
-CROWDED = {"desired_size": 60, "max_size": 60, "max_unavailable_percent": 100}
+CROWDED = {"desired_size": 100, "max_size": 100, "max_unavailable_percent": 100}
 FINE = budget(maxUnavailable=1)
 SCALER = thing("HorizontalPodAutoscaler", minReplicas=3, scaleTargetRef={"kind": "Deployment", "name": "web"})
 
