@@ -62,7 +62,7 @@ def test_only_what_lives_in_terraform_alone_is_safe_to_destroy(new):
     vpc = new.values("aws_eks_cluster")["vpc_config"][0]
     for type_ in ("time_sleep", "null_resource", "random_password"):
         new.add(type_, "inside", {"id": "1"}, "module.eks")
-    new.add("null_resource", "outside", {"id": "2"})
+        new.add(type_, "outside", {"id": "2"})
     new.add("aws_route_table", "private", {"id": "rtb-0123456789abcdef0", "vpc_id": vpc["vpc_id"]})
     new.add("aws_route", "out", {"route_table_id": "rtb-0123456789abcdef0", "nat_gateway_id": "nat-01234567"})
     new.add("aws_nat_gateway", "this", {"id": "nat-01234567"})

@@ -33,11 +33,11 @@ def leftovers(takeover: Takeover, forgotten: set[Resource]) -> Leftovers:
     adopted = set(takeover.adopted)
     left = [r for r in takeover.state.resources if r.managed and r not in adopted]
     safe = {}
-    for resource in left:
+    # While its code is there, a destroy would take what depends on it, and run its provisioners.
+    for resource in filter(forgotten.__contains__, left):
         if resource.type == "time_sleep":
             safe[resource] = "it is only a pause in Terraform's own run"
-        # While its code is there, it may have a provisioner that a destroy would run.
-        elif resource.type in ("null_resource", "terraform_data") and resource in forgotten:
+        elif resource.type in ("null_resource", "terraform_data"):
             safe[resource] = "it exists only in Terraform's state, and its code goes"
     judge = _Judge(takeover, left)
     return Leftovers(safe, {resource: judge.reason(resource) for resource in left if resource not in safe})
