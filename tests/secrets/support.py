@@ -10,6 +10,7 @@ from eks_components.spec import ClusterSpec
 from eks_components.spec.base import is_section
 from eks_components.spec.scalars import leaf_types
 from eks_components.spec.secret_settings import Place, setting_at
+from tests.support.features import ARGO_CD
 from tests.support.specs import NETWORK, role
 
 SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270"
@@ -88,6 +89,9 @@ _NEEDS = {
     r"^cert_manager\..*": ({}, {"node_groups": {"web": {}}, "cert_manager": {"zones": ["Z1"]}}),
     r"^charts\..*": ({}, {"node_groups": {"web": {}}, "charts": {"k": {"chart": "./k", "namespace": "k"}}}),
     r"^(resource_)?tags": ({}, {"karpenter": True, "node_groups": {"web": {}, "own": _SELF_MANAGED}}),
+    r"^capabilities\.argocd\..*": ({}, {"capabilities": {"argocd": ARGO_CD}}),
+    r"access\.0\.namespaces": ({"name": "View"}, {}),
+    r"session_policy": ({"session_tags": False, "session_policy": _POLICY}, {}),
     r"inline_policies": ({"inline_policies": {"k": _POLICY}}, {}),
     r"managed_policies\.k\.\w+": ({"document": _POLICY}, {}),
     r"groups\.k\.labels": ({"autoscaler_tags": True}, {}),

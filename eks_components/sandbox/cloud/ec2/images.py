@@ -102,7 +102,9 @@ def published(region: Region, flavour: Flavour, version: str, release: str | Non
     suffix = release.partition("-")[0 if flavour.os == "bottlerocket" else 2]
     name = f"{flavour.name.format(version)}-v{suffix}"
     id_ = f"ami-0{_digest(region.name + name)[:16]}"
-    return IMAGES.of(region).get(id_) or add_image(
+    if "Kubelet" in (known := IMAGES.of(region).get(id_, {})):  # A spec may have had a stand-in made for it.
+        return known
+    return add_image(
         region,
         id_,
         Name=name,
