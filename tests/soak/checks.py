@@ -4,7 +4,14 @@ from tests.faults import edits
 
 # Settings of the whole cluster that may roll any group's nodes, and those of a group that may not.
 ROLLING = ("version", "tags", "node_security_group", "generation")
-GENTLE = ("resource_tags", "node_repair", "autoscaler_tags", "max_unavailable_percent")
+GENTLE = (
+    "resource_tags",
+    "node_repair",
+    "repair",
+    "update_strategy",
+    "autoscaler_tags",
+    "max_unavailable_percent",
+)
 
 
 class Broken(AssertionError):

@@ -38,6 +38,11 @@ GROUPS = [
     _of_a_group("pre_script", None, "echo one", "echo two"),
     _of_a_group("placement", None, {"strategy": "spread"}),
     _of_a_group("security_group_rules", None, {"web": RULE}, {"web": RULE | {"port": 9090}}),
+    _of_a_group("warm_pool", None, {"min_size": 0}, {"min_size": 1}),
+    _of_a_group("lifecycle_hooks", None, {"leave": {"transition": "terminate", "timeout": "30s"}}),
+    _of_a_group("cpu", None, {"cores": 1}),
+    _of_a_group("update_strategy", None, "default"),
+    _of_a_group("repair", None, {"max_parallel": 1}),
     _of_a_group("tags", None, {"owner": "x"}, {"owner": "y"}),
     _of_a_group("resource_tags", None, {"cost": "x"}, {"cost": "y"}),
 ]
@@ -47,6 +52,8 @@ CLUSTER = [
     _of_the_cluster("support", "standard", "extended"),
     _of_the_cluster("security_group", False, True),
     _of_the_cluster("resource_tags", None, {"unit": "x"}, {"unit": "y"}),
+    _of_the_cluster("encryption", *({"aliases": aliases} for aliases in ([], ["alias/eks/soak"]))),
+    _of_the_cluster("capabilities", None, {"kro": True}, {"ack": True}),
     _of_the_cluster("oidc_login", None, {"sso": {"issuer_url": "https://sso.example.com", "client_id": "a"}}),
 ]
 CONTROLLERS = [
