@@ -81,3 +81,8 @@ ALL = [*[*BASIC, *GROUPS, *CLUSTER, *CONTROLLERS] * 2, new_generation]
 def is_stopped_by_design(old, new):
     """The load balancer controller stays for as long as the chart's Ingress needs it."""
     return "load_balancer_controller" in old.keys() - new.keys() and "charts" in new
+
+
+def needs_aws(spec):
+    """The sandbox's provider is older than the warm pools of managed groups."""
+    return any("warm_pool" in group and group["kind"] == "managed" for group in spec["node_groups"].values())
