@@ -79,8 +79,16 @@ ALL = [*[*BASIC, *GROUPS, *CLUSTER, *CONTROLLERS] * 2, new_generation]
 
 
 def is_stopped_by_design(old, new):
-    """The load balancer controller stays for as long as the chart's Ingress needs it."""
-    return "load_balancer_controller" in old.keys() - new.keys() and "charts" in new
+    """The load balancer controller stays for as long as the chart's Ingress needs it. And a role that groups
+    share cannot pass from one kind of group to the other, as its access would go on the way.
+    """
+    was, now = _kinds_that_share(old), _kinds_that_share(new)
+    passes_a_role_on = bool(was) and was != now and len(was | now) > 1
+    return passes_a_role_on or ("load_balancer_controller" in old.keys() - new.keys() and "charts" in new)
+
+
+def _kinds_that_share(spec):
+    return {group["kind"] for group in spec["node_groups"].values() if "role_arn" in group}
 
 
 def needs_aws(spec):
