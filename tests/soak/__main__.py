@@ -61,7 +61,7 @@ def main():
     running.add_argument("--edits", type=int, default=1000, help="start no new life after so many")
     running.add_argument("--steps", type=int, default=10, help="deploys in a life")
     running.add_argument(
-        "--most-edits", type=int, default=18, help="edits in a deploy: from half of it to all"
+        "--most-edits", type=int, default=24, help="edits in a deploy: from half of it to all"
     )
     running.add_argument("--first-seed", type=int, default=1, help="the seeds count up from it")
     running.add_argument("--keep-going", action="store_true", help="keep a failure as it is, and go on")
