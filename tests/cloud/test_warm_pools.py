@@ -80,7 +80,7 @@ def test_eks_keeps_the_pool_of_a_managed_group_out_of_the_cluster(aws, cluster):
 def test_eks_keeps_off_an_outpost(aws, cluster):
     outpost = "arn:aws:outposts:eu-west-1:123456789012:outpost/op-0a1b2c3d4e5f60001"
     made = aws.ec2.create_subnet(
-        VpcId=VPC, CidrBlock="10.0.200.0/24", AvailabilityZone="eu-west-1a", OutpostArn=outpost
+        VpcId=VPC, CidrBlock="10.0.231.0/24", AvailabilityZone="eu-west-1a", OutpostArn=outpost
     )
     subnets = [made["Subnet"]["SubnetId"]]
     with refused(INVALID, "Outpost"):
