@@ -104,6 +104,9 @@ SECTIONS = {
         {"workload_identities": {"b": {"namespace": "apps", "service_account": "b"}}},
     ),
     "tagged": _cluster("omit", {"tags": {"team": "web"}}),
+    "Auto Mode's tags": _cluster(
+        "auto_mode.custom_tags", WITH_CNI, {"auto_mode": {}, "addons": None, "role_arn": None}
+    ),
     "capabilities": _cluster("capabilities*", {}),
     "protected": _cluster("protect", {"deletion_protection": True}),
 }

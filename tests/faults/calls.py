@@ -47,6 +47,7 @@ CLUSTER = {
         "eks:TagResource :fargateprofile/",
         "eks:DeleteFargateProfile",
     ),
+    "eks/capability": ("eks:CreateCapability", "eks:TagResource :capability/", "eks:DeleteCapability"),
     "eks/accessEntry": ("eks:CreateAccessEntry", "eks:UpdateAccessEntry", "eks:DeleteAccessEntry"),
     "eks/accessPolicyAssociation": ("eks:AssociateAccessPolicy", "", "eks:DisassociateAccessPolicy"),
     "eks/podIdentityAssociation": (
@@ -92,6 +93,7 @@ CLUSTER = {
         "ec2:RevokeSecurityGroupEgress",
     ),
     "iam/role": ("iam:CreateRole", "iam:TagRole", "iam:DeleteRole"),
+    "iam/policy": ("iam:CreatePolicy", "iam:CreatePolicyVersion", "iam:DeletePolicy"),
     "iam/rolePolicyAttachment": ("iam:AttachRolePolicy", "", "iam:DetachRolePolicy"),
     "iam/rolePolicy": ("iam:PutRolePolicy", "iam:PutRolePolicy", "iam:DeleteRolePolicy"),
     "iam/instanceProfile": (
@@ -104,6 +106,7 @@ CLUSTER = {
         "iam:TagOpenIDConnectProvider",
         "iam:DeleteOpenIDConnectProvider",
     ),
+    "kms/alias": ("kms:CreateAlias", "", "kms:DeleteAlias"),
     "kms/key": ("kms:CreateKey", "kms:TagResource", "kms:ScheduleKeyDeletion"),
     "cloudwatch/logGroup": ("logs:CreateLogGroup", "logs:PutRetentionPolicy", "logs:DeleteLogGroup"),
     "sqs/queue": ("sqs:CreateQueue", "sqs:TagQueue", "sqs:DeleteQueue"),

@@ -9,6 +9,7 @@ def every_kind(revision):
     """Each revision changes every kind that can be changed in place."""
     text = str(revision)
     statement = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": f"arn:aws:s3:::bucket-{text}/*"}
+    policy = {"Version": "2012-10-17", "Statement": [statement]}
     rule = {"port": 8080, "cidr": "10.9.0.0/16"}
     own = {"kind": "self_managed", "placement": {"strategy": "spread"}, "drain": False}  # Or it is replaced.
     return edited(
@@ -17,7 +18,7 @@ def every_kind(revision):
             "version": f"1.{32 + revision}",
             "auth_mode": "API_AND_CONFIG_MAP",
             "resource_tags": {"revision": text},
-            "encryption": None,
+            "encryption": {"enabled": True, "aliases": ["alias/every-kind"]},
             "logs": {"types": ["audit"], "retention_days": 30 * revision},
             "irsa": True,
             "security_group": {
@@ -27,7 +28,8 @@ def every_kind(revision):
                     "out": {**rule, "description": f"outward {text}", "direction": "egress"},
                 },
             },
-            "role": {"inline_policies": {"read": {"Version": "2012-10-17", "Statement": [statement]}}},
+            "role": {"inline_policies": {"read": policy}, "managed_policies": {"own": {"document": policy}}},
+            "capabilities": {"kro": True},
             "access_entries": {"ops": {"principal": role("ops"), "groups": [f"ops-{text}"]}},
             "oidc_login": {"sso": {"issuer_url": "https://sso.example.com", "client_id": "eks"}},
             "node_groups": {"a": {}, "own": own},

@@ -169,6 +169,12 @@ def _key(given: Given) -> Recipe:
     )
 
 
+def _alias(given: Given) -> Recipe:
+    name = given("name")
+    look = aws("kms list-aliases", f"Aliases[?{equal('AliasName', name)}].[AliasName, CreationDate]")
+    return Recipe(look, [aws("kms delete-alias", alias_name=name)], exact=name)
+
+
 def _log_group(given: Given) -> Recipe:
     name = given("name")
     query = f"logGroups[?{equal('logGroupName', name)}].[logGroupName, creationTime]"
@@ -216,6 +222,7 @@ RECIPES: dict[str, Callable[[Given], Recipe]] = {
     "iam/openIdConnectProvider": _oidc_provider,
     "iam/policy": _policy,
     "iam/role": _role,
+    "kms/alias": _alias,
     "kms/key": _key,
     "sqs/queue": _queue,
 }
