@@ -79,7 +79,8 @@ class Programs:
         self, program: str, flags: Mapping[str, object], log: Path, proxy: Webhooks | None = None
     ) -> subprocess.Popen[Any]:
         # A start allocates much that stays; collecting garbage during it only costs time.
-        tuning = {"GOGC": "400", "GOMAXPROCS": "2"}
+        # These programs mostly wait for one another, and a second thread spends that time spinning.
+        tuning = {"GOGC": "400", "GOMAXPROCS": "1"}
         with log.open("wb") as output:
             return self.supervisor.start(
                 [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
