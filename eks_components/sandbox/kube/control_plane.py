@@ -79,8 +79,7 @@ class Programs:
         self, program: str, flags: Mapping[str, object], log: Path, proxy: Webhooks | None = None
     ) -> subprocess.Popen[Any]:
         # A start allocates much that stays; collecting garbage during it only costs time.
-        # These programs mostly wait for one another, and a second thread spends that time spinning.
-        tuning = {"GOGC": "400", "GOMAXPROCS": "1"}
+        tuning = {"GOGC": "400", "GOMAXPROCS": "2"}
         with log.open("wb") as output:
             return self.supervisor.start(
                 [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
