@@ -10,7 +10,7 @@ _TRANSITIONS = {
     "launch": "autoscaling:EC2_INSTANCE_LAUNCHING",
     "terminate": "autoscaling:EC2_INSTANCE_TERMINATING",
 }
-_ACTIONS = {"replace": "Replace", "reboot": "Reboot", "no_action": "NoAction"}
+REPAIR_ACTIONS = {"replace": "Replace", "reboot": "Reboot", "no_action": "NoAction"}
 _AS_MAX_SIZE = -1  # Left out, an earlier value would stay.
 
 
@@ -51,7 +51,7 @@ def repair(group: NodeGroupSpec) -> Any:
             "node_monitoring_condition": rule.condition,
             "node_unhealthy_reason": rule.reason,
             "min_repair_wait_time_mins": rule.wait_minutes,
-            "repair_action": _ACTIONS[rule.action],
+            "repair_action": REPAIR_ACTIONS[rule.action],
         }
         for rule in limits.rules
     ]

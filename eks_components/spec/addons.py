@@ -77,7 +77,7 @@ class AddonSpec(Settings):
     tags: Updates[v.Tags] = {}
     """More tags."""
 
-    def home(self, addon: str) -> str | None:
-        """The namespace of its pods, if that is known."""
-        usual = "kube-system" if addon in CORE_ADDONS else USUAL_ROLES.get(addon, (None,))[0]
-        return self.namespace or usual
+
+def usual_namespace(addon: str) -> str | None:
+    """Where its pods run when no namespace is stated, if that is known."""
+    return "kube-system" if addon in CORE_ADDONS else USUAL_ROLES.get(addon, (None,))[0]

@@ -10,6 +10,11 @@ from eks_components.spec.base import ON_OR_ABSENT, Settings
 from eks_components.spec.changes import Replaces, Updates
 from eks_components.spec.iam import RoleChoice
 
+# By capability: the policies that EKS gives to the entry that it makes.
+POLICIES_FROM_EKS = {"ack": ("ACK",), "argocd": ("ArgoCDCluster", "ArgoCD"), "kro": ("KRO",)}
+# By role of Argo CD: the setting that lists its members.
+ARGO_CD_ROLES = {"ADMIN": "admins", "EDITOR": "editors", "VIEWER": "viewers"}
+
 InstanceArn = Annotated[
     v.Id,
     v.shape(

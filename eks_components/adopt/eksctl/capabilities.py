@@ -1,11 +1,12 @@
 """EKS Capabilities."""
 
-from eks_components.adopt.draft import Tree, compact, free_key, unless
+from eks_components.adopt.draft import Tree, compact, unless
 from eks_components.adopt.eksctl.access import access_policy
+from eks_components.adopt.eksctl.policies import by_key
 from eks_components.adopt.fields import Fields
 from eks_components.spec import CapabilitiesSpec
+from eks_components.spec.capabilities import ARGO_CD_ROLES
 
-_MEMBERS = {"ADMIN": "admins", "EDITOR": "editors", "VIEWER": "viewers"}
 _KINDS = {"SSO_USER": "users", "SSO_GROUP": "groups"}
 
 
@@ -34,9 +35,7 @@ def _role(fields: Fields) -> Tree:
     if role_arn := fields.text("roleArn"):
         fields.spare("attachPolicy attachPolicyARNs permissionsBoundary", "the role is your own.")
         return {"role_arn": role_arn}
-    policies: Tree = {}
-    for arn in dict.fromkeys(fields.texts("attachPolicyARNs")):
-        policies[free_key(arn.rpartition("/")[2], policies)] = arn
+    policies = by_key(fields.texts("attachPolicyARNs"))
     role = compact(
         permissions_boundary=fields.text("permissionsBoundary"),
         policies=policies,
@@ -54,7 +53,7 @@ def _argo_cd(fields: Fields) -> Tree:
         vpc_endpoint_ids=fields.section("networkAccess").texts("vpceIds"),
     )
     for mapping in fields.sections("rbacRoleMappings"):
-        role = _MEMBERS.get(mapping.required("role"))
+        role = ARGO_CD_ROLES.get(mapping.required("role"))
         for identity in mapping.sections("identities"):
             id_, kind = identity.required("id"), _KINDS.get(identity.required("type"))
             if role and kind:
@@ -62,5 +61,5 @@ def _argo_cd(fields: Fields) -> Tree:
             elif not kind:
                 identity.refuse("type", f"must be one of {', '.join(_KINDS)}.")
         if not role:
-            mapping.refuse("role", f"must be one of {', '.join(_MEMBERS)}.")
+            mapping.refuse("role", f"must be one of {', '.join(ARGO_CD_ROLES)}.")
     return settings

@@ -47,12 +47,18 @@ _INLINE = {
 }
 
 
-def role_policies(arns: list[str], document: Tree, short_names: Fields, context: Context) -> Tree:
-    """The `policies` and `inline_policies` of a role."""
+def by_key(arns: list[str]) -> dict[str, str]:
+    """Each managed policy once, under a key made from its name."""
     managed: dict[str, str] = {}
-    inline = compact(attached=document)
     for arn in dict.fromkeys(arns):
         managed[free_key(arn.rpartition("/")[2], managed)] = arn
+    return managed
+
+
+def role_policies(arns: list[str], document: Tree, short_names: Fields, context: Context) -> Tree:
+    """The `policies` and `inline_policies` of a role."""
+    managed = by_key(arns)
+    inline = compact(attached=document)
     for name in short_names:
         if not short_names.flag(name):
             continue

@@ -6,10 +6,7 @@ from eks_components.adopt.terraform.roles import plain_role
 from eks_components.adopt.terraform.state import Resource, Values
 from eks_components.adopt.terraform.takeover import Claim, Takeover
 from eks_components.render.iam import access_policy_arn, access_policy_name
-
-# By capability: the policies that EKS gives to the entry that it makes.
-_FROM_EKS = {"ack": ("ACK",), "argocd": ("ArgoCDCluster", "ArgoCD"), "kro": ("KRO",)}
-_MEMBERS = {"ADMIN": "admins", "EDITOR": "editors", "VIEWER": "viewers"}
+from eks_components.spec.capabilities import ARGO_CD_ROLES, POLICIES_FROM_EKS
 
 
 def capabilities(takeover: Takeover) -> Tree:
@@ -18,7 +15,7 @@ def capabilities(takeover: Takeover) -> Tree:
         key, name = capability.required("type").lower(), capability.required("capability_name")
         if why := takeover.declined.get(("capabilities", key)):
             takeover.reasons[capability] = f"no spec can describe it: {why}"
-        elif key in _FROM_EKS:
+        elif key in POLICIES_FROM_EKS:
             takeover.claim(f"eks.Capability/capability-{key}", capability, f"{takeover.name},{name}")
             arn = capability.required("role_arn")
             is_shared = sum(each.text("role_arn") == arn for each in every) > 1
@@ -38,7 +35,7 @@ def _access(takeover: Takeover, capability: Resource, key: str) -> list[Tree]:
     arn, stem = capability.required("role_arn"), f"capability-{key}"
     entries = (e for e in takeover.children("aws_eks_access_entry") if e.text("principal_arn") == arn)
     takeover.claims[f"eks.AccessEntry/{stem}"] = Claim(f"{takeover.name}:{arn}", next(entries, None))
-    given = [access_policy_name(name) for name in _FROM_EKS[key]]
+    given = [access_policy_name(name) for name in POLICIES_FROM_EKS[key]]
     for name in given:
         id_ = f"{takeover.name}#{arn}#{access_policy_arn(name, arn.split(':')[1])}"
         takeover.claims[f"eks.AccessPolicyAssociation/{stem}-{name}"] = Claim(id_, None)
@@ -50,7 +47,7 @@ def _argo_cd(takeover: Takeover, argo: Values) -> Tree:
     for mapping in argo.blocks("rbac_role_mapping"):
         for identity in mapping.blocks("identity"):
             kind = "users" if identity.text("type") == "SSO_USER" else "groups"
-            if role := _MEMBERS.get(mapping.required("role")):
+            if role := ARGO_CD_ROLES.get(mapping.required("role")):
                 members.setdefault(role, {}).setdefault(kind, []).append(identity.required("id"))
     return compact(
         identity_center_arn=argo.block("aws_idc").text("idc_instance_arn"),

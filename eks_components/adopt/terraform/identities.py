@@ -8,7 +8,7 @@ from eks_components.adopt.terraform.policies import service_accounts
 from eks_components.adopt.terraform.roles import plain_role
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Takeover, naming
-from eks_components.spec.addons import POD_IDENTITY_AGENT, AddonSpec
+from eks_components.spec.addons import POD_IDENTITY_AGENT, usual_namespace
 
 ASSOCIATION = "aws_eks_pod_identity_association"
 
@@ -41,7 +41,7 @@ def irsa_account(takeover: Takeover, role: Resource) -> Tree:
 def addon_namespace(addon: Resource) -> str | None:
     """None for its usual one."""
     namespace = addon.block("namespace_config").text("namespace")
-    return None if namespace == AddonSpec().home(addon.required("addon_name")) else namespace
+    return None if namespace == usual_namespace(addon.required("addon_name")) else namespace
 
 
 def addon_identity(takeover: Takeover, addon: Resource) -> Tree | None:
@@ -58,7 +58,7 @@ def addon_identity(takeover: Takeover, addon: Resource) -> Tree | None:
     if by_irsa and service_accounts(takeover, role):
         account = irsa_account(takeover, role)
     elif associations and has_agent(takeover):
-        namespace = addon_namespace(addon) or AddonSpec().home(name) or "kube-system"
+        namespace = addon_namespace(addon) or usual_namespace(name) or "kube-system"
         account = {"namespace": namespace, "service_account": associations[0].required("service_account")}
     else:
         return None

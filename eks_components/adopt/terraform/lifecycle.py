@@ -5,8 +5,9 @@ from eks_components.adopt.terraform.discovery import Group
 from eks_components.adopt.terraform.harmless import is_plain
 from eks_components.adopt.terraform.state import Resource, Values
 from eks_components.adopt.terraform.takeover import Takeover
+from eks_components.render.lifecycle import REPAIR_ACTIONS
 
-_ACTIONS = {"Replace": "replace", "Reboot": "reboot", "NoAction": "no_action"}
+_ACTIONS = {in_eks: setting for setting, in_eks in REPAIR_ACTIONS.items()}
 
 
 def lifecycle_settings(takeover: Takeover, group: Group) -> Tree:

@@ -17,7 +17,13 @@ from eks_components.render import addon_roles
 from eks_components.render.merge import merged
 from eks_components.spec import AddonIdentitySpec, AddonSpec
 from eks_components.spec.addon_values import clashes, cni_needs, typed
-from eks_components.spec.addons import EARLY_ADDONS, ON_EVERY_NODE, POD_IDENTITY_AGENT, USUAL_ROLES
+from eks_components.spec.addons import (
+    EARLY_ADDONS,
+    ON_EVERY_NODE,
+    POD_IDENTITY_AGENT,
+    USUAL_ROLES,
+    usual_namespace,
+)
 from eks_components.spec.checks.addons import misplaced
 
 _CANNOT_MOVE = (
@@ -142,7 +148,7 @@ class Addon(Component):
             key=kubernetes,
             value=version,
             follow=bool(asked),
-            place=None if namespace == AddonSpec().home(self._addon) else namespace,
+            place=None if namespace == usual_namespace(self._addon) else namespace,
             refusal_to_move=f"addons.{self._addon}.namespace: {_CANNOT_MOVE}",
             opts=child_of(self),
         ).value

@@ -13,6 +13,7 @@ from eks_components.rehearsal.upgrade.findings import Finding, Route, level
 from eks_components.render import subnets
 from eks_components.spec import ClusterSpec, NodeGroupSpec
 from eks_components.spec.images import has_own_image
+from eks_components.spec.instances import listed_types
 
 _RESERVED = 5  # By AWS, in each subnet.
 _CONTROL_PLANE = 5  # What EKS needs free to upgrade it.
@@ -94,7 +95,7 @@ def _for_pods(spec: ClusterSpec, group: NodeGroupSpec) -> int:
         return _PREFIX
     env = spec.addons["vpc-cni"].values.get("env") if "vpc-cni" in spec.addons else None
     stated = (str(env.get(name)) for name in ("WARM_IP_TARGET", "MINIMUM_IP_TARGET")) if env else ()
-    types = () if group.instance_requirements else group.instance_types
+    types = listed_types(group)
     targets = [int(text) for text in stated if text.isdecimal()]
     return max(targets) if targets else min(map(_interface, types), default=_interface("")) - 1
 

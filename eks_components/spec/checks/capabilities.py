@@ -2,7 +2,7 @@
 
 from eks_components.errors import Problem
 from eks_components.spec.access import short_policy_name
-from eks_components.spec.capabilities import CapabilitiesSpec, CapabilitySpec
+from eks_components.spec.capabilities import POLICIES_FROM_EKS, CapabilitiesSpec, CapabilitySpec
 from eks_components.spec.checks.common import Checks, Found, field_of_each, no_effect, principal, repeats
 from eks_components.spec.cluster import ClusterSpec
 from eks_components.spec.drafts import under
@@ -13,7 +13,7 @@ NEEDS_ENTRIES = (
     "EKS gives a capability an access entry, and a cluster in CONFIG_MAP mode has none. "
     "Deploy `auth_mode: API_AND_CONFIG_MAP` first."
 )
-_OF_EKS = {"ACK", "ArgoCD", "ArgoCDCluster", "KRO"}
+_OF_EKS = {name for names in POLICIES_FROM_EKS.values() for name in names}
 
 
 @checks.of(CapabilitySpec)

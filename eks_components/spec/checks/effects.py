@@ -1,6 +1,7 @@
 """Settings of a cluster that its other settings leave with nothing to do. Those of a group are in `scope`."""
 
 from eks_components.errors import Problem
+from eks_components.spec.addons import usual_namespace
 from eks_components.spec.checks.common import Checks, Found, field_of_each, no_effect, value_or
 from eks_components.spec.cluster import ClusterSpec, ControlPlaneSpec
 from eks_components.spec.defaults import DEFAULTS, FOR_REMOVED_GROUPS
@@ -46,7 +47,7 @@ def a_role_for_pods_has_no_default_policies(identity: AddonIdentitySpec) -> Foun
 def pod_identity_uses_the_namespace_of_the_addon(spec: ClusterSpec) -> Found:
     for path, identity in field_of_each(spec, "addons", "identity"):
         addon = spec.addons[str(path[1])]
-        home = None if addon.namespace else addon.home(str(path[1]))
+        home = None if addon.namespace else usual_namespace(str(path[1]))
         if home and identity and identity.mode == "pod_identity" and identity.namespace != home:
             reason = f"with Pod Identity, where EKS uses the add-on's own ({home}). Remove it."
             yield from under(path, no_effect(identity, "namespace", reason))
