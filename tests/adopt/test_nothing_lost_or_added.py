@@ -1,6 +1,5 @@
 """The spec's plan against the state: what the cluster has is carried or reported, and nothing is new."""
 
-import base64
 import tomllib
 
 import pytest
@@ -10,6 +9,7 @@ from eks_components.adopt.terraform.findings import Fate
 from eks_components.errors import InputError
 from eks_components.testing import plan_spec
 from tests.adopt.support import made
+from tests.components.support import user_data
 
 NODE_CONFIG = """\
 apiVersion: node.eks.aws/v1alpha1
@@ -39,16 +39,15 @@ def section(report, heading):
     return report.partition(heading)[2].partition("\n\n")[0]
 
 
-def user_data(spec, key):
-    inputs = plan_spec(spec).one("ec2.LaunchTemplate", f"*-{key}").inputs
-    return base64.b64decode(inputs["userData"]).decode()
+def planned_user_data(spec, key):
+    return user_data(plan_spec(spec).one("ec2.LaunchTemplate", f"*-{key}"))
 
 
 @pytest.mark.parametrize(("template", "key"), [("this", "general"), ("edge", "edge")])
 def test_a_node_config_becomes_settings_and_the_rest_of_it_is_named(new, template, key):
     new.set_user_data(template, NODE_CONFIG)
     found = new.adopt()
-    rendered = user_data(found.spec, key)
+    rendered = planned_user_data(found.spec, key)
     assert all(part in rendered for part in ("maxPods: 20", 'shutdownGracePeriod: "30s"', "--v=2"))
     assert f"{key}: instance, kubelet.config.staticPodURLHeader, --token" in found.report
     assert "hunter2" not in found.text + found.report
@@ -57,7 +56,7 @@ def test_a_node_config_becomes_settings_and_the_rest_of_it_is_named(new, templat
 def test_bottlerockets_settings_become_settings_and_the_rest_is_named(new):
     new.set_user_data("edge", TOML)
     found = new.adopt()
-    settings = tomllib.loads(user_data(found.spec, "edge"))["settings"]
+    settings = tomllib.loads(planned_user_data(found.spec, "edge"))["settings"]
     kubernetes = [settings["kubernetes"][key] for key in ("max-pods", "node-labels", "node-taints")]
     assert kubernetes == [20, {"pool": "edge"}, {"edge": ["true:NoSchedule"]}]
     assert (settings["kernel"], settings["host-containers"]) == (

@@ -11,6 +11,7 @@ import pulumi
 from pulumi_aws import eks
 
 from eks_components.testing import plan_spec
+from tests.effects.samples import STATEMENT
 from tests.support.features import ARGO_CD, COMPUTE, IDENTITY, PERSON
 from tests.support.specs import NETWORK, edited, role
 
@@ -33,7 +34,6 @@ REASONS = {
     ),
 }
 
-STATEMENT = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}
 CLAIMS = {"username_claim": "a", "username_prefix": "a:", "groups_claim": "b", "groups_prefix": "b:"}
 RULE = {"condition": "KernelReady", "reason": "ForkFailedOutOfPIDs", "wait_minutes": 30, "action": "replace"}
 THE_REST = {
