@@ -34,7 +34,11 @@ class Clock:
     def see(self, state: object) -> None:
         """Any change of `state` is progress."""
         if state != self._seen:
-            self._seen, self._progress = state, time.monotonic()
+            self._seen = state
+            self.note_progress()
+
+    def note_progress(self) -> None:
+        self._progress = time.monotonic()
 
     def is_past(self, timeout: str, share: float = 1) -> bool:
         return self.elapsed > seconds(timeout) * share or self.idle > self.patience * share

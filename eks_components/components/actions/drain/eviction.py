@@ -89,9 +89,8 @@ class Eviction:
                         "node.kubernetes.io/unschedulable (or of every taint), or its `nodeName`."
                     )
             self._clock.see(([(p.uid, p.grace) for p in left], sum(pod.ready for pod in pods)))
-            evicted = self._evict_some(pods, left, going)
-            late = [pod for pod in left if self._clock.is_past(going[pod.node or ""].timeout)]
-            if late and not (evicted and self._clock.idle > self._clock.patience):
+            self._evict_some(pods, left, going)
+            if late := [pod for pod in left if self._clock.is_past(going[pod.node or ""].timeout)]:
                 raise Blocked("\n".join(self._explained(late, pods)))
             self._clock.pause()
 
@@ -106,10 +105,10 @@ class Eviction:
         now = self._clock.elapsed
         return now - self._ending_since.setdefault(pod.uid, now) > pod.grace + _AFTER_GRACE_SECONDS
 
-    def _evict_some(self, pods: list[Pod], left: list[Pod], going: Mapping[str, Group]) -> bool:
+    def _evict_some(self, pods: list[Pod], left: list[Pod], going: Mapping[str, Group]) -> None:
         ready = Counter(pod.owner for pod in pods if pod.ready)
         given_up = Counter(pod.owner for pod in pods if self._has_no_hope(pod))
-        in_turn, refused, evicted = _in_turn(left, going), set(), False
+        in_turn, refused = _in_turn(left, going), set()
         for pod in left:
             if pod.grace is not None or pod.node not in in_turn or (pod.owner, pod.ready) in refused:
                 continue
@@ -120,10 +119,9 @@ class Eviction:
                 continue
             if self._evict(pod):
                 ready[pod.owner] -= pod.ready
-                evicted = True
+                self._clock.note_progress()  # One pass over many pods can outlast the patience.
             else:
                 refused.add((pod.owner, pod.ready))
-        return evicted
 
     def _has_no_hope(self, pod: Pod) -> bool:
         if not pod.fits_nowhere:
