@@ -3,19 +3,20 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from eks_components.errors import InputError
 from eks_components.rehearsal.workloads.api import Api, Refused
 from eks_components.rehearsal.workloads.objects import CONTROLLERS, Json, at, claims_of, each, pod_spec
 from eks_components.rehearsal.workloads.selection import APPLIED, CLUSTER_WIDE, Workloads
 
+_BUDGET = "PodDisruptionBudget"
 _IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 _LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
 
 
-def apply(api: Api, workloads: Workloads) -> Counter[str]:
+def apply(api: Api, workloads: Workloads, settle: Callable[[], None]) -> Counter[str]:
     """Returns the count of what the cluster had already, by kind. Raises `InputError` for all refusals."""
     items = [copy.deepcopy(manifest.body) for manifest in workloads.objects]
     storage = _Storage(items, api.items("StorageClass"))
@@ -27,8 +28,12 @@ def apply(api: Api, workloads: Workloads) -> Counter[str]:
         *((item, str(manifest)) for item, manifest in zip(items, workloads.objects, strict=True)),
     ]
     there: Counter[str] = Counter()
-    problems = []
+    problems: list[str] = []
+    has_settled = False
     for item, place in sorted(todo, key=lambda pair: list(APPLIED).index(pair[0]["kind"])):
+        if item["kind"] == _BUDGET and not (has_settled or problems):
+            settle()  # Or each budget's status is written again for every pod that starts.
+            has_settled = True
         if item["kind"] in CLUSTER_WIDE:
             item["metadata"].pop("namespace", None)
         elif not _LABEL.fullmatch(namespace := item["metadata"]["namespace"]):
@@ -45,9 +50,9 @@ def apply(api: Api, workloads: Workloads) -> Counter[str]:
 
 
 def remove(api: Api, workloads: Workloads) -> None:
-    """Delete the workloads, their budgets, and the claims beside them, which StatefulSets would leave."""
-    for manifest in workloads.objects:
-        if manifest.kind in ("PodDisruptionBudget", *CONTROLLERS, "Pod"):
+    """Delete the budgets, then the workloads, and the claims beside them, which StatefulSets would leave."""
+    for manifest in sorted(workloads.objects, key=lambda manifest: manifest.kind != _BUDGET):
+        if manifest.kind in (_BUDGET, *CONTROLLERS, "Pod"):
             api.delete(manifest.body)
     namespaces = {manifest.namespace for manifest in workloads.objects}
     for claim in api.items("PersistentVolumeClaim"):

@@ -91,7 +91,7 @@ class Observer:
         if not (self._given and clusters) or any(cluster.endpoint == self._home for cluster in clusters):
             return
         with closing(Api(clusters[-1])) as api:
-            there = applying.apply(api, self._given)
+            there = applying.apply(api, self._given, self._cloud.settle)
         self._home, self._has_applied = clusters[-1].endpoint, True
         self._observed.skipped = self._given.skipped + there
         if orphans := [Name(each.namespace, each.kind, each.name) for each in self._given.orphans]:

@@ -26,9 +26,9 @@ APPLIED = {
     **CLUSTER_WIDE,
     "LimitRange": "v1",
     "PersistentVolumeClaim": "v1",
-    "PodDisruptionBudget": "policy/v1",
     **CONTROLLERS,
     "Pod": "v1",
+    "PodDisruptionBudget": "policy/v1",
 }
 """With the API version of each, in the order in which they are applied."""
 

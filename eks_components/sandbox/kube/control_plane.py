@@ -1,6 +1,7 @@
 """The real programs: one etcd for the sandbox, and a kube-apiserver for each cluster."""
 
 import json
+import os
 import secrets
 import socket
 import subprocess
@@ -18,6 +19,13 @@ from eks_components.sandbox.loopback import HOST, DeadEnd
 from eks_components.sandbox.processes import Supervisor
 
 START_SECONDS = 180
+
+_TUNING = {
+    # A start allocates much that stays; collecting garbage during it only costs time.
+    "GOGC": "400",
+    # Where the four programs share two cores, a second thread each wastes a tenth of the CPU.
+    "GOMAXPROCS": "2" if (os.cpu_count() or 1) > 2 else "1",
+}
 
 # Sockets in the working directory: no port to race for, and no limit on the path's length.
 _ETCD_SOCKET = "etcd:0"
@@ -78,13 +86,11 @@ class Programs:
     def start(
         self, program: str, flags: Mapping[str, object], log: Path, proxy: Webhooks | None = None
     ) -> subprocess.Popen[Any]:
-        # A start allocates much that stays; collecting garbage during it only costs time.
-        tuning = {"GOGC": "400", "GOMAXPROCS": "2"}
         with log.open("wb") as output:
             return self.supervisor.start(
                 [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
                 cwd=self.directory,
-                env=tuning | (proxy or self._dead_end).variables,
+                env=_TUNING | (proxy or self._dead_end).variables,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
