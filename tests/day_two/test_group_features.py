@@ -84,6 +84,25 @@ class Look:
         return [(each["LifecycleHookName"], each["HeartbeatTimeout"]) for each in found["LifecycleHooks"]]
 
 
+def test_a_managed_groups_warm_pool_is_made_resized_read_back_and_removed(sandbox):
+    live = Live(sandbox, node_groups={"a": {"warm_pool": {"max_prepared": 2}}}).created()
+    look, nodes = Look(live), live.instances()
+
+    def pool():
+        (group,) = look.managed("a")["resources"]["autoScalingGroups"]
+        found = look.scaling.describe_warm_pool(AutoScalingGroupName=group["name"])["Instances"]
+        return [each["LifecycleState"] for each in found]
+
+    assert pool() == ["Warmed:Stopped"]
+    assert live.preview("--refresh").check().operations == []
+    names = {"clusterName": live.cluster["name"], "nodegroupName": live.nodes("a")[0].group}
+    live.eks.update_nodegroup_config(**names, warmPoolConfig={"enabled": False})
+    live.change("--refresh", node_groups={"a": {"warm_pool": {"max_prepared": 3}}})
+    assert pool() == ["Warmed:Stopped"] * 2
+    live.change(node_groups={"a": {"warm_pool": None}})
+    assert (pool(), live.instances()) == ([], nodes)
+
+
 def test_each_takes_effect_stays_and_goes_again(sandbox):
     network = dict.fromkeys(NETWORK) | {"zones": 2, "edge_subnets": EDGE}
     live = Live(sandbox, network=network, node_groups={k: BASES[k] | FEATURES[k] for k in BASES}).created()

@@ -10,6 +10,7 @@ import pytest
 from eks_components.sandbox import kubeconfig, tools
 from eks_components.sandbox.providers.aws import renames, settings
 from eks_components.sandbox.providers.aws.catalog import Catalog
+from eks_components.sandbox.providers.aws.members import Members
 from eks_components.sandbox.providers.aws.plugin import AwsPlugin
 from eks_components.sandbox.providers.aws.pool import Pool
 from eks_components.sandbox.providers.aws.schema import Schemas
@@ -73,7 +74,7 @@ def schemas(box, pool):
 
 @pytest.fixture(scope="module")
 def catalog(schemas):
-    return Catalog(schemas)
+    return Catalog(schemas, Members(tools.cache_dir()))
 
 
 @pytest.fixture(scope="module")

@@ -89,8 +89,3 @@ def is_stopped_by_design(old, new):
 
 def _kinds_that_share(spec):
     return {group["kind"] for group in spec["node_groups"].values() if "role_arn" in group}
-
-
-def needs_aws(spec):
-    """The sandbox's provider is older than the warm pools of managed groups."""
-    return any("warm_pool" in group and group["kind"] == "managed" for group in spec["node_groups"].values())

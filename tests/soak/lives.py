@@ -96,7 +96,7 @@ def _with_edits(step, spec, count, random):
         patch = None if edit.__name__ in step.edits else edit(random, now)
         if not patch or any(_overlap(path, other) for path in _paths(patch) for other in taken):
             continue
-        if edits.is_stopped_by_design(spec, edited(now, patch)) or edits.needs_aws(edited(now, patch)):
+        if edits.is_stopped_by_design(spec, edited(now, patch)):
             continue
         if (after := meaning(edited(now, patch))) not in (None, settings):
             step = replace(step, edits=step.edits | {edit.__name__: patch})

@@ -7,7 +7,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from eks_components.sandbox.cloud.app.server import CloudServer
+from eks_components.sandbox.cloud.base.descriptions import read_each_once
 from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT
 
 
@@ -19,6 +19,9 @@ def main() -> None:
     arguments = parser.parse_args()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
+    read_each_once()  # Before moto is imported, which reads most of them.
+    from eks_components.sandbox.cloud.app.server import CloudServer
+
     with closing(CloudServer(arguments.dir, arguments.bin, arguments.account)) as server:
         print(f"http://{server.address}", flush=True)
         threading.Event().wait()

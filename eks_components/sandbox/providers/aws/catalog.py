@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eks_components.sandbox.providers.aws import renames, sdk
+from eks_components.sandbox.providers.aws import renames
+from eks_components.sandbox.providers.aws.members import Members
 from eks_components.sandbox.providers.aws.schema import Schemas, Type
-from eks_components.sandbox.providers.aws.sdk import Annotation, squash
+from eks_components.sandbox.providers.aws.sdk import PROVIDER, Annotation, Member, camel, split_token, squash
 from eks_components.sandbox.providers.plugin import ProviderError
 
 _PLURALS = (("y", "ies"), ("", "s"), ("", "es"), ("ex", "ices"), ("is", "es"), ("on", "a"), ("um", "a"))
@@ -21,22 +22,25 @@ class Shape:
 
 
 class Catalog:
-    def __init__(self, schemas: Schemas) -> None:
+    def __init__(self, schemas: Schemas, members: Members) -> None:
         self._schemas = schemas
+        self._members = members
         self._names: dict[str, dict[str, str]] = {}
         self._shapes: dict[str, Shape] = {}
 
     def provider(self) -> Type:
         if "provider" not in self._shapes:
-            self._shapes["provider"] = _shape("provider", self._schemas.load("provider"), sdk.provider())
+            found = self._members.get(PROVIDER)
+            assert found
+            self._shapes["provider"] = _shape("provider", self._schemas.load("provider"), found)
         return self._shapes["provider"].type
 
     def shape(self, token: str) -> Shape:
         if token not in self._shapes:
-            module, member = sdk.split_token(token)
+            module, member = split_token(token)
             section = "data" if member[0].islower() else "resource"
             name = self._terraform_name(section, module, member.removeprefix("get"))
-            found = sdk.member(token)
+            found = self._members.get(token)
             if name is None or found is None:
                 raise ProviderError(
                     f"the sandbox cannot run {token}: its terraform-provider-aws has no such type, "
@@ -56,7 +60,7 @@ class Catalog:
         return next(filter(None, (self._names[section].get(squash(name)) for name in candidates)), None)
 
 
-def _shape(name: str, type_: Type, member: sdk.Member) -> Shape:
+def _shape(name: str, type_: Type, member: Member) -> Shape:
     bind(type_, member.properties, renames.PROPERTIES.get(name))
     return Shape(name, type_, member.optional_inputs)
 
@@ -76,14 +80,14 @@ def bind(type_: Type, properties: dict[str, Annotation], renamed: dict[str, str]
             field.name = names[attribute]
             _bind_type(field.type, properties[field.name])
         else:
-            name = sdk.camel(attribute)
+            name = camel(attribute)
             field.name = f"{name}_" if name in taken else name
             _bind_type(field.type, Annotation("any"))
 
 
 def _bind_type(type_: Type, annotation: Annotation) -> None:
     if type_.kind == "object":
-        bind(type_, annotation.properties())
+        bind(type_, annotation.properties)
     elif type_.element is None:
         type_.shown_as = annotation.kind
     elif type_.is_sequence and annotation.kind not in ("list", "any"):

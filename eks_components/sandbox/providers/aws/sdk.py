@@ -3,25 +3,23 @@
 import inspect
 import pkgutil
 import re
-import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import pulumi
-import pulumi_aws
-from pulumi_aws.provider import ProviderArgs
+
+PROVIDER = "aws:index/provider:Provider"
 
 _SCALARS = {str: "string", bool: "bool", int: "number", float: "number"}
 _COLLECTIONS = {Sequence: "list", Mapping: "map"}
 _WRAPPERS = (Union, UnionType, pulumi.Output)
 # `pulumi.Input` names these in a forward reference.
 _INPUT_NAMES = {"Output": pulumi.Output, "T": Any}
-# The SDK loads its modules lazily, and a second thread could see one half loaded.
-_LOADING = threading.Lock()
+_PROPERTIES: "dict[type, dict[str, Annotation]]" = {}  # Some types hold themselves.
 
 
 @dataclass(frozen=True)
@@ -29,11 +27,8 @@ class Annotation:
     kind: str
     """string, number, bool, list, map, object or any."""
     element: "Annotation | None" = None
-    source: type | None = None
-    """For an object, its class."""
-
-    def properties(self) -> "dict[str, Annotation]":
-        return _properties(self.source) if self.source else {}
+    properties: "dict[str, Annotation]" = field(default_factory=dict)
+    """Of an object."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +55,10 @@ def split_token(token: str) -> tuple[str, str]:
     return path.partition("/")[0], member
 
 
-def provider() -> Member:
-    return Member(_properties(ProviderArgs))
-
-
 def member(token: str) -> Member | None:
+    """For one thread at a time: the SDK loads its modules lazily, and another could see one half loaded."""
+    if token == PROVIDER:
+        return Member(_properties(import_module("pulumi_aws.provider").ProviderArgs))
     module, name = split_token(token)
     if name[0].islower():
         result = _class(module, f"{name[0].upper()}{name[1:]}Result")
@@ -78,31 +72,25 @@ def member(token: str) -> Member | None:
     return Member(_properties(arguments) | _properties(resource), optional)
 
 
-def load_the_usual() -> None:
-    """Those modules that every cluster needs."""
-    for module, name in (("iam", "Role"), ("eks", "Cluster"), ("ec2", "Vpc")):
-        _class(module, name)
-
-
 @cache
 def _packages() -> dict[str, str]:
-    return {squash(each.name): f".{each.name}" for each in pkgutil.iter_modules(pulumi_aws.__path__)}
+    modules = pkgutil.iter_modules(import_module("pulumi_aws").__path__)
+    return {squash(each.name): f".{each.name}" for each in modules}
 
 
 def _class(module: str, name: str) -> type | None:
     if (package := "." if module == "index" else _packages().get(module)) is None:
         return None
-    with _LOADING:
-        return getattr(import_module(package, "pulumi_aws"), name, None)
+    return getattr(import_module(package, "pulumi_aws"), name, None)
 
 
-@cache
 def _properties(class_: type) -> dict[str, Annotation]:
-    getters = {name: value.fget for name, value in vars(class_).items() if isinstance(value, property)}
-    return {
-        camel(name): _annotation(get_type_hints(getter, localns=_INPUT_NAMES)["return"])
-        for name, getter in getters.items()
-    }
+    if class_ not in _PROPERTIES:
+        found = _PROPERTIES[class_] = {}
+        for name, value in vars(class_).items():
+            if isinstance(value, property):
+                found[camel(name)] = _annotation(get_type_hints(value.fget, localns=_INPUT_NAMES)["return"])
+    return _PROPERTIES[class_]
 
 
 def _annotation(hint: Any) -> Annotation:
@@ -114,5 +102,5 @@ def _annotation(hint: Any) -> Annotation:
     if hint in _SCALARS:
         return Annotation(_SCALARS[hint])
     if inspect.isclass(hint) and hint.__module__.startswith("pulumi_aws."):
-        return Annotation("object", source=hint)
+        return Annotation("object", properties=_properties(hint))
     return Annotation("any")
