@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -10,6 +11,12 @@ if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
 
 # Or their failed assertions would show no values, and a violation no message.
 pytest.register_assert_rewrite("tests.day_two.live", "tests.faults.killing")
+
+
+def pytest_collection_finish():
+    """A plan makes a great many Outputs, and each full collection would walk all of the loaded SDKs."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture
