@@ -239,7 +239,8 @@ class ClusterSpec(ControlPlaneSpec):
     """
     omit: Updates[v.Unique[v.Text]] = []
     """Addresses of resources that are not made, as an adopted cluster never had them: single tags, hybrid
-    nodes' rules, Karpenter's queue and rules, and the template of a group that keeps `launch_template`.
+    nodes' rules, Karpenter's queue and rules, the template of a group that keeps `launch_template`, and the
+    access entry of nodes that aws-auth admits.
     """
     imports: dict[str, ImportSpec] = {}
     """Existing resources to take over, by resource address."""

@@ -1,5 +1,6 @@
 """The spec's plan against the state: what the cluster has is carried or reported, and nothing is new."""
 
+import json
 import tomllib
 
 import pytest
@@ -7,9 +8,10 @@ import pytest
 from eks_components import SpecError
 from eks_components.adopt.terraform.findings import Fate
 from eks_components.errors import InputError
+from eks_components.render.scaling import DESIRED_SIZE_TAG, GROUP_TAG
 from eks_components.testing import plan_spec
 from tests.adopt.support import made
-from tests.components.support import user_data
+from tests.components.support import rows, user_data
 
 NODE_CONFIG = """\
 apiVersion: node.eks.aws/v1alpha1
@@ -146,9 +148,38 @@ def test_a_group_with_no_template_is_sent_none_and_cannot_take_a_setting_of_one(
         plan_spec(spec)
 
 
-def test_no_resource_but_a_group_gains_a_tag(new):
+def test_a_resource_gains_no_tag_that_the_rest_of_the_cluster_has(new):
     new.values("aws_kms_key")["tags"] = new.values("aws_kms_key")["tags_all"] = {}
     assert "tags" not in plan_spec(new.adopt().spec).one("kms.Key").inputs
+
+
+def test_a_group_gains_no_tag_but_the_librarys_marks(new):
+    scaling, template = new.values("aws_autoscaling_group"), new.values("aws_launch_template", "this")
+    scaling["tag"] = [tag for tag in scaling["tag"] if tag["key"] not in ("env", "Name")]
+    template["tag_specifications"] = [{"resource_type": "instance", "tags": {"backup": "daily"}}]
+    plan = plan_spec(new.adopt().spec)
+    managed = plan.one("eks.NodeGroup").inputs["tags"].keys() - new.values("aws_eks_node_group")["tags_all"]
+    own = {tag["key"] for tag in plan.one("autoscaling.Group").inputs["tags"]}
+    assert managed == own - {tag["key"] for tag in scaling["tag"]} == {DESIRED_SIZE_TAG, GROUP_TAG}
+
+
+@pytest.mark.parametrize("has_aws_auth", [True, False])
+def test_nodes_that_only_aws_auth_admits_get_no_entry_and_keep_their_row(new, has_aws_auth):
+    new.values("aws_eks_cluster")["access_config"][0]["authentication_mode"] = "API_AND_CONFIG_MAP"
+    arn = new.values("aws_eks_access_entry", "edge")["principal_arn"]
+    new.resources.remove(new.block("aws_eks_access_entry", "edge"))
+    if has_aws_auth:
+        row = {"rolearn": arn, "username": "system:node:{{EC2PrivateDNSName}}", "groups": ["system:nodes"]}
+        metadata = [{"name": "aws-auth", "namespace": "kube-system"}]
+        data = {"mapRoles": json.dumps([row])}
+        new.add("kubernetes_config_map_v1_data", "auth", {"metadata": metadata, "data": data})
+    spec = new.adopt().spec
+    assert [resource.name for resource in made(spec) if resource.type.startswith("aws:")] == []
+    if has_aws_auth:
+        (written,) = rows(plan_spec(spec))
+        assert written["rolearn"] == arn
+    else:  # Whoever keeps the row knows the role by its name.
+        assert spec["node_groups"]["edge"]["role"]["name"] == arn.rpartition("/")[2]
 
 
 def test_an_aws_auth_that_terraform_never_wrote_is_left_alone(old):

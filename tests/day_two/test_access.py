@@ -124,3 +124,18 @@ def test_the_move_to_access_entries_goes_step_by_step_and_locks_nobody_out(live)
         assert live.can(role("ops"), "*", "*")
     assert not live.can(role("other-team"), "get", "pods")
     live.destroy()
+
+
+@pytest.mark.soak
+def test_nodes_with_no_entry_join_by_their_row_and_get_an_entry_before_api_mode(sandbox):
+    settings = {"auth_mode": "API_AND_CONFIG_MAP", "aws_auth": {"node_rows": False}}
+    live = Live(
+        sandbox, **settings, node_groups={"own": SELF_MANAGED}, omit=["eks.AccessEntry/own-self-node"]
+    )
+    nodes = live.created().instances()
+    assert not [arn for arn in live.entries() if "own-self-node" in arn]
+
+    assert "would lose access" in live.refusal(auth_mode="API", aws_auth=None, omit=None)
+    live.change(omit=None)
+    live.change(auth_mode="API", aws_auth=None)
+    assert {node.instance_id for node in live.nodes() if node.ready} == nodes

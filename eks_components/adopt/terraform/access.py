@@ -50,12 +50,18 @@ def access_settings(takeover: Takeover, node_roles: Mapping[str, NodeRole], aws_
     return settings | compact(oidc_login=_oidc_login(takeover))
 
 
+def _needs_its_row(takeover: Takeover, arn: str, role: NodeRole) -> bool:
+    """Whether nothing but aws-auth lets its nodes in."""
+    return takeover.auth_mode == "CONFIG_MAP" or not (role.by_eks or takeover.has_entry(arn))
+
+
 def _entries(takeover: Takeover, node_roles: Mapping[str, NodeRole]) -> Tree:
     found = {entry.required("principal_arn"): entry for entry in takeover.children("aws_eks_access_entry")}
     for arn, role in node_roles.items():
         entry = found.pop(arn, None)
-        exists = entry or role.by_eks or takeover.auth_mode == "API"  # Whether or not the state has it.
-        if role.by_us and exists:
+        if _needs_its_row(takeover, arn, role):
+            takeover.omit.append(f"eks.AccessEntry/{role.key}")
+        elif role.by_us:
             takeover.claims[f"eks.AccessEntry/{role.key}"] = Claim(f"{takeover.name}:{arn}", entry)
         elif entry:
             takeover.reasons[entry] = "EKS looks after the entries of managed groups and Fargate profiles"
@@ -101,6 +107,7 @@ def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole], found: lis
         "Deploy as a principal that may edit aws-auth, from a machine that reaches the endpoint."
     )
     ours = {without_path(arn).lower() for arn in node_roles}
+    needy = {without_path(a).lower() for a, role in node_roles.items() if _needs_its_row(takeover, a, role)}
     takeover.rewritten += found
     report = Report(takeover.state.source)
     data = {key: text for resource in found for key, text in resource.mapping("data").items()}
@@ -115,23 +122,17 @@ def _aws_auth(takeover: Takeover, node_roles: Mapping[str, NodeRole], found: lis
         takeover.notes.append(
             f"The rows of aws-auth stay as they are, but the spec does not list them: {why}"
         )
-        return _node_rows(takeover, set() if takeover.auth_mode == "CONFIG_MAP" else ours)
+        return {"node_rows": False} if ours - needy else {}
     roles = [row for row in mappings.roles if row.arn.lower() not in ours]
     people = Mappings([row for row in roles if not row.node_kind], mappings.users, mappings.accounts)
     nodes = [compact(arn=row.arn, kind=unless(row.node_kind, "linux")) for row in roles if row.node_kind]
     unlisted = ours - {row.arn.lower() for row in mappings.roles}
-    return _node_rows(takeover, unlisted) | people.settings() | compact(node_roles=nodes)
-
-
-def _node_rows(takeover: Takeover, unlisted: set[str]) -> Tree:
-    """`unlisted` are the roles of the spec's nodes that may have no row."""
-    if takeover.auth_mode != "CONFIG_MAP":
-        return {"node_rows": False} if unlisted else {}
     takeover.notes += [
         f"The state shows no aws-auth row for {arn}. Its nodes need one, so it is written if it is missing."
-        for arn in sorted(unlisted)
+        for arn in sorted(unlisted & needy)
     ]
-    return {}
+    no_rows = {"node_rows": False} if unlisted - needy else {}
+    return no_rows | people.settings() | compact(node_roles=nodes)
 
 
 def _is_our_aws_auth(takeover: Takeover, resource: Resource, node_role_arns: set[str]) -> bool:

@@ -10,6 +10,7 @@ from eks_components.adopt.terraform.harmless import is_plain_argument
 from eks_components.adopt.terraform.state import Resource
 from eks_components.adopt.terraform.takeover import Claim, naming
 from eks_components.components.platform.addresses import NOT_COMPARED_ON_IMPORT
+from eks_components.render.names import CLUSTER_TAG
 
 # The arguments of one tuple exclude each other, so they are kept or let go together.
 _KEPT: dict[str, list[tuple[str, ...]]] = {
@@ -39,13 +40,14 @@ _MARKS = "eks-components/"  # The tags by which the library knows its own groups
 
 
 class Comparison:
-    """What `overrides`, `keep` and `imports` must say of one address, and each difference that it has."""
+    """What `overrides`, `keep`, `omit` and `imports` must say of one address, and each difference."""
 
     def __init__(self, place: str, claim: Claim, planned: Tree) -> None:
         self._place, self._kind, self._planned = place, place.partition("/")[0], planned
         self._not_imported = NOT_COMPARED_ON_IMPORT.get(self._kind, ())
         self.overrides: Tree = {}
         self.keep: list[str] = []
+        self.omit: list[str] = []
         self.ignore: list[str] = []
         self.uncopied: list[str] = []  # Those of `keep` that may hold a secret.
         self.findings: list[Finding] = []
@@ -143,8 +145,11 @@ class Comparison:
         own = {key: value for key, value in planned.items() if not key.startswith(_MARKS)}
         if own != planned:
             self.findings.append(Finding(Fate.CHANGED, self._place, f"tags.{_MARKS}* (the library's marks)"))
-        if own != live:
-            self._report(Fate.CHANGED, "tags", live, own)
+        # The cluster's own tag is how the library, and Kubernetes, find a self-managed group.
+        new = [key for key in own if key not in live and not key.startswith(CLUSTER_TAG)]
+        module, group = self._kind.partition(".")[0], self._place.partition("/")[2]
+        self.omit += [f"{module}.Tag/{group}-{key}" for key in new]
+        self._report(Fate.CHANGED, "tags", live, {key: own[key] for key in own if key not in new})
 
     def _report(self, fate: Fate, name: str, live: Any, planned: Any) -> None:
         self.findings += changes(fate, self._place, name, live, planned)

@@ -75,7 +75,7 @@ class Compute:
 
     def _role(self, arn: str, key: str, kind: str, *, by_eks: bool) -> Tree:
         # A role that someone else lists in aws-auth must keep its name.
-        mapped_by_name = not (by_eks or self.aws_auth) and self._takeover.auth_mode == "CONFIG_MAP"
+        mapped_by_name = not (by_eks or self.aws_auth or self._takeover.has_entry(arn))
         exact = self._role_uses[arn] > 1 or mapped_by_name
         settings, role_key = node_role(self._takeover, arn, key, kind, exact=exact)
         role = self.roles.setdefault(arn, NodeRole(role_key))

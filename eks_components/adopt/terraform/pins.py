@@ -36,11 +36,11 @@ def pin(takeover: Takeover, spec: ClusterSpec) -> tuple[Tree, list[Finding]]:
     for place, claim in takeover.claims.items():
         if claim.resource:
             takeover.uncopied += [f"{name} of {claim.resource.address}" for name in pins[place].uncopied]
-    omit, added = omitted([place for place in planned if place not in takeover.claims])
+    omit, added = omitted([place for place in planned if place not in {*takeover.claims, *takeover.omit}])
     sections = compact(
         overrides={place: found.overrides for place, found in pins.items() if found.overrides},
         keep={place: found.keep for place, found in pins.items() if found.keep},
-        omit=omit,
+        omit=sorted([*omit, *takeover.omit, *(tag for found in pins.values() for tag in found.omit)]),
         imports={
             place: {"id": claim.id, "ignore": pins[place].ignore} if pins[place].ignore else claim.id
             for place, claim in takeover.claims.items()

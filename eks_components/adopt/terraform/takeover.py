@@ -32,6 +32,7 @@ class Takeover:
     machine_tags: dict[str, str] = field(default_factory=dict)  # Those of them that reach instances too.
     shared: set[Resource] = field(default_factory=set)  # Others use these too, so they are not claimed.
     claims: dict[str, Claim] = field(default_factory=dict)  # By address in the spec.
+    omit: list[str] = field(default_factory=list)  # Addresses that the spec must leave out.
     rewritten: list[Resource] = field(default_factory=list)  # Taken over with no import.
     reasons: dict[Resource, str] = field(default_factory=dict)  # Why a resource is left behind.
     uncopied: list[str] = field(default_factory=list)  # What may hold a secret, and stays as it is.
@@ -135,6 +136,11 @@ class Takeover:
         """The resources of a type that name this cluster."""
         named = [r for r in self.state.of(type_) if r.text("cluster_name") == self.name]
         return [resource for resource in named if self.is_near(resource)]
+
+    def has_entry(self, role_arn: str) -> bool:
+        """Whether a role of nodes has an access entry. In API mode it must, even if the state does not."""
+        listed = (entry.text("principal_arn") for entry in self.children("aws_eks_access_entry"))
+        return self.auth_mode == "API" or (self.auth_mode != "CONFIG_MAP" and role_arn in listed)
 
     def is_near(self, resource: Resource) -> bool:
         """Whether nothing puts it in another region or account, where a cluster may have the same name."""

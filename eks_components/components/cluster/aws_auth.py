@@ -55,7 +55,8 @@ class AwsAuth(Component):
             refuse(name, "`node_rows: false` would lock the nodes out in CONFIG_MAP mode. Remove it.")
         super().__init__(name, opts, cluster.lookups)
         self._cluster, self._spec = cluster, spec
-        self._node_roles = list(node_roles) if spec.node_rows else []
+        wiring = wiring_of(cluster.ref)
+        self._node_roles = [role for role in node_roles if spec.node_rows or role.key in wiring.without_entry]
         elsewhere = [row.arn for row in self._spec.node_roles]
         keys = {role.key for role in node_roles} | {arn for arn in elsewhere if isinstance(arn, str)}
         self.node_role_arns = [*(role.arn for role in self._node_roles), *elsewhere]
@@ -98,11 +99,11 @@ class AwsAuth(Component):
             data=content.apply(lambda c: c.data),
             opts=self._kept([anchor], ignore_changes=["data", "metadata"] if stranger else None),
         )
-        written = Output.all(self.resource.data, self.resource.metadata, rows, [r.arn for r in node_roles])
+        with_entries = [role.arn for role in node_roles if role.key not in wiring.without_entry]
+        written = Output.all(self.resource.data, self.resource.metadata, rows, with_entries)
         mapped = written.apply(lambda a: aws_auth.mapped(_held(*a[:2]), *a[2:]))
         of_spec = {entry.logical_name for entry in cluster.access_entries.values()}
         access_guards.keep_rows(cluster.site, cluster.ref, of_spec, mapped)
-        wiring = wiring_of(cluster.ref)
         wiring.add(Stage.ACCESS, self.resource)
         wiring.node_rows = NodeRows(self.resource, self.node_role_arns, keys)
         wiring.other_nodes |= bool(self._spec.node_roles)

@@ -51,6 +51,7 @@ class ManagedNodeGroup(NodeGroup):
         )
         found = self.live.find(lock.exists(), template_id, self.role_arn)
         found = checked(found, lambda live: self._check_entry(entry, live))
+        tags = self._less_omitted("eks.Tag", self.tags)
 
         self.resource = group = aws.eks.NodeGroup(
             self.logical_name,
@@ -74,7 +75,7 @@ class ManagedNodeGroup(NodeGroup):
             warm_pool_config=processors.if_it_can_hibernate(self, spec, lifecycle.warm_pool(spec)),
             labels=spec.labels or None,
             taints=present(taints) or None,
-            tags=found.apply(self._group_tags),
+            tags=found.apply(lambda live: self._group_tags(tags, live)),
             opts=child_of(
                 self,
                 depends_on=self.edges,
@@ -111,8 +112,8 @@ class ManagedNodeGroup(NodeGroup):
                 "your own. In the same deploy, give the group a new key and a role of its own.",
             )
 
-    def _group_tags(self, live: Found) -> dict[str, Any]:
-        tags = scaling.marked({**self.tags, DESIRED_SIZE_TAG: str(self.spec.desired_size)}, self.live.mark)
+    def _group_tags(self, own: dict[str, Any], live: Found) -> dict[str, Any]:
+        tags = scaling.marked({**own, DESIRED_SIZE_TAG: str(self.spec.desired_size)}, self.live.mark)
         return {**tags, **({REPLACES_TAG: live.replaces} if live.replaces else {})}
 
     def _release(self) -> Any:
@@ -124,19 +125,18 @@ class ManagedNodeGroup(NodeGroup):
     def _tag_auto_scaling_group(self) -> None:
         """EKS does not pass a group's tags down. Instances have theirs from the template."""
         tags = {**self.tags, **scaling.node_template_tags(self.spec)}
-        for key, value in tags.items():
-            name, is_from_eks = f"{self.logical_name}-{key}", key.startswith(CLUSTER_TAG)
-            if not (is_from_eks or wiring_of(self.cluster).omits("autoscaling.Tag", name)):
-                aws.autoscaling.Tag(
-                    name,
-                    autoscaling_group_name=self.auto_scaling_group_name,
-                    tag={
-                        "key": key,
-                        "value": value,
-                        "propagate_at_launch": bool(self.spec.launch_template) and key in self.machine_tags,
-                    },
-                    opts=overwriting(self),
-                )
+        not_from_eks = {key: value for key, value in tags.items() if not key.startswith(CLUSTER_TAG)}
+        for key, value in self._less_omitted("autoscaling.Tag", not_from_eks).items():
+            aws.autoscaling.Tag(
+                f"{self.logical_name}-{key}",
+                autoscaling_group_name=self.auto_scaling_group_name,
+                tag={
+                    "key": key,
+                    "value": value,
+                    "propagate_at_launch": bool(self.spec.launch_template) and key in self.machine_tags,
+                },
+                opts=overwriting(self),
+            )
 
 
 def _by_setting(arguments: dict[str, Any], template_id: Any) -> dict[str, Any]:

@@ -169,6 +169,11 @@ class NodeGroup(Compute):
         """What stops a replacement that could not end well, before it begins."""
         return [draining.check(self, self.cluster, {self.logical_name: self.spec}, replacing)]
 
+    def _less_omitted(self, kind: str, tags: Mapping[str, Any]) -> dict[str, Any]:
+        """Without those that `omit` names as a `kind`."""
+        omits = wiring_of(self.cluster).omits
+        return {key: value for key, value in tags.items() if not omits(kind, f"{self.logical_name}-{key}")}
+
     def _security_group_ids(self) -> list[Any]:
         name, spec, cluster = self.logical_name, self.spec, self.cluster
         ids = [

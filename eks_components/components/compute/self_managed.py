@@ -51,6 +51,7 @@ class SelfManagedNodeGroup(NodeGroup):
         found = self.live.find(lock.exists(), template_id, self.role_arn)
         # The version and role are checked against the cluster even where no argument holds them.
         cluster_name = gated(cluster.name, self.version, self.role_arn)
+        tags = self._less_omitted("autoscaling.Tag", {"Name": self.logical_name, **self.tags})
 
         self.resource = group = aws.autoscaling.Group(
             cluster.per_generation(self.logical_name),  # Or its nodes would be moved to a new cluster.
@@ -68,7 +69,7 @@ class SelfManagedNodeGroup(NodeGroup):
             warm_pool=processors.if_it_can_hibernate(self, spec, lifecycle.warm_pool(spec)),
             initial_lifecycle_hooks=hooks,  # A hook that is a resource would miss the first machines.
             wait_for_capacity_timeout=spec.timeouts.create,
-            tags=Output.all(cluster_name, self.tags, scaling.node_template_tags(spec), self.live.mark).apply(
+            tags=Output.all(cluster_name, tags, scaling.node_template_tags(spec), self.live.mark).apply(
                 lambda values: self._tags(*values)
             ),
             opts=child_of(
@@ -200,7 +201,7 @@ class SelfManagedNodeGroup(NodeGroup):
         self, cluster_name: str, tags: dict[str, str], for_autoscaler: dict[str, str], mark: str
     ) -> list[Any]:
         spec, owned = self.spec, f"{CLUSTER_TAG}{cluster_name}"
-        every = {"Name": self.logical_name, **tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
+        every = {**tags, owned: "owned", DESIRED_SIZE_TAG: str(spec.desired_size)}
         if scaling.wants_autoscaler_tags(spec):
             every |= {
                 "k8s.io/cluster-autoscaler/enabled": "true",

@@ -110,6 +110,7 @@ class Wiring:
 
     addons: dict[str, Resource] = field(default_factory=dict)
     entries: dict[str, Resource] = field(default_factory=dict)  # By principal: EKS allows each one entry.
+    without_entry: set[str] = field(default_factory=set)  # Keys of node roles that only aws-auth admits.
     principals: dict[str, str] = field(default_factory=dict)  # The same as they resolve, with who asked.
     role_users: dict[str, dict[str, Any]] = field(default_factory=dict)  # Compute that may share a role.
     # The load balancer controller. Its webhook refuses each new Service until its pods are Ready.

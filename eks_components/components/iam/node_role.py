@@ -57,11 +57,11 @@ class NodeRole(Role):
         It belongs to the cluster, so it stays when one of the groups that share it is removed.
         """
         wiring = wiring_of(cluster)
-        if cluster.auth_mode != "CONFIG_MAP" and self.key not in wiring.entries:
+        if cluster.auth_mode != "CONFIG_MAP" and self.key not in {*wiring.entries, *wiring.without_entry}:
             supplied = self.key.startswith("arn:")
             provider = self.lookups.provider
             wiring.entries[self.key] = AccessEntry(
-                f"{wiring.name}-{names.arn_key(self.key)}" if supplied else self.key,
+                self.entry_name(cluster),
                 replace(cluster, defaults=_with_tags(cluster.defaults, {**self._tags, **(tags or {})})),
                 AccessEntrySpec(
                     principal=self.key if supplied else self.arn, type=ENTRY_TYPES[self.node_kind]
@@ -69,6 +69,11 @@ class NodeRole(Role):
                 opts=ResourceOptions(parent=wiring.owner, providers=[provider] if provider else None),
             )
         return wiring.entries.get(self.key)
+
+    def entry_name(self, cluster: ClusterRef) -> str:
+        """The logical name of that entry."""
+        supplied = self.key.startswith("arn:")
+        return f"{wiring_of(cluster).name}-{names.arn_key(self.key)}" if supplied else self.key
 
 
 def _purpose(kind: RoleKind, ip_family: str, place: Output[iam.Place]) -> Purpose:

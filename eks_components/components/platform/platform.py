@@ -187,6 +187,7 @@ class Platform(Component):
         role_users.guard_platform(
             name, spec, ref, groups=groups, profiles=fargate, karpenter=nodes, opts=self._after_verdict()
         )
+        roles.leave_out_entries()
         self.aws_auth = self._aws_auth()
         self._admit_nodes(groups)
 
