@@ -60,7 +60,7 @@ def test_an_entry_is_not_omitted_for_a_role_that_a_managed_group_has_too():
 
 def test_nodes_get_their_omitted_entry_in_a_deploy_before_the_move_to_api_mode():
     before, both = plan_spec(NO_ENTRY), NO_ENTRY | {"omit": []}
-    with pytest.raises(InputError, match="b-self-node.* would lose access"):
+    with pytest.raises(InputError, match=r"b-self-node.* would lose access"):
         plan_spec(both | {"auth_mode": "API"}, previous=before)
     moved = plan_spec(both | {"auth_mode": "API"}, previous=plan_spec(both, previous=before))
     assert moved.one("eks.AccessEntry", "*-b-self-node")
