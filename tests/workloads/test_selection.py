@@ -45,10 +45,10 @@ def test_of_a_dump_only_what_no_controller_will_make_is_applied(tmp_path):
         )
     )
     assert names(workloads) == [
-        "PodDisruptionBudget web",
         "Deployment web",
         "ReplicaSet canary-1",
         "Pod debug",
+        "PodDisruptionBudget web",
     ]
     assert workloads.skipped == {
         "Pod": 4,
