@@ -130,7 +130,8 @@ class Layout:
             # `aws eks update-kubeconfig` writes to the first, and its choice of context then wins.
             "KUBECONFIG": f"{self.root / 'kubectl' / 'config'}{os.pathsep}{self.newest_kubeconfig}",
             "KUBERC": "off",
-            "PULUMI_BACKEND_URL": self.state.as_uri(),
+            # A state's file is replaced in one step. A kill could leave that of its metadata empty.
+            "PULUMI_BACKEND_URL": f"{self.state.as_uri()}?metadata=skip",
             "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
             "PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS": "true",

@@ -76,6 +76,13 @@ def test_the_engine_can_be_killed_at_an_event(module_sandbox):
     assert (result.killed, result.ok, steps(result)) == (True, False, [("create", "thing", False)])
 
 
+def test_a_state_has_no_file_beside_it_that_a_kill_could_leave_empty(module_sandbox):
+    stack = module_sandbox.stack(program=PROGRAM, name="whole", config={"value": "a"})
+    stack.up(check=True)
+    beside = module_sandbox.layout.state.rglob("whole.json*")
+    assert {file.name for file in beside} == {"whole.json", "whole.json.bak"}
+
+
 def test_a_host_outside_the_sandbox_is_refused(module_sandbox):
     fetch = "import urllib.request; urllib.request.urlopen('https://outside.invalid')"
     assert "no way out" in module_sandbox.run(["python", "-c", fetch]).stderr
