@@ -61,7 +61,7 @@ def writes(sandbox, since):
 
 
 def drift(root):
-    """What the module would change back, by address, apart from the tags that a takeover adds."""
+    """What the module would change back, by address, apart from the library's marks on groups."""
     root.run("plan", "-out=drift", "-parallelism=30")
     found = {}
     for resource in json.loads(root.run("show", "-json", "drift"))["resource_changes"]:
@@ -75,8 +75,8 @@ def drift(root):
 def kept(argument, now, wanted):
     if argument in ("tags", "tags_all"):
         return {k: v for k, v in (now or {}).items() if not k.startswith("eks-components/")} == (wanted or {})
-    if argument == "tag":  # An Auto Scaling group also gains the provider's default tags, for itself alone.
-        return [tag for tag in now if tag in wanted or tag["propagate_at_launch"]] == wanted
+    if argument == "tag":
+        return [tag for tag in now if not tag["key"].startswith("eks-components/")] == wanted
     return now == wanted
 
 
