@@ -1,5 +1,7 @@
 import gc
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,9 @@ from eks_components import sandbox as sandboxes
 # A shell starts a background job with SIGINT ignored. Our children would inherit that, and some are sent it.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+_STARTUP = str(Path(__file__).parent / "support" / "startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, os.environ.get("PYTHONPATH")]))
 
 # Or their failed assertions would show no values, and a violation no message.
 pytest.register_assert_rewrite("tests.day_two.live", "tests.faults.killing")

@@ -65,6 +65,7 @@ def test_a_rollback_under_newer_nodes_is_refused(live):
     assert "1.34" in live.refusal(version="1.33", allow_rollback=True)
 
 
+@pytest.mark.soak
 def test_a_rollback_takes_the_nodes_back_and_then_the_control_plane_in_place(live):
     created = live.cluster["createdAt"]
     live.change(node_group_defaults={"version": "1.33"})

@@ -12,10 +12,10 @@ from packaging.utils import canonicalize_name
 from tests.support.repository import PROJECT
 
 
-def lowest_versions():
-    """Constraints that hold each dependency of the library and its extras at the bound that we declare."""
-    extras = PROJECT["optional-dependencies"]
-    declared = [*PROJECT["dependencies"], *extras["policy"], *extras["sandbox"]]
+def lowest_versions(*extras):
+    """Constraints that hold each dependency of the library and these extras at the bound that we declare."""
+    optional = (line for extra in extras for line in PROJECT["optional-dependencies"][extra])
+    declared = [*PROJECT["dependencies"], *optional]
     return dict(re.match(r"([\w.-]+)(?:\[.*\])?[>=]=([\d.]+)", line).groups() for line in declared)
 
 

@@ -58,14 +58,15 @@ network: {vpc_id: vpc-0a1b2c3d, subnet_ids: [subnet-0a1b2c3d, subnet-0a1b2c3e]}
 """
 
 
-def test_a_wheel_works_with_the_lowest_versions_that_it_allows(tmp_path):
+@pytest.mark.parametrize("extras", [False, pytest.param(True, marks=pytest.mark.soak)])
+def test_a_wheel_works_with_the_lowest_versions_that_it_allows(tmp_path, extras):
     pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")
-    pins = lowest_versions()
+    pins = lowest_versions(*(["policy", "sandbox"] if extras else []))
     environment = Environment(tmp_path, pins)
 
     environment.install(wheel)
-    use_everything(environment)
+    (use_everything if extras else use_the_core)(environment)
 
     installed = environment.installed()
     assert {name: Version(installed[canonicalize_name(name)]) for name in pins} == {
@@ -86,12 +87,12 @@ def test_the_last_commit_works_from_a_git_url_with_the_newest_versions(tmp_path)
 
 
 def use_everything(environment):
-    assert ONLY_FOR_EXTRAS.isdisjoint(environment.installed())
     used = use_the_core(environment) | add_the_extras(environment) | use_the_sandbox(environment)
     assert used == set(COMMANDS)
 
 
 def use_the_core(environment):
+    assert ONLY_FOR_EXTRAS.isdisjoint(environment.installed())
     cli, project = environment.cli, environment.directory / "shop"
     listed = cli("--help").stdout
     assert [name for name in COMMANDS if f"\n  {name} " not in listed] == []

@@ -164,7 +164,7 @@ def test_sarif_names_a_required_setting_and_is_empty_for_a_clean_spec(run):
 
 
 @pytest.mark.sandbox
-@pytest.mark.long
+@pytest.mark.soak
 def test_the_engine_finds_what_check_does(run, sandbox):
     append("base.yaml", GROUPS)
     append("rules.py", IMPORTS + COUNTING)
