@@ -35,7 +35,8 @@ def coredns(live):
     return addon["addon"]["addonVersion"]
 
 
-@pytest.mark.parametrize("flags", [(), pytest.param(("--refresh",), marks=pytest.mark.soak)], ids=str)
+@pytest.mark.soak
+@pytest.mark.parametrize("flags", [(), ("--refresh",)], ids=str)
 def test_new_bounds_move_the_live_size_only_as_far_as_they_must(live, flags):
     autoscale(live, 7)
     for bounds, size in (

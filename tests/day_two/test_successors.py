@@ -47,7 +47,8 @@ def is_group(resource):
     return resource["type"].startswith("eks-components:") and resource["type"].endswith("NodeGroup")
 
 
-@pytest.mark.parametrize("kind", ["managed", pytest.param("own", marks=pytest.mark.soak)])
+@pytest.mark.soak
+@pytest.mark.parametrize("kind", ["managed", "own"])
 def test_a_new_key_is_refused_while_it_would_shrink_the_group(live, kind):
     add(live, **{f"{kind}-old": KINDS[kind]})
     live.cloud.autoscale(f"cluster-{kind}-old-", 4)

@@ -173,7 +173,10 @@ def created(result):
     return {each.urn for each in result.operations if each.op == "create"}
 
 
-@pytest.mark.parametrize("name", STACKS)
+# In CI, the tests of `make up` and of the race for aws-auth deploy clusters like these two.
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.soak] if n in ("dev", "private") else []) for n in STACKS]
+)
 def test_a_stack_is_previewed_deployed_refreshed_and_destroyed(name, sandbox):
     stack, cloud = sandbox.stack(program=ROOT, name=name), sandbox.cloud
 
