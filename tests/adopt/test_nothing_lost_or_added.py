@@ -157,7 +157,9 @@ def test_a_group_gains_no_tag_but_the_librarys_marks(new):
     scaling, template = new.values("aws_autoscaling_group"), new.values("aws_launch_template", "this")
     scaling["tag"] = [tag for tag in scaling["tag"] if tag["key"] not in ("env", "Name")]
     template["tag_specifications"] = [{"resource_type": "instance", "tags": {"backup": "daily"}}]
-    plan = plan_spec(new.adopt().spec)
+    found = new.adopt()
+    assert section(found.report, Fate.CHANGED.value).count("tags") == 1  # The line of the marks.
+    plan = plan_spec(found.spec)
     managed = plan.one("eks.NodeGroup").inputs["tags"].keys() - new.values("aws_eks_node_group")["tags_all"]
     own = {tag["key"] for tag in plan.one("autoscaling.Group").inputs["tags"]}
     assert managed == own - {tag["key"] for tag in scaling["tag"]} == {DESIRED_SIZE_TAG, GROUP_TAG}

@@ -149,7 +149,8 @@ class Comparison:
         new = [key for key in own if key not in live and not key.startswith(CLUSTER_TAG)]
         module, group = self._kind.partition(".")[0], self._place.partition("/")[2]
         self.omit += [f"{module}.Tag/{group}-{key}" for key in new]
-        self._report(Fate.CHANGED, "tags", live, {key: own[key] for key in own if key not in new})
+        if (sent := {key: own[key] for key in own if key not in new}) != live:
+            self._report(Fate.CHANGED, "tags", live, sent)
 
     def _report(self, fate: Fate, name: str, live: Any, planned: Any) -> None:
         self.findings += changes(fate, self._place, name, live, planned)

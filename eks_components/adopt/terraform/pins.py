@@ -36,7 +36,7 @@ def pin(takeover: Takeover, spec: ClusterSpec) -> tuple[Tree, list[Finding]]:
     for place, claim in takeover.claims.items():
         if claim.resource:
             takeover.uncopied += [f"{name} of {claim.resource.address}" for name in pins[place].uncopied]
-    omit, added = omitted([place for place in planned if place not in {*takeover.claims, *takeover.omit}])
+    omit, added = omitted(sorted(planned.keys() - takeover.claims.keys() - set(takeover.omit)))
     sections = compact(
         overrides={place: found.overrides for place, found in pins.items() if found.overrides},
         keep={place: found.keep for place, found in pins.items() if found.keep},
