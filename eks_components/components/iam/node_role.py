@@ -57,14 +57,14 @@ class NodeRole(Role):
         It belongs to the cluster, so it stays when one of the groups that share it is removed.
         """
         wiring = wiring_of(cluster)
-        if cluster.auth_mode != "CONFIG_MAP" and self.key not in {*wiring.entries, *wiring.without_entry}:
-            supplied = self.key.startswith("arn:")
+        wanted = cluster.auth_mode != "CONFIG_MAP" and self.key not in wiring.without_entry
+        if wanted and self.key not in wiring.entries:
             provider = self.lookups.provider
             wiring.entries[self.key] = AccessEntry(
                 self.entry_name(cluster),
                 replace(cluster, defaults=_with_tags(cluster.defaults, {**self._tags, **(tags or {})})),
                 AccessEntrySpec(
-                    principal=self.key if supplied else self.arn, type=ENTRY_TYPES[self.node_kind]
+                    principal=self.key if self._keyed_by_arn else self.arn, type=ENTRY_TYPES[self.node_kind]
                 ),
                 opts=ResourceOptions(parent=wiring.owner, providers=[provider] if provider else None),
             )
@@ -72,8 +72,11 @@ class NodeRole(Role):
 
     def entry_name(self, cluster: ClusterRef) -> str:
         """The logical name of that entry."""
-        supplied = self.key.startswith("arn:")
-        return f"{wiring_of(cluster).name}-{names.arn_key(self.key)}" if supplied else self.key
+        return f"{wiring_of(cluster).name}-{names.arn_key(self.key)}" if self._keyed_by_arn else self.key
+
+    @property
+    def _keyed_by_arn(self) -> bool:
+        return self.key.startswith("arn:")
 
 
 def _purpose(kind: RoleKind, ip_family: str, place: Output[iam.Place]) -> Purpose:

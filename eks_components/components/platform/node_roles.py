@@ -33,8 +33,10 @@ class NodeRoles:
 
     def leave_out_entries(self) -> None:
         """Those that `omit` names, where a row of aws-auth can stand in. Call once every role is made."""
+        if self._ref.auth_mode != "API_AND_CONFIG_MAP":
+            return
         wiring = wiring_of(self._ref)
-        for key, role in self.by_key.items() if self._ref.auth_mode == "API_AND_CONFIG_MAP" else ():
+        for key, role in self.by_key.items():
             if key not in self._need_entries and wiring.omits("eks.AccessEntry", role.entry_name(self._ref)):
                 wiring.without_entry.add(role.key)
 

@@ -58,9 +58,7 @@ class WithWarmPools(AwsPlugin):
             return found
         with self._calling(found) as eks:
             live = eks.describe_nodegroup(**_names(found))["nodegroup"].get(_KEY, {})
-        pool = (
-            {key: live.get(key, usual) for key, usual in _DEFAULTS.items()} if live.get("enabled") else None
-        )
+        pool = _filled(live) if live.get("enabled") else None
         given = pool if is_import else refreshed(state.inputs.get(_KEY), had, pool, ordered=False)
         return State(found.id, _with(found.outputs, pool), _with(_less(urn, found.inputs), given))
 
@@ -78,9 +76,8 @@ class WithWarmPools(AwsPlugin):
             update = eks.update_nodegroup_config(**_names(group), warmPoolConfig=pool)["update"]
             while update["status"] == "InProgress":
                 self.engine.sleep(_POLL_SECONDS)
-                update = eks.describe_update(name=cluster, nodegroupName=name, updateId=update["id"])[
-                    "update"
-                ]
+                answer = eks.describe_update(name=cluster, nodegroupName=name, updateId=update["id"])
+                update = answer["update"]
         if update["status"] != "Successful":
             raise ProviderError(f"the warm pool of EKS Node Group ({group.id}): {update.get('errors')}")
 
@@ -113,9 +110,12 @@ def _pool(urn: Urn, properties: Properties) -> Any:
 def _wanted(urn: Urn, outputs: Properties, inputs: Properties, options: Options) -> Any:
     if (_KEY,) in options.ignore_changes:
         return _pool(urn, outputs)
-    if (given := _pool(urn, inputs)) in (None, UNKNOWN):
-        return given
-    return {key: usual if given.get(key) is None else given[key] for key, usual in _DEFAULTS.items()}
+    given = _pool(urn, inputs)
+    return given if given in (None, UNKNOWN) else _filled(given)
+
+
+def _filled(pool: Properties) -> Properties:
+    return {key: usual if pool.get(key) is None else pool[key] for key, usual in _DEFAULTS.items()}
 
 
 def _less(urn: Urn, properties: Properties) -> Properties:
