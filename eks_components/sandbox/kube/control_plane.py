@@ -7,6 +7,8 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +40,7 @@ _ETCD_FLAGS = {
     "initial-advertise-peer-urls": _ETCD_PEERS,
     "initial-cluster": f"default={_ETCD_PEERS}",
     "unsafe-no-fsync": "true",
-    "backend-batch-interval": "2s",
+    "backend-batch-interval": "200ms",  # Each read copies all that was written since the last batch.
     "election-timeout": "500",
     "enable-grpc-gateway": "false",
     "logger": "zap",
@@ -63,7 +65,6 @@ _APISERVER_FLAGS = {
     "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
     # The rest saves time at the start, or while idle.
     "endpoint-reconciler-type": "none",
-    "watch-cache": "false",
     "enable-priority-and-fairness": "false",
     "profiling": "false",
     "etcd-compaction-interval": "0",
@@ -86,15 +87,16 @@ class Programs:
     def start(
         self, program: str, flags: Mapping[str, object], log: Path, proxy: Webhooks | None = None
     ) -> subprocess.Popen[Any]:
-        with log.open("wb") as output:
-            return self.supervisor.start(
+        with log.open("wb") as output, ThreadPoolExecutor(1, initializer=_take_turns) as parent:
+            return parent.submit(
+                self.supervisor.start,
                 [self._bin_dir / program, *(f"--{name}={value}" for name, value in flags.items())],
                 cwd=self.directory,
                 env=_TUNING | (proxy or self._dead_end).variables,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-            )
+            ).result()
 
     def wait_for_etcd(self) -> None:
         wait_for(self.etcd, (self.directory / _ETCD_SOCKET).exists, self.directory / "etcd.log")
@@ -103,6 +105,15 @@ class Programs:
         self.supervisor.end(self.etcd, grace=0)
         self.supervisor.close()
         self._dead_end.close()
+
+
+def _take_turns() -> None:
+    """What this thread starts will finish the work at hand before it gives way to a program that it wakes.
+
+    Otherwise each of a rehearsal's many thousand requests is broken up by a dozen switches between them.
+    """
+    with suppress(OSError):  # Some container runtimes have only the default policy.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 class ApiServer:
