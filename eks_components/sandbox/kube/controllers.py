@@ -60,7 +60,7 @@ class Controllers:
     def react(self) -> bool:
         with suppress(ApiError):  # A user's webhook objects.
             volumes.sync(self._api, self._claims, self._volumes, self._nodes)
-        return self._kubelets.sync(self.pods.all(), self._running_nodes(), self._lock)
+        return self._kubelets.sync(self.pods, self._running_nodes(), self._lock)
 
     def may_wait_for_a_timer(self) -> bool:
         has_nodes = bool(self._nodes.all())

@@ -3,11 +3,15 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from queue import SimpleQueue
 
 import urllib3
 
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.model import Json
+
+Key = tuple[str, str]
+"""An object's namespace and name."""
 
 
 class Mirror:
@@ -15,7 +19,8 @@ class Mirror:
         self._api = api
         self.path = path
         self._on_change = on_change
-        self._objects: dict[tuple[str, str], Json] = {}
+        self._objects: dict[Key, Json] = {}
+        self._changed: SimpleQueue[Key] = SimpleQueue()
         self.thread = threading.Thread(target=self._follow, daemon=True)
 
     def all(self) -> list[Json]:
@@ -23,6 +28,10 @@ class Mirror:
 
     def get(self, name: str, namespace: str = "") -> Json | None:
         return self._objects.get((namespace, name))
+
+    def take_changes(self) -> list[Key]:
+        """The objects that came, changed or went since the last call. For one caller."""
+        return [self._changed.get() for _ in range(self._changed.qsize())]
 
     def _follow(self) -> None:
         with suppress(urllib3.exceptions.HTTPError):  # The cluster has been deleted.
@@ -32,7 +41,9 @@ class Mirror:
     def _list(self) -> str:
         listing = self._api.request("GET", self.path)
         kind = {"apiVersion": listing["apiVersion"], "kind": listing["kind"].removesuffix("List")}
-        self._objects = {_key(item): kind | item for item in listing["items"]}
+        before, self._objects = self._objects, {key_of(item): kind | item for item in listing["items"]}
+        for key in before | self._objects:
+            self._changed.put(key)
         self._on_change()
         return str(listing["metadata"]["resourceVersion"])
 
@@ -40,13 +51,14 @@ class Mirror:
         for event in self._api.watch(self.path, since):
             match event.get("type"):
                 case "ADDED" | "MODIFIED":
-                    self._objects[_key(event["object"])] = event["object"]
+                    self._objects[key_of(event["object"])] = event["object"]
                 case "DELETED":
-                    self._objects.pop(_key(event["object"]), None)
+                    self._objects.pop(key_of(event["object"]), None)
                 case _:
                     return
+            self._changed.put(key_of(event["object"]))
             self._on_change()
 
 
-def _key(item: Json) -> tuple[str, str]:
+def key_of(item: Json) -> Key:
     return item["metadata"].get("namespace", ""), item["metadata"]["name"]

@@ -5,9 +5,10 @@ import itertools
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 
 from eks_components.sandbox.kube.api import Api, ApiError, path_of
+from eks_components.sandbox.kube.mirror import Key, Mirror, key_of
 from eks_components.sandbox.kube.model import Json
 from eks_components.sandbox.kube.nodes import Node, now
 
@@ -68,9 +69,13 @@ class Kubelets:
         self._api = api
         first = _FIRST_IPV6 if is_ipv6 else _FIRST_IPV4
         self._addresses = (str(first + number) for number in itertools.count())
-        self._acted_on: set[str] = set()  # Resource versions: the watch has yet to show what came of it.
-        self._at_rest: set[str] = set()  # Those that need nothing while the nodes have this `_health`.
+        # Of thousands of pods, only those are looked at that changed, unless a node's health did.
+        self._due: dict[Key, None] = {}
+        self._to_start: dict[Key, None] = {}
         self._health: dict[str, tuple[bool, bool]] = {}
+        self._acted_on: dict[
+            Key, str
+        ] = {}  # At this version. The watch may have yet to show what came of it.
         self._starts_from = 0.0
         self._holders: set[int] = set()
 
@@ -86,43 +91,55 @@ class Kubelets:
             self.put_off_starts()
             self._holders.remove(threading.get_ident())
 
-    def sync(self, pods: list[Json], nodes: Mapping[str, Node], lock: AbstractContextManager[object]) -> bool:
+    def sync(self, pods: Mirror, nodes: Mapping[str, Node], lock: AbstractContextManager[object]) -> bool:
         """Returns whether some pod has yet to start. The lock is taken for each pod in turn."""
-        health = {name: (node.status.ready, node.status.authorized) for name, node in nodes.items()}
+        self._due |= dict.fromkeys(pods.take_changes())
+        health = {name: _health(node) for name, node in nodes.items()}
         if health != self._health:
-            self._health, self._at_rest = health, set()
-        by_version = {pod["metadata"]["resourceVersion"]: pod for pod in pods}
-        self._acted_on.intersection_update(by_version)
-        self._at_rest.intersection_update(by_version)
-        put_off = False
-        for version, pod in by_version.items():
-            if version in self._at_rest or version in self._acted_on:
-                continue
-            if (node := nodes.get(pod["spec"].get("nodeName"))) and not is_gone(pod):
-                with lock, suppress(ApiError):  # The pod has gone, or a user's webhook objects.
-                    put_off |= self._sync_pod(pod, node)
-        return put_off
+            self._health = health
+            self._due |= dict.fromkeys(map(key_of, pods.all()))
+        if self._may_start:
+            self._due |= self._to_start
+        for namespace, name in list(self._due):
+            self._to_start.pop(key := (namespace, name), None)
+            if not (pod := pods.get(name, namespace)):
+                self._acted_on.pop(key, None)
+            elif (node := nodes.get(pod["spec"].get("nodeName"))) and self._is_news(pod):
+                try:
+                    with lock:
+                        self._sync_pod(pod, node)
+                        if _health(node) != health[node.status.name]:  # It may change back unseen.
+                            self._health = {}
+                except ApiError:  # The pod has gone, or a user's webhook objects.
+                    continue
+            del self._due[key]
+        return bool(self._to_start)
 
-    def _sync_pod(self, pod: Json, node: Node) -> bool:
+    @property
+    def _may_start(self) -> bool:
+        return not self._holders and time.monotonic() >= self._starts_from
+
+    def _is_news(self, pod: Json) -> bool:
+        return not is_gone(pod) and self._acted_on.get(key_of(pod)) != pod["metadata"]["resourceVersion"]
+
+    def _sync_pod(self, pod: Json, node: Node) -> None:
         is_deleted, runs = "deletionTimestamp" in pod["metadata"], node.status.ready
         if is_deleted and node.status.authorized:
             self._api.kill(pod)
-            self._acted_on.add(pod["metadata"]["resourceVersion"])
         elif has_ended(pod) or runs == is_ready(pod):
-            if (runs, node.status.authorized) == self._health[pod["spec"]["nodeName"]]:
-                self._at_rest.add(pod["metadata"]["resourceVersion"])
+            return
         elif not runs:
             self._report(pod, {"conditions": _conditions(False, "Ready")})
-        elif self._holders or time.monotonic() < self._starts_from:
-            return True
-        else:
+        elif self._may_start:
             self._report(pod, self._started(pod, node))
-        return False
+        else:
+            self._to_start[key_of(pod)] = None
+            return
+        self._acted_on[key_of(pod)] = pod["metadata"]["resourceVersion"]
 
     def _report(self, pod: Json, status: Json) -> None:
         changes = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status}
         self._api.request("PATCH", f"{path_of(pod)}/status", changes, "strategic-merge-patch+json")
-        self._acted_on.add(pod["metadata"]["resourceVersion"])
 
     def _started(self, pod: Json, node: Node) -> Json:
         """A Job's pod has done its work as soon as it starts."""
@@ -140,6 +157,10 @@ class Kubelets:
                 for container in pod["spec"]["containers"]
             ],
         }
+
+
+def _health(node: Node) -> tuple[bool, bool]:
+    return node.status.ready, node.status.authorized
 
 
 def _conditions(holds: bool, *kinds: str) -> list[Json]:
