@@ -9,6 +9,7 @@ from eks_components.cli.progress import Progress
 from eks_components.errors import InputError
 from eks_components.rehearsal import Report
 from eks_components.rehearsal.projects import ProjectFolder
+from eks_components.rehearsal.restore import positions
 from eks_components.rehearsal.restore.platform_only import PlatformOnly
 from eks_components.rehearsal.restore.restoring import restore
 from eks_components.rehearsal.restore.start import Start
@@ -37,10 +38,12 @@ class Request:
             "account": home.account,
             "deployer": home.deployer if self.start else None,
         }
+        given = {key: value for key, value in place.items() if value}
+        expected = self.start.service_ranges if self.start else ()
         print("Starting a sandbox", file=sys.stderr)
         with (
             foreground.leaving_no_process(),
-            Sandbox(**{key: value for key, value in place.items() if value}, charts=self.charts) as sandbox,
+            Sandbox(**given, charts=self.charts, expected=expected) as sandbox,
         ):
             progress = Progress()
             with progress.showing(""):
@@ -102,5 +105,7 @@ class Request:
             progress=progress,
         )
         if restored:
-            rehearsal.start_from(restored.export, restored.not_judged)
+            project = first.project.root if isinstance(first, ProjectFolder) else None
+            export = positions.seen_from(rehearsal.stack.directory, restored.export, project)
+            rehearsal.start_from(export, restored.not_judged)
         return rehearsal

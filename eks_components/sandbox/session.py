@@ -36,13 +36,17 @@ class Sandbox:
         account: str | None = None,
         charts: Path | str | None = None,
         deployer: str | None = None,
+        *,
+        expected: Sequence[str] = (),
     ) -> None:
         """`charts` is a folder of Helm charts, for the releases that name a repository.
 
         `deployer` is the ARN of the role or user who signs in. Its account is the default.
+        `expected` has the service range of each cluster that is known to come: its API server starts at once.
         """
         account = _account(region, account, deployer)
         self._deployer = deployer
+        self._expected = " ".join(expected)
         charts = charts or os.environ.get(CHARTS_VARIABLE)
         if charts and not Path(charts).is_dir():
             raise InputError(f"{charts}: there is no such folder of charts.")
@@ -75,7 +79,11 @@ class Sandbox:
 
     def _start_servers(self) -> None:
         cloud = self._serve(
-            "cloud", dir=self.directory / "cloud", bin=self.tools.bin_dir, account=self.account
+            "cloud",
+            dir=self.directory / "cloud",
+            bin=self.tools.bin_dir,
+            account=self.account,
+            expected=self._expected,
         )
         providers = self._serve(
             "providers", dir=self.directory, provider=self.tools.provider, cache=tools.cache_dir()

@@ -13,6 +13,7 @@ from eks_components.sandbox.kube import (
     Kube,
     MalformedAwsAuth,
     ManagedBy,
+    Planes,
     Selector,
     Taint,
     aws_auth,
@@ -30,7 +31,8 @@ ADMIN_ROW = f"- {{rolearn: '{DEVELOPER.arn}', username: dev, groups: ['system:ma
 
 @pytest.fixture(scope="module")
 def kube(tmp_path_factory):
-    kube = Kube(tmp_path_factory.mktemp("kube"), tools.install().bin_dir, CALLERS.get, lambda role: True)
+    planes = Planes(tmp_path_factory.mktemp("kube"), tools.install().bin_dir)
+    kube = Kube(planes, CALLERS.get, lambda role: True)
     yield kube
     kube.close()
 

@@ -11,6 +11,7 @@ import yaml
 
 from eks_components import cli
 from eks_components.rehearsal.exported import SECRET, SIGNATURE
+from eks_components.rehearsal.restore import positions
 from eks_components.rehearsal.restore.ids import Ids
 from eks_components.render import names
 from eks_components.sandbox import Sandbox
@@ -228,3 +229,18 @@ def test_an_address_is_swapped_only_as_a_whole():
     )
     given = ["3.4.5.6/32", "13.4.5.6", "3.4.5.67", "2a05:d018:1:101::/64", "arn:aws:iam::1:a"]
     assert ids.swap(given) == ["127.0.0.9/32", "13.4.5.6", "3.4.5.67", "fd00:1:0:1::/64", "arn:aws:iam::1:a"]
+
+
+@pytest.mark.sandbox
+def test_a_resource_keeps_the_place_that_the_engine_will_give_it(sandbox, tmp_path):
+    """Or the engine writes the whole state again for each one."""
+    program = "import eks_components, pulumi_aws\neks_components.Network('net')\npulumi_aws.sqs.Queue('own')"
+    project = write_project(tmp_path / "mein Büro", {}, program)
+    stack = sandbox.stack(program=project, name="prod")
+    stack.up(check=True)
+    written = [r for r in stack.resources() if "sourcePosition" in r and r.get("parent")]
+    text = re.sub(r'///[^"]*/eks_components/', "///venv/site-packages/eks_components/", json.dumps(written))
+    at_home = json.loads(re.sub(r'///[^"]*/__main__', "///__main__", text))
+    assert {"project:///__main__.py#3"} < {r["sourcePosition"] for r in at_home}
+    moved = positions.seen_from(stack.directory, {"deployment": {"resources": at_home}}, project)
+    assert moved["deployment"]["resources"] == written != at_home

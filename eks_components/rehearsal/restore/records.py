@@ -17,7 +17,7 @@ PROVIDER = "pulumi:providers:"
 GUARD = "pulumi-python:dynamic/eks-components:"
 
 _SECTIONS = ("inputs", "outputs")
-_OF_ANOTHER_RUN = ("initErrors", "sourcePosition", "stackTrace")
+_OF_ANOTHER_RUN = ("initErrors", "stackTrace")
 
 
 @dataclass(eq=False)

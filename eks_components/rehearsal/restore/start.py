@@ -1,6 +1,7 @@
 """A state as the start of a rehearsal: where its cloud is, and who deploys it. It needs no sandbox."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from eks_components.rehearsal.restore.records import GUARD, Record
 from eks_components.sandbox.providers.values import lookup
 
 _IDENTITY = f"{GUARD}Identity"
+_IPV4_RANGE = re.compile(r"[0-9.]+/[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ class Start:
     def cluster(self) -> Record:
         """The first that stays."""
         return min(self.of_type(tokens.CLUSTER), key=lambda each: bool(each.fields.get("delete")))
+
+    @property
+    def service_ranges(self) -> list[str]:
+        """Of its IPv4 clusters. EKS draws a new range for an IPv6 one."""
+        networks = (each.outputs.get("kubernetesNetworkConfig") for each in self.of_type(tokens.CLUSTER))
+        found = (str(lookup(network, "serviceIpv4Cidr")) for network in networks)
+        return list(filter(_IPV4_RANGE.fullmatch, found))
 
     def as_exported(self, record: Record) -> Resource:
         return self._exported[record]

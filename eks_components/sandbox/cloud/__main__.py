@@ -9,6 +9,7 @@ from pathlib import Path
 
 from eks_components.sandbox.cloud.base.descriptions import read_each_once
 from eks_components.sandbox.cloud.client import DEFAULT_ACCOUNT
+from eks_components.sandbox.kube import Planes
 
 
 def main() -> None:
@@ -16,13 +17,17 @@ def main() -> None:
     parser.add_argument("--dir", type=Path, required=True, help="where control planes keep their files")
     parser.add_argument("--bin", type=Path, required=True, help="where etcd and kube-apiserver are")
     parser.add_argument("--account", default=DEFAULT_ACCOUNT)
+    parser.add_argument("--expected", default="", help="the service ranges of the clusters to come")
     arguments = parser.parse_args()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
+    planes = Planes(arguments.dir, arguments.bin)
+    for service_cidr in arguments.expected.split():  # They start while moto is imported.
+        planes.start_ahead(service_cidr)
     read_each_once()  # Before moto is imported, which reads most of them.
     from eks_components.sandbox.cloud.app.server import CloudServer
 
-    with closing(CloudServer(arguments.dir, arguments.bin, arguments.account)) as server:
+    with closing(CloudServer(arguments.dir, planes, arguments.account)) as server:
         print(f"http://{server.address}", flush=True)
         threading.Event().wait()
 

@@ -18,6 +18,7 @@ from eks_components.sandbox.kube.model import (
     Selector,
     Taint,
 )
+from eks_components.sandbox.kube.planes import Planes
 from eks_components.sandbox.kube.policies import ACCESS_POLICIES
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "MalformedAwsAuth",
     "ManagedBy",
     "NodeStatus",
+    "Planes",
     "Principal",
     "Refusal",
     "Selector",

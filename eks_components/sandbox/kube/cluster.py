@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from eks_components.sandbox import kubeconfig
@@ -18,7 +17,6 @@ from eks_components.sandbox.kube.addons import Addons
 from eks_components.sandbox.kube.api import ACCESS_REVIEWS, ApiError
 from eks_components.sandbox.kube.authenticator import Authenticator
 from eks_components.sandbox.kube.aws_auth import AwsAuth
-from eks_components.sandbox.kube.control_plane import ApiServer, Programs
 from eks_components.sandbox.kube.controllers import Controllers
 from eks_components.sandbox.kube.evictions import Evictions, Round
 from eks_components.sandbox.kube.gateway import Gateway, NoRoute, SlowEndpoint
@@ -38,8 +36,8 @@ from eks_components.sandbox.kube.model import (
 )
 from eks_components.sandbox.kube.nodes import Target
 from eks_components.sandbox.kube.on_demand import OnDemand
+from eks_components.sandbox.kube.planes import Plane
 from eks_components.sandbox.kube.pods import Kubelets
-from eks_components.sandbox.kube.policies import Authorizer
 
 _DAEMON_SETS = re.compile(r"/daemonsets(/|$)")
 _NAMESPACES = re.compile(r"/api/v1/namespaces(/[^/]+)?$")
@@ -54,8 +52,7 @@ class Cluster:
     def __init__(
         self,
         settings: ClusterSettings,
-        programs: Programs,
-        directory: Path,
+        plane: Plane,
         identify: tokens.Identify,
         role_exists: Callable[[Principal], bool],
     ) -> None:
@@ -69,15 +66,14 @@ class Cluster:
         self._admin_token = secrets.token_urlsafe()
         self._slow = SlowEndpoint()
         self._namespace_is_held = False
-        self._authorizer = Authorizer()
-        self._server = ApiServer(programs, directory, settings.service_cidr, self._authorizer.url)
+        self._plane, self._authorizer, self._server = plane, plane.authorizer, plane.server
         self.api = self._server.api
         self._addons = Addons(self.api, settings)
         self._activity = Activity()
         self.api.on_write = self._activity.touch
         self._kubelets = Kubelets(self.api, is_ipv6=":" in settings.service_cidr)
         self._controllers = Controllers(
-            programs, self._server, self._kubelets, self._lock, lambda: self._machines.registered()
+            plane.programs, self._server, self._kubelets, self._lock, lambda: self._machines.registered()
         )
         self.evictions = Evictions(self.api, self._controllers.pods)
         self._machines: Machines = Machines(
@@ -90,10 +86,10 @@ class Cluster:
         self.endpoint = f"https://{self._gateway.address}"
         self.ca_data = base64.b64encode(self._server.certificates.ca.read_bytes()).decode()
         starter = ThreadPoolExecutor(1)
-        self._started = starter.submit(self._start, directory)
+        self._started = starter.submit(self._start)
         starter.shutdown(wait=False)
 
-    def _start(self, directory: Path) -> None:
+    def _start(self) -> None:
         """The scheduler and the controllers start in the background: only `settle` waits for them."""
         self._server.wait_ready()
         self._authorizer.aggregate_roles(self.api)
@@ -103,7 +99,7 @@ class Cluster:
         with self._lock:
             self._machines.find_cni()
             if not self.deleted:
-                self._controllers.launch(directory, self.ca_data)
+                self._controllers.launch(self._plane.directory, self.ca_data)
                 self._activity.follow(self._controllers)
 
     @property
@@ -123,8 +119,7 @@ class Cluster:
             self._gateway.close()
             self._controllers.close()
             self._fargate.close()
-            self._server.close()
-            self._authorizer.close()
+            self._plane.close()
 
     def set_version(self, version: str) -> None:
         self.settings = replace(self.settings, version=version)

@@ -2,32 +2,23 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 from eks_components.sandbox.kube import user_data
 from eks_components.sandbox.kube.cluster import Cluster
-from eks_components.sandbox.kube.control_plane import Programs
 from eks_components.sandbox.kube.kubelet import BootFailure
 from eks_components.sandbox.kube.model import ClusterSettings, Machine, NodeStatus, Principal
+from eks_components.sandbox.kube.planes import Planes
 from eks_components.sandbox.kube.tokens import Identify
 
 
 class Kube:
     """`identify` and `role_exists` are called from other threads: they must not wait for our callers."""
 
-    def __init__(
-        self,
-        directory: Path,
-        bin_dir: Path,
-        identify: Identify,
-        role_exists: Callable[[Principal], bool],
-    ) -> None:
-        self._directory = directory.absolute()
-        self._bin_dir = bin_dir.absolute()
+    def __init__(self, planes: Planes, identify: Identify, role_exists: Callable[[Principal], bool]) -> None:
+        self._planes = planes
         self._identify = identify
         self._role_exists = role_exists
         self._lock = threading.RLock()
-        self._programs: Programs | None = None
         self._clusters: list[Cluster] = []
         self._homes: dict[str, Cluster | str] = {}
         self._strays: dict[str, list[NodeStatus]] = {}
@@ -35,10 +26,8 @@ class Kube:
     def create_cluster(self, settings: ClusterSettings) -> Cluster:
         """Returns at once, with the endpoint and CA known. The API server starts in the background."""
         with self._lock:
-            directory = self._directory / f"cluster-{len(self._clusters) + 1}"
-            directory.mkdir(parents=True)
-            self._programs = self._programs or Programs(self._directory, self._bin_dir)
-            cluster = Cluster(settings, self._programs, directory, self._identify, self._role_exists)
+            plane = self._planes.take(settings.service_cidr)
+            cluster = Cluster(settings, plane, self._identify, self._role_exists)
             self._clusters.append(cluster)
             return cluster
 
@@ -71,9 +60,7 @@ class Kube:
         with self._lock:
             for cluster in self._live():
                 cluster.delete()
-            if self._programs:
-                self._programs.close()
-                self._programs = None
+            self._planes.close()
 
     def _live(self) -> list[Cluster]:
         return [cluster for cluster in self._clusters if not cluster.deleted]

@@ -18,13 +18,14 @@ from eks_components.sandbox.cloud.controllers.running import follow_aws
 from eks_components.sandbox.cloud.eks.model import write_logs
 from eks_components.sandbox.cloud.judge.journal import Journal
 from eks_components.sandbox.cloud.judge.timeline import Timeline
+from eks_components.sandbox.kube import Planes
 
 
 class CloudServer(loopback.Server):
-    def __init__(self, directory: Path, bin_dir: Path, account: str) -> None:
+    def __init__(self, directory: Path, planes: Planes, account: str) -> None:
         backends.configure(account)
         wire.ignore_unlisted_errors()
-        cloud = self._cloud = Cloud(directory, bin_dir, account)
+        cloud = self._cloud = Cloud(directory, planes, account)
         journal, timeline = Journal(), Timeline(cloud)
         cloud.reactions += [retry_blocked_instances, write_logs, follow_aws]
         cloud.observers.append(timeline.observe)

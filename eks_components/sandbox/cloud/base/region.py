@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from eks_components.sandbox.cloud.base import backends
 from eks_components.sandbox.cloud.base.faults import Faults
-from eks_components.sandbox.kube import Caller, Cluster, Kube, Principal, activity
+from eks_components.sandbox.kube import Caller, Cluster, Kube, Planes, Principal, activity
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class Region:
 
 
 class Cloud:
-    def __init__(self, directory: Path, bin_dir: Path, account: str) -> None:
+    def __init__(self, directory: Path, planes: Planes, account: str) -> None:
         self.directory = directory
         self.account = account
         self.deployer: str | None = None  # An ARN, in place of the default role.
@@ -62,7 +62,7 @@ class Cloud:
         self.regions: dict[str, Region] = {}
         self.callers: dict[str, Caller] = {}  # By access key.
         # The Kubernetes side calls these two from its own threads, so they take no lock.
-        self.kube = Kube(directory, bin_dir, self.callers.get, self.exists)
+        self.kube = Kube(planes, self.callers.get, self.exists)
         self.faults = Faults(self.lock)
         self.reactions: list[Callable[[Cloud], None]] = []  # What AWS does by itself after any change.
         self.observers: list[Callable[[str], None]] = []  # Told the cause of each moment worth noting.
