@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from eks_components.facts.managers import REHEARSAL
 from eks_components.sandbox import tools
 from eks_components.sandbox.kube import (
     AccessEntry,
@@ -254,6 +255,28 @@ def test_auto_mode_starts_a_node_for_waiting_pods_and_ends_it_after_them(cluster
     cluster.remove_addon("coredns")
     cluster.settle()
     assert cluster.nodes() == []
+
+
+@pytest.mark.parametrize(("manager", "is_tracked"), [("kubectl-create", True), (REHEARSAL, False)])
+def test_only_what_somebody_may_apply_keeps_its_field_managers(cluster, admin, manager, is_tracked):
+    labels, path = {"app": manager}, "/apis/apps/v1/namespaces/default/deployments"
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]}}
+    head = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": manager}}
+    spec = {"replicas": 1, "selector": {"matchLabels": labels}, "template": template}
+    join(cluster, MANAGED)
+    assert admin.call("POST", f"{path}?fieldManager={manager}", head | {"spec": spec}).status == 201
+    cluster.settle()
+    made = admin.get(f"{path}/{manager}")
+    (pod,) = admin.get(f"/api/v1/pods?labelSelector=app={manager}")["items"]
+    applying = {"Content-Type": "application/apply-patch+yaml"}
+    scaled = admin.call(
+        "PATCH", f"{path}/{manager}?fieldManager=b", head | {"spec": {"replicas": 2}}, applying
+    )
+    admin.call("DELETE", f"{path}/{manager}")
+    cluster.settle()
+    assert made["status"]["readyReplicas"] == 1
+    assert ("managedFields" in made["metadata"], "managedFields" in pod["metadata"]) == (is_tracked, False)
+    assert scaled.status == 409  # Either way, a field that has a value is not taken unasked.
 
 
 def test_a_namespace_is_deleted_with_what_is_in_it(cluster, admin):

@@ -8,6 +8,7 @@ from typing import Any
 
 import urllib3
 
+from eks_components.facts.managers import REHEARSAL
 from eks_components.rehearsal.workloads.objects import Json
 from eks_components.rehearsal.workloads.selection import APPLIED, CLUSTER_WIDE
 from eks_components.sandbox.cloud.client import Cluster
@@ -55,7 +56,7 @@ class Api:
         """False if there is one of that name already."""
         path = _path(item["kind"], item["metadata"].get("namespace", ""))
         try:
-            self._request("POST", f"{path}?fieldManager=rehearsal&fieldValidation=Strict", item)
+            self._request("POST", f"{path}?fieldManager={REHEARSAL}&fieldValidation=Strict", item)
         except Refused as refusal:
             if refusal.status != HTTPStatus.CONFLICT:
                 raise

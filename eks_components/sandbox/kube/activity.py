@@ -114,7 +114,9 @@ def restless() -> SandboxError:
 
 
 def threads_of(pids: Iterable[int]) -> Iterable[Path]:
-    return (thread for pid in pids for thread in Path(f"/proc/{pid}/task").glob("*"))
+    """All but the one that asks."""
+    threads = (thread for pid in pids for thread in Path(f"/proc/{pid}/task").glob("*"))
+    return (thread for thread in threads if thread.name != str(threading.get_native_id()))
 
 
 def _is_busy(thread: Path) -> bool:

@@ -21,6 +21,8 @@ from eks_components.sandbox.loopback import HOST, DeadEnd
 from eks_components.sandbox.processes import Supervisor
 
 START_SECONDS = 180
+CONTROL_PLANE = "eks:control-plane"
+"""The user that the scheduler and the controller manager are."""
 
 _TUNING = {
     # A start allocates much that stays; collecting garbage during it only costs time.
@@ -134,7 +136,7 @@ class ApiServer:
         self.token = secrets.token_hex()
         """For the scheduler and the controller manager."""
         tokens = directory / "tokens.csv"
-        tokens.write_text(f"{self.token},eks:control-plane,eks:control-plane,system:masters\n")
+        tokens.write_text(f"{self.token},{CONTROL_PLANE},{CONTROL_PLANE},system:masters\n")
         flags = {
             "token-auth-file": tokens,
             "secure-port": port,

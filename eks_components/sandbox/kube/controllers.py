@@ -1,17 +1,19 @@
 """All that runs beside a cluster's API server: the real scheduler and controllers, and our models."""
 
+import os
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from eks_components.sandbox.errors import SandboxError
-from eks_components.sandbox.kube import activity, pods, volumes
+from eks_components.sandbox.kube import activity, pods, untracked, volumes
 from eks_components.sandbox.kube.api import ApiError
 from eks_components.sandbox.kube.control_plane import ApiServer, Programs
 from eks_components.sandbox.kube.managers import Managers
 from eks_components.sandbox.kube.mirror import Mirror
 from eks_components.sandbox.kube.model import Json
+from eks_components.sandbox.kube.mutation import Mutation
 from eks_components.sandbox.kube.nodes import Node
 
 
@@ -34,16 +36,19 @@ class Controllers:
         self._lock = lock
         self._running_nodes = nodes
         self._managers: Managers | None = None
+        self._untracked = Mutation(server.certificates, untracked.patch_for)
         kinds = ("pods", "nodes", "persistentvolumeclaims", "persistentvolumes")
         self._mirrors = [Mirror(api, f"/api/v1/{kind}", api.on_write) for kind in kinds]
         self.pods, self._nodes, self._claims, self._volumes = self._mirrors
 
     def launch(self, directory: Path, ca_data: str) -> None:
+        self._untracked.register(self._api, untracked.WEBHOOK, untracked.RESOURCES)
         self._managers = Managers(self._programs, directory, self._server, ca_data, self._running_nodes)
 
     def close(self) -> None:
         if self._managers:
             self._managers.close()
+        self._untracked.close()
 
     def start(self) -> None:
         assert self._managers
@@ -54,8 +59,8 @@ class Controllers:
     def threads(self) -> Iterable[Path]:
         assert self._managers
         processes = [self._server.process, self._programs.etcd, *self._managers.processes.values()]
-        yield from activity.threads_of(process.pid for process in processes)
-        yield from (Path(f"/proc/self/task/{mirror.thread.native_id}") for mirror in self._mirrors)
+        # This process watches the cluster, and answers its webhooks.
+        return activity.threads_of([*(process.pid for process in processes), os.getpid()])
 
     def react(self) -> bool:
         with suppress(ApiError):  # A user's webhook objects.
