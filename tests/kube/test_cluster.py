@@ -1,11 +1,18 @@
 """One real API server, shared by these tests and put back in order after each."""
 
+import json
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 from eks_components.facts.managers import REHEARSAL
+from eks_components.rehearsal.workloads.api import Api
+from eks_components.rehearsal.workloads.census import Census
+from eks_components.rehearsal.workloads.watch import Watch
 from eks_components.sandbox import tools
 from eks_components.sandbox.kube import (
     AccessEntry,
@@ -19,6 +26,7 @@ from eks_components.sandbox.kube import (
     Taint,
     aws_auth,
 )
+from eks_components.sandbox.kube.api import path_of
 from tests.kube.support import CALLERS, DEVELOPER, NODES, SETTINGS, Client, machine, role, token
 
 pytestmark = pytest.mark.sandbox
@@ -277,6 +285,52 @@ def test_only_what_somebody_may_apply_keeps_its_field_managers(cluster, admin, m
     assert made["status"]["readyReplicas"] == 1
     assert ("managedFields" in made["metadata"], "managedFields" in pod["metadata"]) == (is_tracked, False)
     assert scaled.status == 409  # Either way, a field that has a value is not taken unasked.
+
+
+@pytest.mark.long
+def test_a_rehearsals_watch_misses_nothing_when_the_server_ends_it_for_being_slow(cluster, tmp_path):
+    (file := tmp_path / "kubeconfig").write_text(json.dumps(cluster.admin_kubeconfig()))
+    api = Api(Mock(admin_kubeconfig=file, endpoint=cluster.endpoint, certificate_authority=cluster.ca_data))
+    api.watch, all_written = Mock(wraps=api.watch), threading.Event()
+
+    def census():
+        items, revision = api.listing("ConfigMap")
+        return Census({"ConfigMap": items}, {"ConfigMap": revision})
+
+    head = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "slow", "namespace": "default"}}
+    api.create(head | {"data": {"bulk": "x" * 300_000}})  # Soon more than the connections hold.
+    with closing(
+        Watch(api, "ConfigMap", census(), lambda it: all_written.wait() and it["data"]["n"])
+    ) as watch:
+        written = [str(number) for number in range(150)]
+        for number in written:
+            cluster.api.patch(path_of(head), {"data": {"n": number}})
+        all_written.set()
+        assert [event.value for event in watch.until(census())] == written
+    api.delete(head)
+    assert api.watch.call_count > 1
+
+
+def test_a_claim_that_the_controller_saw_before_its_volume_is_bound_when_the_cluster_has_settled(cluster):
+    """Its two watches can overtake each other, even if the volume was made first."""
+
+    def late(kind, spec, **scope):
+        return {"apiVersion": "v1", "kind": kind, "metadata": {"name": "late", **scope}, "spec": spec}
+
+    modes, size = {"accessModes": ["ReadWriteOnce"]}, {"storage": "1Gi"}
+    asked = modes | {"volumeName": "late", "resources": {"requests": size}}
+    claim = late("PersistentVolumeClaim", asked, namespace="default")
+    volume = late("PersistentVolume", modes | {"capacity": size, "csi": {"driver": "a", "volumeHandle": "a"}})
+    mounts = {"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "late"}}]}
+    pod = late("Pod", mounts | {"containers": [{"name": "a", "image": "a"}]}, namespace="default")
+    join(cluster, MANAGED)
+    for item in (claim, pod, volume):
+        cluster.api.create(item, "test")
+        cluster.settle()
+    phase = cluster.api.get(path_of(pod))["status"]["phase"]
+    for item in (pod, claim, volume):
+        cluster.api.delete(path_of(item))
+    assert phase == "Running"
 
 
 def test_a_namespace_is_deleted_with_what_is_in_it(cluster, admin):
