@@ -37,7 +37,7 @@ _MANAGER_FLAGS = {
     "controllers": ",".join(f"{name}-controller" for name in _CONTROLLERS),
     "kube-api-qps": _REQUESTS_PER_SECOND,
     "kube-api-burst": _REQUESTS_PER_SECOND,
-    # A claim that it sees before its volume is tried again only now. That has to be before the cluster settles.
+    # Only this retries a claim that it saw before its volume. That has to come before the cluster settles.
     "pvclaimbinder-sync-period": "1s",
     "flex-volume-plugin-dir": "flex-volumes",  # It makes this directory, by default under /usr.
 }
