@@ -112,7 +112,7 @@ class Programs:
 def _take_turns() -> None:
     """What this thread starts will finish the work at hand before it gives way to a program that it wakes.
 
-    Otherwise each of a rehearsal's many thousand requests is broken up by a dozen switches between them.
+    Otherwise each of a rehearsal's many thousand requests is broken up by switches between them.
     """
     with suppress(OSError):  # Some container runtimes have only the default policy.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
