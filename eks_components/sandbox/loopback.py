@@ -1,5 +1,6 @@
 """Small HTTP servers on 127.0.0.1."""
 
+import json
 import socket
 import socketserver
 import ssl
@@ -38,6 +39,17 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+
+class JsonCall(Handler):
+    """Answers each POST with what a function makes of its body."""
+
+    def __init__(self, answer: Callable[[Any], object], *args: Any) -> None:
+        self._answer = answer
+        super().__init__(*args)
+
+    def do_POST(self) -> None:
+        self.reply(HTTPStatus.OK, json.dumps(self._answer(json.loads(self.read_body()))).encode())
 
 
 class Server(socketserver.ThreadingTCPServer):

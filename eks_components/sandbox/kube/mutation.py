@@ -4,13 +4,11 @@ import base64
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from http import HTTPStatus
-from typing import Any
 
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.certificates import Certificates
 from eks_components.sandbox.kube.model import Json
-from eks_components.sandbox.loopback import Handler, TlsServer
+from eks_components.sandbox.loopback import JsonCall, TlsServer
 
 Edit = Callable[[Json], list[Json]]
 """From an admission request to a JSON patch. It must take no lock: the object's maker may hold it."""
@@ -19,7 +17,7 @@ Edit = Callable[[Json], list[Json]]
 class Mutation(TlsServer):
     def __init__(self, certificates: Certificates, edit: Edit) -> None:
         self._authority = base64.b64encode(certificates.ca.read_bytes()).decode()
-        super().__init__(partial(_Review, edit), certificates.server)
+        super().__init__(partial(JsonCall, partial(_reviewed, edit)), certificates.server)
 
     def register(self, api: Api, name: str, resources: Mapping[str, list[str]]) -> None:
         """`resources` are by API group. The API server takes a moment to learn of a webhook."""
@@ -36,18 +34,8 @@ class Mutation(TlsServer):
         api.apply(kind | {"metadata": {"name": name}, "webhooks": [webhook]}, "eks")
 
 
-class _Review(Handler):
-    def __init__(self, edit: Edit, *args: Any) -> None:
-        self._edit = edit
-        super().__init__(*args)
-
-    def do_POST(self) -> None:
-        review = json.loads(self.read_body())
-        request = review.pop("request")
-        review["response"] = {
-            "uid": request["uid"],
-            "allowed": True,
-            "patchType": "JSONPatch",
-            "patch": base64.b64encode(json.dumps(self._edit(request)).encode()).decode(),
-        }
-        self.reply(HTTPStatus.OK, json.dumps(review).encode())
+def _reviewed(edit: Edit, review: Json) -> Json:
+    request = review.pop("request")
+    patch = base64.b64encode(json.dumps(edit(request)).encode()).decode()
+    response = {"uid": request["uid"], "allowed": True, "patchType": "JSONPatch", "patch": patch}
+    return review | {"response": response}

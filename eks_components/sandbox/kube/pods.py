@@ -73,9 +73,7 @@ class Kubelets:
         self._due: dict[Key, None] = {}
         self._to_start: dict[Key, None] = {}
         self._health: dict[str, tuple[bool, bool]] = {}
-        self._acted_on: dict[
-            Key, str
-        ] = {}  # At this version. The watch may have yet to show what came of it.
+        self._acted_on: dict[Key, str] = {}  # At this version: the watch may not yet show what came of it.
         self._starts_from = 0.0
         self._holders: set[int] = set()
 

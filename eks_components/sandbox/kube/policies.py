@@ -4,12 +4,10 @@ import json
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from http import HTTPStatus
-from typing import Any
 
 from eks_components.sandbox.kube.api import Api
 from eks_components.sandbox.kube.model import AccessPolicy, Json
-from eks_components.sandbox.loopback import Handler, Server
+from eks_components.sandbox.loopback import JsonCall, Server
 
 CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy"
 
@@ -51,7 +49,7 @@ def header_for(policies: Iterable[AccessPolicy]) -> tuple[str, str]:
 class Authorizer:
     def __init__(self) -> None:
         self._rules = dict(_FIXED_RULES)
-        self._server = Server(partial(_Review, self))
+        self._server = Server(partial(JsonCall, self._reviewed))
         self.url = f"http://{self._server.address}"
 
     def aggregate_roles(self, api: Api) -> None:
@@ -76,6 +74,11 @@ class Authorizer:
     def close(self) -> None:
         self._server.close()
 
+    def _reviewed(self, review: Json) -> Json:
+        spec = review["spec"]
+        policies = [AccessPolicy(*pair) for pair in json.loads(spec.get("extra", {}).get(_EXTRA, ["[]"])[0])]
+        return review | {"status": {"allowed": self.grants(policies, spec.get("resourceAttributes"))}}
+
 
 def _in_scope(request: Json, namespaces: Sequence[str] | None) -> bool:
     if namespaces is None:
@@ -88,16 +91,3 @@ def _covers(rule: Json, request: Json) -> bool:
     resource = "/".join(filter(None, (request.get("resource"), request.get("subresource"))))
     asked = {"verbs": request.get("verb"), "apiGroups": request.get("group", ""), "resources": resource}
     return all(value in rule[key] or "*" in rule[key] for key, value in asked.items())
-
-
-class _Review(Handler):
-    def __init__(self, authorizer: Authorizer, *args: Any) -> None:
-        self._authorizer = authorizer
-        super().__init__(*args)
-
-    def do_POST(self) -> None:
-        review = json.loads(self.read_body())
-        spec = review["spec"]
-        policies = [AccessPolicy(*pair) for pair in json.loads(spec.get("extra", {}).get(_EXTRA, ["[]"])[0])]
-        review["status"] = {"allowed": self._authorizer.grants(policies, spec.get("resourceAttributes"))}
-        self.reply(HTTPStatus.OK, json.dumps(review).encode())

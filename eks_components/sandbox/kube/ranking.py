@@ -11,12 +11,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from http import HTTPStatus
-from typing import Any
 
 from eks_components.sandbox.kube.model import Json
 from eks_components.sandbox.kube.nodes import Node
-from eks_components.sandbox.loopback import Handler, Server
+from eks_components.sandbox.loopback import JsonCall, Server
 
 Nodes = Callable[[], Mapping[str, Node]]
 
@@ -29,7 +27,7 @@ _GENERATED_LABEL = re.compile(r".*(-hash|-uid|/instance)")
 class Ranking(Server):
     def __init__(self, nodes: Nodes) -> None:
         """`nodes` gives them by name, in the order of their launch."""
-        super().__init__(partial(_Request, nodes))
+        super().__init__(partial(JsonCall, partial(_scores, nodes)))
 
     @property
     def scheduler_config(self) -> Json:
@@ -64,13 +62,6 @@ def _places(nodes: Mapping[str, Node]) -> dict[str, tuple[str, int]]:
     return places
 
 
-class _Request(Handler):
-    def __init__(self, nodes: Nodes, *args: Any) -> None:
-        self._nodes = nodes
-        super().__init__(*args)
-
-    def do_POST(self) -> None:
-        asked = json.loads(self.read_body())
-        order = ranked(asked["Pod"], asked["NodeNames"], self._nodes())
-        scores = [{"Host": name, "Score": score} for score, name in enumerate(order)]
-        self.reply(HTTPStatus.OK, json.dumps(scores).encode())
+def _scores(nodes: Nodes, asked: Json) -> list[Json]:
+    order = ranked(asked["Pod"], asked["NodeNames"], nodes())
+    return [{"Host": name, "Score": score} for score, name in enumerate(order)]
